@@ -1,0 +1,18 @@
+from . import category as category
+from . import ndl as ndl
+from . import plot as plot
+from . import xsl as xsl
+from .core.errors import ClusterError as ClusterError
+from .core.errors import DivergenceError as DivergenceError
+from .core.errors import InputError as InputError
+from .core.model import Model as Model
+from .core.model import parameter as parameter
+from .core.tasks import show_progress as show_progress
+from .core.tasks import use_threads as use_threads
+from .io import datasets as datasets
+from .io.storage import load as load
+from .io.storage import save as save
+from .io.tables import read_table as read_table
+from .io.writing import write_table as write_table
+
+__version__: str

@@ -1,0 +1,5 @@
+"""`python -m cuelearn`."""
+
+from cuelearn.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,53 @@
+"""The tree of commands, and how their errors reach the user."""
+
+import os
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import cuelearn
+from cuelearn.cli import ndl
+from cuelearn.cli.options import group, show_help
+from cuelearn.core.errors import ClusterError, DivergenceError, InputError
+from cuelearn.core.tasks import show_progress
+
+app = group("Fast models of word, category and discriminative learning.")
+app.add_typer(ndl.app, name="ndl")
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"cuelearn {cuelearn.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    context: typer.Context,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    show_help(context)
+
+
+def run(arguments: Sequence[str] | None) -> int:
+    """Run a command. A user's mistake gives one line and status 2."""
+    try:
+        with show_progress():
+            return app(arguments, prog_name="cuelearn", standalone_mode=False) or 0
+    except (KeyboardInterrupt, typer.Abort):
+        return 130
+    except BrokenPipeError:  # the reader, such as `head`, has all it wants
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (InputError, DivergenceError, ClusterError, OSError) as error:
+        message = str(error)
+    except Exception as error:
+        if not hasattr(error, "format_message"):  # Typer has no public class for usage errors
+            raise
+        message = error.format_message()
+    print("cuelearn: error:", " ".join(message.splitlines()), file=sys.stderr)
+    return 2

@@ -1,0 +1,13 @@
+"""The errors that a user can cause, and mend."""
+
+
+class InputError(ValueError):
+    """Bad input. The message names the file, row or parameter, and what was expected."""
+
+
+class DivergenceError(ArithmeticError):
+    """The weights grew without end. The message names the rate to lower."""
+
+
+class ClusterError(RuntimeError):
+    """The scheduler or its workers cannot do the work."""

@@ -1,0 +1,95 @@
+"""How every kernel is compiled and cached."""
+
+import contextlib
+import functools
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, overload
+
+import numba
+import platformdirs
+from numba.core import event
+from numba.extending import register_jitable
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+# Enough to vectorise a sum. The other fast-math flags would remove our NaN checks.
+_REORDER = {"reassoc", "contract", "nsz"}
+_PACKAGE = Path(__file__).parent.parent
+
+
+@overload
+def kernel(function: F, /) -> F: ...
+@overload
+def kernel(
+    *, allocates: bool = True, reorder: bool = False, cache: bool = True
+) -> Callable[[F], F]: ...
+def kernel(
+    function: Any = None, /, *, allocates: bool = True, reorder: bool = False, cache: bool = True
+) -> Any:
+    """Compile a function that Python calls. It releases the GIL, and x / 0 is as in NumPy.
+
+    `allocates=False` turns off reference counting, which is costly in tight loops, for the kernel
+    and its helpers. They then cannot make arrays. `reorder=True` lets sums be vectorised.
+    """
+    if function is None:
+        return functools.partial(kernel, allocates=allocates, reorder=reorder, cache=cache)
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        error_model="numpy",
+        fastmath=_REORDER if reorder else False,
+        no_cfunc_wrapper=True,
+        _nrt=allocates,
+    )
+    if cache and function.__module__.startswith("cuelearn."):
+        _enable_cache(compiled, function.__module__.split(".")[1])
+    return compiled
+
+
+def inline(function: F, *, allocates: bool | None = None) -> F:
+    """Mark a helper of kernels. It is inlined, with their settings, and stays plain Python too."""
+    options = {} if allocates is None else {"_nrt": allocates}
+    register_jitable(forceinline=True, no_cfunc_wrapper=True, **options)(function)
+    return function
+
+
+def _enable_cache(compiled: Any, folder: str) -> None:
+    shared = numba.config.CACHE_DIR
+    root = Path(shared or platformdirs.user_cache_dir("cuelearn"))
+    numba.config.CACHE_DIR = str(root / "kernels" / _fingerprint(folder))
+    try:
+        with contextlib.suppress(RuntimeError):  # nothing is writable: compile in each process
+            compiled.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = shared
+
+
+@functools.cache
+def _fingerprint(folder: str) -> str:
+    """Numba misses edits to helpers in other files, so the cache is named after them all."""
+    digest = hashlib.sha256()
+    for path in sorted({*(_PACKAGE / "core").glob("*.py"), *(_PACKAGE / folder).rglob("*.py")}):
+        source = path.read_bytes()
+        if b"numba" in source or b"core.jit" in source or b"compiled" in source:
+            digest.update(source)
+    return digest.hexdigest()[:16]
+
+
+class _CompileNotice(event.Listener):
+    """Logs, once, that the wait is the compiler's."""
+
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].__module__.startswith("cuelearn."):
+            self.said = True
+            logging.getLogger("cuelearn").info("compiling for this machine; later runs skip this")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())

@@ -1,0 +1,85 @@
+"""Labels as sorted integer codes, and rows of labels as CSR."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Ints
+from cuelearn.core.errors import InputError
+
+Label = int | float | str
+
+
+class Ragged(NamedTuple):
+    """Rows of different lengths. Row i is `codes[starts[i] : starts[i + 1]]`."""
+
+    starts: Ints  # int64
+    codes: Ints  # uint32: unsigned, so that kernels index with no test for negatives
+
+    @classmethod
+    def from_lengths(cls, lengths: Sequence[int] | Ints, codes: Sequence[int] | Ints) -> Self:
+        starts = np.zeros(len(lengths) + 1, np.int64)
+        np.cumsum(np.asarray(lengths, np.int64), out=starts[1:])
+        return cls(starts, np.ascontiguousarray(codes, np.uint32))
+
+    @classmethod
+    def join(cls, parts: Sequence["Ragged"]) -> Self:
+        """The rows of all the parts, in order."""
+        lengths = [np.zeros(0, np.int64), *(part.lengths for part in parts)]
+        codes = [np.zeros(0, np.uint32), *(part.codes for part in parts)]
+        return cls.from_lengths(np.concatenate(lengths), np.concatenate(codes))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def lengths(self) -> Ints:
+        return self.starts[1:] - self.starts[:-1]
+
+    def row(self, i: int) -> Ints:
+        return self.codes[self.starts[i] : self.starts[i + 1]]
+
+    def take(self, rows: Ints) -> Self:
+        """The given rows, in the given order."""
+        lengths = self.lengths[rows]
+        shift = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
+        return self.from_lengths(lengths, self.codes[shift + np.arange(len(shift))])
+
+
+def plain_label(value: Any) -> Label:
+    """A label as a Python value. R and spreadsheets store whole numbers as floats."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    if isinstance(value, str | Real):
+        return value  # type: ignore[return-value]
+    raise InputError(f"a label must be a number or text, not {value!r}")
+
+
+def code_labels(values: Any) -> tuple[Ints, pd.Index]:
+    """Return each value's code, -1 where it is missing, and the sorted labels that codes index.
+
+    Numbers sort by value, and text after them by code point.
+    """
+    if isinstance(values, list | tuple):
+        values = np.fromiter(values, object, len(values))
+    try:
+        codes, found = pd.factorize(values)
+    except TypeError as error:
+        raise InputError(f"a label must be a number or text ({error})") from None
+    labels = pd.Index(found)
+    if isinstance(labels.dtype, pd.StringDtype | pd.ArrowDtype):
+        order = labels.argsort()  # by UTF-8 bytes, which is by code point
+        labels = labels[order]
+    else:
+        plain = [plain_label(label) for label in labels.tolist()]
+        order = sorted(range(len(plain)), key=lambda i: (isinstance(plain[i], str), plain[i]))
+        labels = pd.Index([plain[i] for i in order])
+    rank = np.full(len(labels) + 1, -1, np.int64)  # the spare entry keeps -1 as -1
+    rank[order] = np.arange(len(labels))
+    return rank[codes], labels

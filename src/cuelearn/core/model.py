@@ -1,0 +1,202 @@
+"""The model protocol: named parameters, and predictions for a table of candidates."""
+
+import dataclasses
+import functools
+import hashlib
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, NamedTuple, Self
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.checks import check_number, check_option
+from cuelearn.core.data import Data, Target
+from cuelearn.core.errors import InputError
+
+Candidates = Mapping[str, Floats]
+"""A C-ordered array for each parameter that is not None, with a row for each candidate."""
+
+
+class Parameter(NamedTuple):
+    """A parameter's valid range, and its usual bounds in a fit (None: usually fixed)."""
+
+    low: float
+    high: float
+    above: bool
+    fit: tuple[float, float] | None
+    vector: bool
+
+    def check(self, name: str, value: Any) -> float:
+        return check_number(name, value, self.low, self.high, above=self.above)
+
+
+def parameter(
+    low: float = 0.0,
+    high: float = math.inf,
+    *,
+    above: bool = False,
+    fit: tuple[float, float] | None = None,
+    default: Any = dataclasses.MISSING,
+    vector: bool = False,
+) -> Any:
+    """Declare a numeric field of a model.
+
+    Args:
+        low: The smallest valid value.
+        high: The largest valid value.
+        above: `low` itself is not valid.
+        fit: The usual bounds. A fit frees the parameters that have them, unless told otherwise.
+        default: The value if none is given. A default of None makes the parameter optional.
+        vector: It may be a sequence or a mapping of numbers. Fits name its entries `name[key]`.
+    """
+    spec = Parameter(low, high, above, fit, vector)
+    return dataclasses.field(default=default, metadata={"parameter": spec})
+
+
+def option(*choices: Any) -> Any:
+    """Declare a field that takes one of `choices`. The first is the default."""
+    return dataclasses.field(default=choices[0], metadata={"choices": choices})
+
+
+class Entries(Mapping[Any, float]):
+    """The value of a vector parameter that was given as a mapping. Unlike a dict, it is frozen."""
+
+    def __init__(self, entries: Mapping[Any, float]) -> None:
+        self._entries = dict(entries)
+
+    def __getitem__(self, key: Any) -> float:
+        return self._entries[key]
+
+    def __iter__(self) -> Any:
+        return iter(self._entries)
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self._entries.items()))
+
+    def __repr__(self) -> str:
+        return repr(self._entries)
+
+
+@dataclasses.dataclass(frozen=True)
+class Model(ABC):
+    """A frozen value that holds parameters and no state. It checks their ranges when made."""
+
+    confounded: ClassVar[tuple[tuple[str, ...], ...]] = ()
+    """Groups of parameters that no data can tell apart when all of a group are free."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            if "choices" in field.metadata:
+                choices = field.metadata["choices"]
+                value = choices[choices.index(check_option(field.name, value, choices))]
+            elif "parameter" in field.metadata and not (value is None and field.default is None):
+                value = _checked(field.name, field.metadata["parameter"], value)
+            object.__setattr__(self, field.name, value)
+
+    @property
+    def stochastic(self) -> bool:
+        """Whether predictions depend on the seed."""
+        return False
+
+    @classmethod
+    @functools.cache
+    def parameters(cls) -> dict[str, Parameter]:
+        """The numeric fields, in order."""
+        fields = dataclasses.fields(cls)
+        return {f.name: f.metadata["parameter"] for f in fields if "parameter" in f.metadata}
+
+    @property
+    def params(self) -> dict[str, float]:
+        """Every number that is set, by name. A vector's entries are `name[key]`."""
+        return {key: value for name in self.parameters() for key, value in self._flat(name).items()}
+
+    def parameter(self, name: str) -> Parameter:
+        """The range and bounds of a parameter or of a vector's entry."""
+        unset = [n for n, p in self.parameters().items() if not p.vector and not self._flat(n)]
+        valid = [*self.params, *unset]
+        if name not in valid:
+            raise InputError(
+                f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(valid)}"
+            )
+        return self.parameters()[name.partition("[")[0]]
+
+    def replace(self, params: Mapping[str, float]) -> Self:
+        """A copy with other values for some of `params`."""
+        changes: dict[str, Any] = {}
+        for key in params:
+            self.parameter(key)
+            name = key.partition("[")[0]
+            old = getattr(self, name)
+            if key == name:
+                changes[name] = params[key]
+            else:
+                new = [params.get(entry, value) for entry, value in self._flat(name).items()]
+                changes[name] = (
+                    dict(zip(old, new, strict=True)) if isinstance(old, Entries) else new
+                )
+        return dataclasses.replace(self, **changes)
+
+    def candidates(self, varied: Mapping[str, Floats] | None = None) -> Candidates:
+        """A table of candidates: the columns in `varied`, and this model's values for the rest."""
+        varied = varied or {}
+        n = max(map(len, varied.values()), default=1)
+        table = {}
+        for name in self.parameters():
+            if flat := self._flat(name):
+                columns = np.empty((n, len(flat)))
+                for i, (key, value) in enumerate(flat.items()):
+                    columns[:, i] = varied.get(key, value)
+                table[name] = columns[:, 0] if name in flat else columns
+        return table
+
+    def _flat(self, name: str) -> dict[str, float]:
+        value = getattr(self, name)
+        if value is None or isinstance(value, float):
+            return {} if value is None else {name: value}
+        entries = value.items() if isinstance(value, Entries) else enumerate(value)
+        return {f"{name}[{key}]": entry for key, entry in entries}
+
+    @abstractmethod
+    def prepare(self, data: Any, **options: Any) -> Data:
+        """Check and code a user's data. Data that is already prepared is returned as it is."""
+
+    @abstractmethod
+    def predict(
+        self, data: Any, candidates: Candidates, target: Target, n_sim: int, seed: int
+    ) -> Floats:
+        """The probability of `target`, as candidates × runs × items, from prepared data.
+
+        There is one run, or `n_sim` of a stochastic model whose runs must be scored apart. Every
+        candidate sees the same random numbers. One that diverges gets NaN.
+        """
+
+    @abstractmethod
+    def simulate(self, data: Any, seed: int) -> Data:
+        """Prepared data in which this model, not people, gave the responses."""
+
+
+def _checked(name: str, spec: Parameter, value: Any) -> Any:
+    if spec.vector and hasattr(value, "items"):
+        return Entries({key: spec.check(f"{name}[{key}]", v) for key, v in value.items()})
+    if spec.vector and isinstance(value, Iterable) and not isinstance(value, str):
+        return tuple(spec.check(f"{name}[{i}]", v) for i, v in enumerate(value))
+    return spec.check(name, value)
+
+
+def fingerprint(*parts: Any) -> bytes:
+    """A hash of arrays, tuples of them and plain values that is equal in every process."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray) and part.dtype != object:
+            digest.update(f"{part.dtype}{part.shape}".encode() + part.tobytes())
+        elif isinstance(part, tuple | list | np.ndarray):
+            digest.update(fingerprint(*part))
+        else:
+            digest.update(f"{part!r},".encode())
+    return digest.digest()

@@ -1,0 +1,1 @@
+"""Files: tables, R data, stored weights and public data sets."""

@@ -1,0 +1,12 @@
+"""The peers' results for small inputs."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+
+def reference(name):
+    """The cases of one file, for `pytest.mark.parametrize`."""
+    cases = json.loads((Path(__file__).parent / "reference" / f"{name}.json").read_text("utf-8"))
+    return [pytest.param(case, id=case.get("name", str(i))) for i, case in enumerate(cases)]

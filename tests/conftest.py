@@ -1,0 +1,23 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def public():
+    """The folder of public data."""
+    if not os.environ.get("CUELEARN_DATA"):
+        pytest.skip("CUELEARN_DATA is not set")
+    return Path(os.environ["CUELEARN_DATA"])
