@@ -1,0 +1,14 @@
+from .activations import Activations as Activations
+from .activations import estimate_activations as estimate_activations
+from .classifier import Classifier as Classifier
+from .coding import ortho_coding as ortho_coding
+from .equilibrium import estimate_weights as estimate_weights
+from .events import Events as Events
+from .events import read_events as read_events
+from .incremental import learn as learn
+from .predictors import measures as measures
+from .predictors import strongest_cues as strongest_cues
+from .text import text_to_events as text_to_events
+from .tracing import trace as trace
+from .vectors import widrow_hoff as widrow_hoff
+from .writing import write_events as write_events
