@@ -1,0 +1,118 @@
+"""Learning events, coded as integers."""
+
+import dataclasses
+import functools
+from typing import Self
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.labels import Ragged
+
+SEPARATOR = "_"
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Side:
+    """The cues, or the outcomes, of every event. Event i has `rows.row(index[i])`.
+
+    A corpus repeats itself, so events that are written alike usually share a row. Every row
+    belongs to some event.
+    """
+
+    labels: pd.Index  # sorted
+    rows: Ragged
+    index: Ints  # uint32
+
+    def per_event(self) -> Ragged:
+        """One row for each event."""
+        return self.rows.take(self.index)
+
+    def distinct(self, remove_duplicates: bool = True) -> Self:
+        """The same events with each row sorted, and one row for each distinct set of labels.
+
+        Rows are in order of first appearance. With `remove_duplicates=False` a label stays in
+        its row as often as it was written.
+        """
+        n_rows = self.rows.n_rows
+        keys = np.repeat(np.arange(n_rows, dtype=np.int64) << 32, self.rows.lengths)
+        keys |= self.rows.codes
+        keys.sort()
+        if remove_duplicates:
+            keys = keys[np.diff(keys, prepend=-1) != 0]
+        rows = Ragged.from_lengths(np.bincount(keys >> 32, minlength=n_rows), keys & 0xFFFFFFFF)
+        # Seen as strings of bytes, the rows can be hashed by Arrow.
+        buffers = [None, pa.py_buffer(rows.starts * 4), pa.py_buffer(rows.codes)]
+        strings = pa.Array.from_buffers(pa.large_binary(), n_rows, buffers)
+        group = strings.dictionary_encode().indices.to_numpy()
+        first = np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
+        return type(self)(self.labels, rows.take(first), group.astype(np.uint32)[self.index])
+
+    def text(self) -> pd.Series:
+        """Each event's labels, joined by underscores."""
+        labels = pa.array(self.labels.to_numpy(object), pa.large_string()).take(self.rows.codes)
+        rows = pa.LargeListArray.from_arrays(self.rows.starts, labels)
+        joined = pc.binary_join(rows, pa.scalar(SEPARATOR, pa.large_string()))
+        return joined.take(self.index).to_pandas()
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Events:
+    """Events that are checked and coded. `read_events` makes them.
+
+    Every function that takes events takes these too, which saves reading a file again.
+
+    Attributes:
+        cue_side: The cues in compact form.
+        outcome_side: The outcomes in compact form.
+        frequency: How often each event occurs.
+    """
+
+    cue_side: Side
+    outcome_side: Side
+    frequency: Floats
+
+    @property
+    def cue_labels(self) -> pd.Index:
+        """Every cue, sorted by code point."""
+        return self.cue_side.labels
+
+    @property
+    def outcome_labels(self) -> pd.Index:
+        """Every outcome, sorted by code point."""
+        return self.outcome_side.labels
+
+    @functools.cached_property
+    def cues(self) -> Ragged:
+        """Each event's cues, as positions in `cue_labels`, as written and with repeats."""
+        return self.cue_side.per_event()
+
+    @functools.cached_property
+    def outcomes(self) -> Ragged:
+        """Each event's outcomes, as positions in `outcome_labels`, as written and with repeats."""
+        return self.outcome_side.per_event()
+
+    def to_frame(self) -> pd.DataFrame:
+        """The events as a table of `Cues`, `Outcomes` and `Frequency`."""
+        whole = np.all((self.frequency % 1 == 0) & (self.frequency < 2**53))
+        return pd.DataFrame(
+            {
+                "Cues": self.cue_side.text(),
+                "Outcomes": self.outcome_side.text(),
+                "Frequency": self.frequency.astype(np.int64 if whole else np.float64),
+            }
+        )
+
+    def __len__(self) -> int:
+        return len(self.frequency)
+
+    def __repr__(self) -> str:
+        total = self.frequency.sum()
+        counted = "" if total == len(self) else f" (total frequency {total:,.15g})"
+        return (
+            f"<Events: {len(self):,} events{counted}, {len(self.cue_labels):,} cues, "
+            f"{len(self.outcome_labels):,} outcomes>"
+        )
