@@ -1,0 +1,114 @@
+"""Public data sets from the packages that cuelearn replaces.
+
+They are read from the folder in `CUELEARN_DATA` if that is set. Otherwise each is downloaded once,
+from a pinned commit of its repository, and checked against its hash.
+"""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.catalogue import DATASETS, Dataset
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+__all__ = ["Dataset", "available", "info", "load", "path"]
+
+_SERVER = "https://raw.githubusercontent.com"
+
+
+def available() -> "pd.DataFrame":
+    """A table of the data sets by name, with each one's description, credit and licence."""
+    import pandas as pd
+
+    rows = [(d.name, d.description, d.credit, d.source.licence) for d in DATASETS.values()]
+    return pd.DataFrame(rows, columns=["name", "description", "credit", "licence"]).set_index(
+        "name"
+    )
+
+
+def info(name: str) -> Dataset:
+    """What a data set is, whom to credit, its licence and where it comes from."""
+    for dataset in DATASETS.values():
+        if str(name).casefold() in (dataset.name.casefold(), dataset.file.casefold()):
+            return dataset
+    raise InputError(f"there is no data set {name!r}; the names are {', '.join(DATASETS)}")
+
+
+def path(name: str) -> Path:
+    """The data set's file on this machine, which is downloaded first if need be.
+
+    Raises:
+        InputError: If the name is unknown, or the file is not in `CUELEARN_DATA`.
+        OSError: If the download fails or has the wrong hash.
+    """
+    dataset = info(name)
+    relative = Path(dataset.source.package, dataset.file)
+    if folder := os.environ.get("CUELEARN_DATA"):
+        root = Path(folder).expanduser()
+        for file in (root / relative, root / dataset.file):
+            if file.is_file():
+                return file
+        way_out = "put it there" + (
+            ", or unset CUELEARN_DATA to download it" * bool(dataset.folder)
+        )
+        raise InputError(f"CUELEARN_DATA is set, and {root / relative} does not exist; {way_out}")
+    if dataset.folder is None:
+        raise InputError(
+            f"{dataset.name} is derived data that is in no repository, so it cannot be "
+            f"downloaded; set CUELEARN_DATA to a folder that holds {relative}"
+        )
+    return _download(dataset, relative)
+
+
+def load(name: str) -> Any:
+    """Load a public data set. `available()` lists them, with their credits and licences.
+
+    Returns:
+        A DataFrame, except that `xsl_datasets` is a list of `xsl.Condition`, an order file is a
+        list of trials that each list their words, and `test_slpSUSTAIN` is a dict of R objects.
+    """
+    from cuelearn.io.tables import read_rows, read_table
+
+    file = path(name)
+    match info(name).kind:
+        case "conditions":
+            from cuelearn.xsl import read_conditions
+
+            return read_conditions(file)
+        case "order":
+            return [[int(word) for word in row] for row in read_rows(file)]
+        case "objects":
+            from cuelearn.io.rfiles import read_r
+
+            return read_r(file)
+        case "events":
+            return read_table(file, columns=("Cues", "Outcomes"), text=True)
+    return read_table(file).pipe(_numbered)
+
+
+def _numbered(frame: "pd.DataFrame") -> "pd.DataFrame":
+    """Drop row names that are only the row numbers of some earlier table."""
+    return frame.reset_index(drop=True) if frame.index.astype(str).str.isdigit().all() else frame
+
+
+def _download(dataset: Dataset, relative: Path) -> Path:
+    import platformdirs
+    import pooch
+
+    source = dataset.source
+    url = f"{_SERVER}/{source.repository}/{source.commit}/{dataset.folder}/{dataset.file}"
+    target = Path(os.environ.get("CUELEARN_CACHE") or platformdirs.user_cache_dir("cuelearn"))
+    target = target.expanduser() / "data" / relative
+    try:
+        return Path(pooch.retrieve(url, f"sha256:{dataset.sha256}", target.name, target.parent))
+    except ValueError:
+        problem = "the file that arrived has the wrong hash, and was deleted"
+    except OSError as error:
+        problem = str(error)
+    raise OSError(
+        f"cannot download {url}: {problem}. To work offline, put the file in a folder as "
+        f"{relative}, and set CUELEARN_DATA to that folder"
+    )

@@ -1,0 +1,83 @@
+"""From the cells of a text file or a worksheet to a table."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuelearn.core.arrays import Ints
+from cuelearn.io.cells import Column, type_columns
+from cuelearn.io.headers import Wanted
+
+
+class Grid(NamedTuple):
+    """The cells below a header, all as strings."""
+
+    names: list[str]  # "" for a column that has none
+    cells: pa.Table
+    lines: Ints  # of each row, in the file
+    where: str  # a message's words before a line number
+    usual_mark: str | None  # see `type_columns`
+
+
+def cells_of(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
+    """Rows of one width as a table."""
+    columns = zip(*rows, strict=True) if rows else [()] * width
+    return pa.table([pa.array(c, pa.string()) for c in columns], [str(i) for i in range(width)])
+
+
+def join(grids: Sequence[Grid]) -> Grid:
+    """The rows of all the grids."""
+    if len(grids) == 1:
+        return grids[0]
+    cells = pa.concat_tables([grid.cells for grid in grids])
+    return grids[0]._replace(cells=cells, lines=np.concatenate([grid.lines for grid in grids]))
+
+
+def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, Column | None]:
+    """Return the typed table with no empty rows or unnamed empty columns, and its row names."""
+    cells, lines = grid.cells, grid.lines
+    if (filled := _filled_rows(cells)) is not None:
+        cells, lines = cells.filter(filled), lines[filled]
+    names, columns = [], []
+    row_names = None
+    for i, (name, column) in enumerate(zip(grid.names, cells.columns, strict=True)):
+        if not name and _blank(column).all():
+            continue
+        if not names and row_names is None and (wanted.row_names or not name):
+            row_names = column
+        else:
+            names.append(name or f"V{i + 1}")
+            columns.append(column)
+    typed = [i for i, name in enumerate(names) if not wanted.is_text(name)]
+
+    def place(column: int, row: int) -> str | None:
+        name = names[typed[column]]
+        return f"{grid.where} {lines[row]}, column {name!r}" if wanted.is_used(name) else None
+
+    values = type_columns([columns[i] for i in typed], grid.usual_mark, place)
+    for i, column in zip(typed, values, strict=True):
+        columns[i] = column
+    return pa.table(columns, names), row_names
+
+
+def _blank(column: Column) -> np.ndarray:
+    return (np.asarray(pc.binary_length(column)) == 0) | np.asarray(pc.ascii_is_space(column))
+
+
+def _filled_rows(cells: pa.Table) -> Ints | None:
+    """The rows that hold something, or None if all do. Most are settled by their first cell."""
+    if not cells.num_columns:
+        return None
+    empty = np.flatnonzero(_blank(cells.column(0)))
+    for i in range(1, cells.num_columns):
+        if not len(empty):
+            break
+        empty = empty[_blank(cells.column(i).take(empty))]
+    if not len(empty):
+        return None
+    filled = np.ones(cells.num_rows, bool)
+    filled[empty] = False
+    return filled

@@ -1,0 +1,119 @@
+"""Finding a table's header among its first rows, and the wanted columns in the header."""
+
+from collections.abc import Hashable, Sequence
+from typing import Any, Literal, NamedTuple
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.cells import is_number
+
+Row = list[str]
+
+SAMPLE_ROWS = 100
+"""The header must lie within this many filled rows of the top."""
+
+
+def _key(name: Any) -> str:
+    return str(name).strip().casefold()
+
+
+def listing(names: Sequence[Any], limit: int = 12) -> str:
+    """The first few names, for a message."""
+    shown = ", ".join(repr(str(name)[:40]) for name in names[:limit])
+    return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
+
+
+class Wanted(NamedTuple):
+    """What a caller asks of a table."""
+
+    columns: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    text: tuple[str, ...] | Literal[True] = ()
+    row_names: bool = False
+
+    def is_text(self, name: Hashable) -> bool:
+        return self.text is True or name in self.text
+
+    def is_used(self, name: str) -> bool:
+        """Whether a fault in this column is worth stopping for."""
+        return not self.columns or name in self.columns or name in self.optional
+
+    def count_in(self, row: Sequence[Any]) -> int:
+        """How many of the required columns a row names."""
+        keys = set(map(_key, row)) if self.columns else ()
+        return sum(_key(name) in keys for name in self.columns)
+
+    def rename(self, found: list[Any], where: object) -> list[Any]:
+        """The names `found`, with the wanted ones in the caller's spelling."""
+        asked = (*self.columns, *self.optional, *(() if self.text is True else self.text))
+        names = list(found)
+        keys: list[str] = []
+        for name in asked:
+            count = found.count(name)
+            if count == 0:
+                keys = keys or [_key(other) for other in found]
+                key = _key(name)
+                at = [i for i, other in enumerate(keys) if other == key and names[i] not in asked]
+                count = len(at) or names.count(name)
+                if at:
+                    names[at[0]] = name
+            if count > 1:
+                raise InputError(f"{where} has {count} columns named {name!r}; keep one")
+            if count == 0 and name in self.columns:
+                has = f"its columns are {listing(found)}" if found else "it has no header"
+                raise InputError(f"{where} has no column {name!r}; {has}")
+        return names
+
+
+def n_filled(row: Row) -> int:
+    return sum(map(bool, map(str.strip, row)))
+
+
+def width(row: Row) -> int:
+    """The number of cells up to the last one that is filled."""
+    n = len(row)
+    while n and not row[n - 1].strip():
+        n -= 1
+    return n
+
+
+def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
+    """Which of these rows, none of them empty, is the header. Those above it are titles."""
+    best, most = -1, 0
+    for i, row in enumerate(rows if wanted.columns else ()):
+        count = wanted.count_in(row)
+        if count == len(wanted.columns):
+            return i
+        if count > most:
+            best, most = i, count
+    if best >= 0:
+        return best
+
+    # With no name to go by, it is the first row that is about as full as the table is wide.
+    usual = sorted(map(width, rows[-9:]))[len(rows[-9:]) * 2 // 3]
+    for i, row in enumerate(rows[:-1]):
+        filled, below = n_filled(row), rows[i + 1]
+        if row[0].startswith("# "):
+            continue
+        over_data = n_filled(below) * 2 > usual and any(map(is_number, below))
+        only_corner_empty = not row[0].strip() and filled == usual - 1
+        if filled >= usual or only_corner_empty or (filled >= 2 and over_data):
+            return i
+        if filled == usual - 1 >= 2 and n_filled(below) == usual and below[0] == "1":
+            return i
+        if all(is_number(cell) for cell in below if cell.strip()) and n_filled(below) >= usual:
+            return i
+    return len(rows) - 1 if n_filled(rows[-1]) > max(map(n_filled, rows[:-1]), default=0) else 0
+
+
+def column_names(header: Row, wanted: Wanted, where: object, line: str) -> list[str]:
+    """The table's names, from its header. Columns with no name get the empty string."""
+    names = header if wanted.row_names else [name.strip() for name in header]
+    names = wanted.rename(names, where)
+    if not wanted.columns and len(names) > 1 and all(map(is_number, names)):
+        counting = [str(i) for i in range(len(names) + 1)]
+        if names not in (counting[:-1], counting[1:]):
+            raise InputError(
+                f"{where}, {line}: expected a header, and found the numbers {listing(names, 4)}; "
+                "add a first line with the columns' names"
+            )
+    return names

@@ -1,0 +1,114 @@
+"""R's .rda, .RData and .rds files. Reading one runs no code."""
+
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.headers import Wanted, listing
+from cuelearn.io.streams import PathLike, check_input, open_bytes
+
+
+def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
+    """Read the objects in an R file.
+
+    Args:
+        path: A file written by R's `save` or `saveRDS`.
+        raw: Leave R's classes alone, so that a data frame is a dict of arrays, and a factor its
+            codes.
+
+    Returns:
+        The objects by name. The one object of an .rds file has the file's stem as its name.
+    """
+    import rdata
+
+    path = check_input(path)
+    with open_bytes(path) as stream:
+        data = stream.read()
+    is_workspace = data.startswith(b"RD")
+    classes = {"data.frame": _frame, "factor": _factor, "ordered": _factor}
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of classes, such as tibbles, that are read as bases
+            warnings.filterwarnings("error", "Exception while decoding")
+            parsed = rdata.parser.parse_data(data, extension=".rda" if is_workspace else ".rds")
+            objects = rdata.conversion.convert(
+                parsed,
+                constructor_dict={} if raw else classes,
+                default_encoding=parsed.extra.encoding or "utf-8",
+            )
+    except MemoryError:
+        raise
+    except Exception as error:  # rdata has no error class of its own
+        raise InputError(
+            f"cannot read {path} as a file from R's save() or saveRDS(): "
+            f"{str(error)[:200] or type(error).__name__}"
+        ) from None
+    return {str(k): v for k, v in (objects or {}).items()} if is_workspace else {path.stem: objects}
+
+
+def read_r_table(path: Path, wanted: Wanted, name: str | int | None) -> pd.DataFrame:
+    """The data frame or matrix of that name, or else the only one with the wanted columns."""
+    tables = {k: t for k, v in read_r(path).items() if (t := _as_table(v)) is not None}
+    if not tables:
+        raise InputError(f"{path} holds no data frame or matrix")
+    if name is not None:
+        if name not in tables:
+            raise InputError(f"{path} has no table {name!r}; it has {listing(list(tables))}")
+        return tables[str(name)]
+    counts = {key: wanted.count_in(list(table.columns)) for key, table in tables.items()}
+    best = [key for key, count in counts.items() if count == max(counts.values())]
+    if len(best) > 1 and counts[best[0]] == len(wanted.columns):
+        raise InputError(
+            f"{path} holds several tables ({listing(best)}); save one with saveRDS(), "
+            f"or choose one with read_table(path, sheet={best[0]!r})"
+        )
+    return tables[best[0]]
+
+
+def _as_table(value: Any) -> pd.DataFrame | None:
+    if isinstance(value, pd.DataFrame):
+        return value
+    if getattr(value, "ndim", None) != 2:
+        return None
+    names = [getattr(value, "indexes", {}).get(dim) for dim in getattr(value, "dims", (0, 1))]
+    if names[1] is None:
+        names[1] = [f"V{i + 1}" for i in range(value.shape[1])]
+    cells = value if isinstance(value, np.ndarray) else value.to_numpy()
+    return pd.DataFrame(cells, *(None if labels is None else list(labels) for labels in names))
+
+
+def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Categorical:
+    levels = pd.Index(np.asarray(attributes["levels"]).tolist())
+    codes = np.ma.filled(codes, 0) - 1
+    if levels.hasnans:  # addNA() makes the missing value a level
+        return pd.Categorical(levels.array.take(codes, allow_fill=True))
+    return pd.Categorical.from_codes(codes, levels, ordered="ordered" in attributes["class"])
+
+
+def _frame(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
+    """A data frame with the types that the same table has when it is read from text."""
+    frame = pd.DataFrame({str(name): _column(values) for name, values in dict(columns).items()})
+    if len(frame.columns) != len(attributes.get("names", ())):
+        raise ValueError("a data frame has two columns with the same name")
+    row_names = np.asarray(attributes.get("row.names", ()))
+    if row_names.dtype.kind == "U":
+        frame.index = pd.Index(row_names.tolist())
+    return frame
+
+
+def _column(values: Any) -> Any:
+    if not isinstance(values, np.ndarray):
+        return values
+    if np.ma.is_masked(values):
+        if values.dtype == bool:
+            return pd.arrays.BooleanArray(np.ma.getdata(values), np.ma.getmaskarray(values))
+        return np.ma.filled(values.astype(float), np.nan)
+    values = np.asarray(values)
+    if values.dtype.kind == "f":  # R's NA is a signalling NaN, which makes NumPy warn
+        return np.where(np.isnan(values), np.nan, values)
+    return values.astype({"i": np.int64, "U": object}.get(values.dtype.kind, values.dtype))

@@ -1,0 +1,129 @@
+"""A file's bytes, unpacked, and its text in runs of whole lines."""
+
+import codecs
+import contextlib
+import io
+import lzma
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from cuelearn.core.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+# pyndl compresses its event files whatever they are called, so the name cannot be trusted.
+_CODECS = {b"\x1f\x8b\x08": "gzip", b"BZh": "bz2", b"\x28\xb5\x2f\xfd": "zstd"}
+
+
+def check_input(path: PathLike) -> Path:
+    """Refuse a path that is missing or is a folder."""
+    path = Path(path).expanduser()
+    if not path.exists():
+        raise InputError(f"cannot read {path}: there is no such file")
+    if path.is_dir():
+        raise InputError(f"cannot read {path}: it is a folder, and a file was expected")
+    return path
+
+
+@contextlib.contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file that may be packed with gzip, bzip2, Zstandard, xz or zip."""
+    try:
+        with path.open("rb") as file, _unpacked(file, path) as stream:
+            yield stream
+    except (OSError, EOFError, lzma.LZMAError, zlib.error, zipfile.BadZipFile) as error:
+        reason = getattr(error, "strerror", None) or f"it is damaged or cut short ({error})"
+        raise InputError(f"cannot read {path}: {reason}") from None
+
+
+def _unpacked(file: io.BufferedReader, path: Path) -> IO[bytes]:
+    start = file.peek(10)
+    for magic, codec in _CODECS.items():
+        if start.startswith(magic) and (codec != "bz2" or start[4:10] == b"1AY&SY"):
+            return pa.CompressedInputStream(file, codec)
+    if start.startswith(b"\xfd7zXZ\0"):
+        return lzma.open(file)
+    if start.startswith(b"PK\x03\x04"):
+        archive = zipfile.ZipFile(file)
+        names = [n for n in archive.namelist() if not (n.endswith("/") or "__MACOSX" in n)]
+        if len(names) != 1:
+            raise InputError(
+                f"{path} is an archive of {len(names)} files, and one table was expected; "
+                "unpack it, or if it is a workbook, give it the extension .xlsx"
+            )
+        return archive.open(names[0])
+    return file
+
+
+def count_lines(data: bytes) -> int:
+    """The number of line ends, of any kind."""
+    return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
+
+
+def encoding_error(path: Path, encoding: str, line: int | None = None) -> InputError:
+    """The message for text that does not decode."""
+    return InputError(
+        f"{path}{f', line {line}' if line else ''}: the text is not {encoding.upper()}; "
+        "save the file as UTF-8, or give its encoding, such as cp1252 or utf-16"
+    )
+
+
+class Lines:
+    """Hands out a text file in runs of whole lines, as UTF-8 with no byte-order mark.
+
+    UTF-8 input is passed on unchecked, since its parser checks it, as `decode` does.
+    """
+
+    def __init__(self, stream: IO[bytes], path: Path, encoding: str) -> None:
+        try:
+            is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+            self._text = None if is_utf8 else io.TextIOWrapper(stream, encoding, newline="")
+        except (LookupError, TypeError):
+            raise InputError(
+                f"encoding must name a text encoding, such as utf-8 or cp1252, not {encoding!r}"
+            ) from None
+        self.path, self._stream, self._encoding = path, stream, encoding
+        self._rest = self._more(8).removeprefix(codecs.BOM_UTF8)
+
+    def _more(self, size: int) -> bytes:
+        if self._text is None:
+            return self._stream.read(size)
+        try:
+            return self._text.read(size).encode()
+        except UnicodeError:
+            raise encoding_error(self.path, self._encoding) from None
+
+    def read(self, size: int) -> bytes:
+        """About `size` bytes, or more if one line is longer. Empty at the end of the file."""
+        parts = [self._rest]
+        while more := self._more(size):
+            # A final CR may be half of a CRLF.
+            end = more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
+            if end and len(more) >= size:
+                self._rest = more[end:]
+                return b"".join([*parts, memoryview(more)[:end]])
+            parts.append(more)
+        self._rest = b""
+        return b"".join(parts)
+
+    def put_back(self, data: bytes) -> None:
+        """Have the next `read` start with `data`."""
+        self._rest = data + self._rest
+
+    def decode(self, data: bytes, line: int = 1) -> str:
+        """The text of a run that starts on the given line."""
+        try:
+            text = data.decode()
+        except UnicodeDecodeError as error:
+            bad = error.start
+        else:
+            if "\0" not in text:  # UTF-16 and binary files can pass for UTF-8, but for these
+                return text
+            bad = data.index(0)
+        raise encoding_error(self.path, self._encoding, line + count_lines(data[:bad]))

@@ -1,0 +1,80 @@
+"""Reading Excel and OpenDocument workbooks."""
+
+import itertools
+import logging
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import python_calamine
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.cells import as_text
+from cuelearn.io.grids import Grid, cells_of
+from cuelearn.io.headers import (
+    SAMPLE_ROWS,
+    Row,
+    Wanted,
+    column_names,
+    find_header,
+    listing,
+    n_filled,
+)
+
+_log = logging.getLogger("cuelearn")
+
+
+def read_sheet(path: Path, wanted: Wanted, sheet: str | int | None) -> Grid:
+    """The given sheet, or else the first visible one that has the wanted columns."""
+    try:
+        with path.open("rb") as file:
+            book = python_calamine.CalamineWorkbook.from_filelike(file)
+        failures = []
+        names = _sheets_to_try(book, path, sheet)
+        for name in names:
+            try:
+                grid = _grid(_rows(book.get_sheet_by_name(name)), wanted, f"{path}, sheet {name!r}")
+            except InputError as error:
+                failures.append(error)
+                continue
+            if grid.names or name == names[-1]:
+                if len(names) > 1:
+                    _log.info("%s has %d sheets; reading %r", path, len(names), name)
+                return grid
+    except (python_calamine.CalamineError, OSError) as error:
+        raise InputError(f"cannot read {path} as a workbook: {error}") from None
+    raise failures[0]
+
+
+def _sheets_to_try(book: Any, path: Path, sheet: str | int | None) -> list[str]:
+    names = book.sheet_names
+    if sheet is None:
+        visible = python_calamine.SheetVisibleEnum.Visible
+        return [s.name for s in book.sheets_metadata if s.visible == visible] or names
+    if isinstance(sheet, int) and 0 <= sheet < len(names):
+        return [names[sheet]]
+    if matches := [name for name in names if name.casefold() == str(sheet).casefold()]:
+        return matches
+    raise InputError(f"{path} has no sheet {sheet!r}; its sheets are {listing(names)}")
+
+
+def _rows(sheet: Any) -> list[Row]:
+    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    # A cell that is merged downwards, such as a participant's name, belongs to each of its rows.
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        if left == right and rows and left < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[left] = rows[top][left]
+    return rows
+
+
+def _grid(rows: list[Row], wanted: Wanted, where: str) -> Grid:
+    filled = list(itertools.islice((i for i, r in enumerate(rows) if n_filled(r)), SAMPLE_ROWS))
+    if not filled:
+        return Grid(wanted.rename([], where), cells_of([], 0), np.arange(0), where, None)
+    left = next(j for j in itertools.count() if any(row[j] for row in rows))
+    rows = [row[left:] for row in rows] if left else rows
+    top = filled[find_header([rows[i] for i in filled], wanted)]
+    names = column_names(rows[top], wanted, where, f"row {top + 1}")
+    lines = np.arange(top + 2, len(rows) + 1)
+    return Grid(names, cells_of(rows[top + 1 :], len(names)), lines, f"{where}, row", None)

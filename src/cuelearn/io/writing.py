@@ -1,0 +1,165 @@
+"""Writing a table of results, with its labels and numbers exact."""
+
+import bz2
+import functools
+import gzip
+import lzma
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from cuelearn.core.errors import InputError
+from cuelearn.core.tasks import map_tasks, n_threads
+from cuelearn.io.atomic import check_output, replacing
+from cuelearn.io.streams import PathLike
+
+_DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
+# Each format allows packed pieces to follow one another, so pieces are packed in parallel.
+_PACKERS: dict[str, Callable[[bytes], bytes]] = {
+    ".gz": functools.partial(gzip.compress, compresslevel=3, mtime=0),
+    ".bz2": bz2.compress,
+    ".xz": functools.partial(lzma.compress, preset=1),
+}
+PIECE_CELLS = 2**18
+
+
+def check_table_path(path: PathLike | None) -> Path | None:
+    """Refuse, before any work, a path that `write_table` could not write. None is always fine."""
+    if path is None:
+        return None
+    path = check_output(path)
+    if path.suffix.lower() not in (".parquet", ".xlsx") and _text_suffix(path) not in _DELIMITERS:
+        raise InputError(
+            f"cannot write {path}: a table's name must end in .csv, .tsv, .parquet or .xlsx "
+            "(.csv and .tsv may be followed by .gz, .bz2 or .xz)"
+        )
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    return path
+
+
+def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
+    """Write a table as CSV, TSV, Parquet or Excel. No file is replaced until the new one is whole.
+
+    Args:
+        frame: The table. Its index is written as the first columns if it has a name or holds
+            labels, and left out if it only numbers the rows.
+        path: Its extension chooses the format. None writes CSV to standard output.
+
+    Raises:
+        InputError: If the extension is unknown, or the table is too large for Excel.
+    """
+    path = check_table_path(path)
+    if isinstance(frame, pd.Series):
+        frame = frame.to_frame()
+    if not isinstance(frame, pd.DataFrame):
+        raise InputError(
+            f"write_table takes a DataFrame, not {type(frame).__name__}; "
+            "a labelled matrix becomes one with .to_pandas()"
+        )
+    table = arrow_table(frame, index=True)
+    if path is None:
+        _print(table)
+        return
+    suffix = path.suffix.lower()
+    with replacing(path) as temporary:
+        if suffix == ".parquet":
+            _write_parquet(table, temporary, path)
+        elif suffix == ".xlsx":
+            from cuelearn.io.excel import write_workbook
+
+            write_workbook(_flat(table), temporary, path)
+        else:
+            pieces = _text(table, _DELIMITERS[_text_suffix(path)], _PACKERS.get(suffix, bytes))
+            with temporary.open("wb") as file:
+                file.writelines(pieces)
+
+
+def arrow_table(frame: pd.DataFrame, index: bool = False) -> pa.Table:
+    """A frame's columns, after its index if that is asked for and is more than row numbers."""
+    named = list(frame.items())
+    if index and (any(frame.index.names) or frame.index.dtype.kind not in "iu") and named:
+        levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
+        if len(frame) or any(frame.index.names):
+            named[:0] = [("" if level.name is None else level.name, level) for level in levels]
+    names = ["_".join(map(str, n)) if isinstance(n, tuple) else str(n) for n, _ in named]
+    return pa.table([_arrow_column(values) for _, values in named], names)
+
+
+def _arrow_column(values: pd.Series | pd.Index) -> pa.Array | pa.ChunkedArray:
+    try:
+        column = pa.array(values, from_pandas=True)
+    except (pa.ArrowException, OverflowError):  # labels of mixed types
+        return pa.array(values.astype(object).map(str, na_action="ignore"), from_pandas=True)
+    return column.cast(column.type.value_type) if pa.types.is_dictionary(column.type) else column
+
+
+def _text_suffix(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix.lower() in _PACKERS else path).suffix.lower()
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    """The table with cells that hold lists as text."""
+    for i, field in enumerate(table.schema):
+        if pa.types.is_nested(field.type):
+            cells = [None if cell is None else str(cell) for cell in table.column(i).to_pylist()]
+            table = table.set_column(i, field.name, pa.array(cells, pa.string()))
+    return table
+
+
+def _text(table: pa.Table, delimiter: str, pack: Callable[[bytes], bytes]) -> Iterator[bytes]:
+    """The table in pieces. Either all text is quoted, the header too, or none is."""
+    table = _flat(table)
+    special = f'["\r\n\t{delimiter}]|^ '
+    names = pa.array(table.column_names, pa.string())
+    texts = [c for c in table.columns if c.type in (pa.string(), pa.large_string())]
+    quote = pc.any(pc.match_substring_regex(names, f"{special}|[,;|]")).as_py() or any(
+        pc.any(pc.match_substring_regex(column, special)).as_py() for column in texts
+    )
+    header = ['"' + n.replace('"', '""') + '"' if quote else n for n in table.column_names]
+    yield pack((delimiter.join(header) + "\n").encode())
+
+    n_rows = max(PIECE_CELLS // max(table.num_columns, 1), 256)
+    options = pyarrow.csv.WriteOptions(
+        include_header=False,
+        delimiter=delimiter,
+        quoting_style="needed" if quote else "none",
+        batch_size=min(n_rows, 8192),
+    )
+
+    def piece(_: None, start: int) -> bytes:
+        sink = pa.BufferOutputStream()
+        pyarrow.csv.write_csv(table.slice(start, n_rows), sink, options)
+        return pack(sink.getvalue())
+
+    starts, at_once = range(0, table.num_rows, n_rows), 4 * n_threads()
+    for i in range(0, len(starts), at_once):
+        yield from map_tasks(piece, None, starts[i : i + at_once])
+
+
+def _print(table: pa.Table) -> None:
+    sys.stdout.flush()
+    for piece in _text(table, ",", bytes):
+        if hasattr(sys.stdout, "buffer"):  # UTF-8, whatever the terminal's encoding
+            sys.stdout.buffer.write(piece)
+        else:
+            sys.stdout.write(piece.decode())
+    sys.stdout.flush()
+
+
+def _write_parquet(table: pa.Table, temporary: Path, path: Path) -> None:
+    import pyarrow.parquet
+
+    names = pd.Index(table.column_names)
+    if names.has_duplicates:
+        raise InputError(
+            f"cannot write {path}: Parquet needs distinct column names, and "
+            f"{names[names.duplicated()][0]!r} occurs twice; rename one, or write CSV"
+        )
+    repeating = [field.name for field in table.schema if not pa.types.is_floating(field.type)]
+    pyarrow.parquet.write_table(table, temporary, use_dictionary=repeating)
