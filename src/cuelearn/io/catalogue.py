@@ -57,8 +57,8 @@ _ALL = [
         _NDL,
         "data",
         "table",
-        "Eight events: plants, their pots and whether they live",
-        "Danks (2003)",
+        "Eight events: two liquids, and whether plants flower",
+        "Danks (2003), after Spellman (1996)",
         "08df4d3fa064472ef0d93b7997f318cdbc46157bce9cd02f4eb49573ee5507e5",
     ),
     Dataset(
@@ -84,7 +84,7 @@ _ALL = [
         _NDL,
         "data",
         "table",
-        "Primed lexical decision times for 1,187 Serbian nouns",
+        "Lexical decision times for 1,187 Serbian primes and targets",
         "Baayen, Milin, Filipović Đurđević, Hendrix and Marelli (2011)",
         "2ea5bfce0e5457269f0380f257fd42eead5feb43be45478ba7f98c970923db55",
     ),
@@ -181,7 +181,7 @@ _ALL = [
     Dataset(
         "event_file_trigrams_to_word.tab.gz",
         _PYNDL,
-        "tests/reference",
+        "tests/resources",
         "events",
         "Events with trigrams as cues and words as outcomes",
         "The authors of pyndl",

@@ -1,0 +1,9 @@
+from .curves import learning_curves as learning_curves
+from .files import check_figure_path as check_figure_path
+from .files import save as save
+from .fits import comparison as comparison
+from .fits import loss_surface as loss_surface
+from .matrices import confusion as confusion
+from .matrices import heatmap as heatmap
+from .scatter import predicted_observed as predicted_observed
+from .scatter import recovery as recovery

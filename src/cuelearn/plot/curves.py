@@ -1,0 +1,107 @@
+"""Learning curves, and the drawing of any set of lines."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.lines import Line2D
+
+from cuelearn.core.errors import InputError
+from cuelearn.plot import style
+from cuelearn.plot.inputs import By, groups, names_of, numbers, table
+
+_PEOPLE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1, "markerfacecolor": "white"}
+
+
+def learning_curves(
+    model_curves: Any,
+    people: Any = None,
+    *,
+    x: str = "block",
+    y: str = "error",
+    by: By = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the model's curves as solid lines, and people's as dotted ones with open markers.
+
+    Rows with the same `x` and `by` are averaged. More than eight groups, such as one for each
+    learner, are drawn as faint lines behind their mean.
+
+    Args:
+        model_curves: A table, or the result of `category.run`. If it has no column `error`, that
+            is taken to be 1 − `p_correct`.
+        people: A table with the same columns.
+        x: The column for the horizontal axis.
+        y: The column for the vertical axis.
+        by: The column, or columns, that tell the curves apart.
+        ax: The axes to draw on.
+    """
+    model = _curves(model_curves, x, y, by)
+    observed = {} if people is None else _curves(people, x, y, by)
+    keys = list(model | observed)
+    ax = style.axes(ax)
+    handles: list[Any] = []
+    labels: list[Any] = []
+    if by is None or len(keys) > style.MAX_SERIES:
+        for i, (name, curves) in enumerate([("model", model), ("people", observed)]):
+            if curves:
+                faint_lines(ax, curves if len(curves) > 1 else {}, style.COLOURS[i])
+                mean = pd.concat(curves.values()).groupby(level=0).mean()
+                handles.append(line(ax, mean, i, zorder=3, **(_PEOPLE if i else {})))
+                labels.append(f"{name}, mean of {len(curves):,}" if len(curves) > 1 else name)
+        if len(keys) > 1 or observed:
+            style.legend(ax, handles, labels)
+    elif keys:
+        for i, key in enumerate(keys):
+            drawn = [line(ax, model[key], i, zorder=3)] if key in model else []
+            drawn += [line(ax, observed[key], i, **_PEOPLE)] if key in observed else []
+            handles.append(drawn[0])
+        if observed:
+            handles += [
+                Line2D([], [], color=style.GREY, marker="o", markersize=4.5, **look)
+                for look in ({}, _PEOPLE)
+            ]
+        labels = [*keys, "model", "people"][: len(handles)]
+        style.legend(ax, handles, labels, tuple(names_of(by)))
+    style.name_axes(ax, x, y)
+    if all((curve.index % 1 == 0).all() for curve in model.values()):
+        style.whole_ticks(ax.xaxis)
+    return ax
+
+
+def line(ax: Axes, curve: pd.Series, i: int, **look: Any) -> Line2D:
+    """Draw a curve as the i-th series."""
+    every = max(len(curve) // 16, 1)
+    look = {"linewidth": 1.6, "markersize": 4.5, "markevery": (i * every // 8, every), **look}
+    return ax.plot(
+        curve.index, curve.to_numpy(), color=style.COLOURS[i], marker=style.MARKERS[i], **look
+    )[0]
+
+
+def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> LineCollection:
+    """Draw many curves as a background."""
+    points = [np.column_stack([curve.index, curve]) for curve in curves.values()]
+    alpha = float(np.clip(1.5 / np.sqrt(len(points) + 1), 0.04, 0.35))
+    lines = LineCollection(points, colors=colour, linewidths=0.6, alpha=alpha, zorder=1)
+    lines.set_rasterized(sum(map(len, points)) > 20_000)  # or a PDF would be huge
+    if points:
+        ax.add_collection(lines)
+        ax.autoscale_view()
+    return lines
+
+
+def _curves(source: Any, x: str, y: str, by: By) -> dict[tuple[str, ...], pd.Series]:
+    keys = names_of(by)
+    if x in keys:
+        raise InputError(f"{x!r} is the horizontal axis, so it cannot be in `by` as well")
+    frame = table(source, [x, *keys], [y, "p_correct"])
+    if y == "error" and y not in frame and "p_correct" in frame:
+        frame[y] = 1 - numbers(frame["p_correct"], "p_correct")
+    frame = table(frame, [y])
+    frame = frame[keys].assign(**{name: numbers(frame[name], name) for name in (x, y)})
+    means = frame.groupby([*keys, x], observed=True, dropna=False)[y].mean().reset_index(keys)
+    means = means[means.index.notna()]
+    return {key: rows[y] for key, rows in groups(means, by).items()}

@@ -1,0 +1,43 @@
+"""Saving figures."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.atomic import check_output, replacing
+
+if TYPE_CHECKING:
+    from cuelearn.io.streams import PathLike
+
+_FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
+
+
+def check_figure_path(path: "PathLike | None") -> Path | None:
+    """Refuse, before any work, a path that `save` could not write. None is always fine."""
+    if path is None:
+        return None
+    path = check_output(path)
+    if path.suffix.lower() not in _FORMATS:
+        raise InputError(f"cannot write {path}: a figure's name must end in {', '.join(_FORMATS)}")
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    return path
+
+
+def save(ax_or_figure: Any, path: "PathLike", *, dpi: float = 150) -> None:
+    """Save a figure. No file is replaced until the new one is whole.
+
+    Args:
+        ax_or_figure: A figure, or any of its axes.
+        path: Its extension chooses the format: .png, .pdf, .svg, .eps, .jpg or .tif.
+        dpi: Pixels per inch.
+    """
+    check_figure_path(path)
+    if hasattr(ax_or_figure, "flat"):  # an array of axes
+        ax_or_figure = ax_or_figure.flat[0]
+    if not hasattr(ax_or_figure, "figure"):
+        raise InputError(
+            f"save takes Matplotlib axes or a figure, not {type(ax_or_figure).__name__}"
+        )
+    with replacing(path) as temporary:
+        ax_or_figure.figure.figure.savefig(temporary, dpi=dpi)  # twice, for axes in a subfigure

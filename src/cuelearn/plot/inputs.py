@@ -1,0 +1,52 @@
+"""Tables and arrays from whatever a plot is given."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.errors import InputError
+from cuelearn.io.cells import as_text
+from cuelearn.io.tables import read_table
+
+By = str | Sequence[str] | None
+
+
+def names_of(by: By) -> list[str]:
+    return [] if by is None else [by] if isinstance(by, str) else list(by)
+
+
+def held(source: Any, *attributes: str) -> Any:
+    """What a result holds under the first of these names, or else the source itself."""
+    if not isinstance(source, pd.DataFrame) and not hasattr(source, "dims"):
+        for name in attributes:
+            if (value := getattr(source, name, None)) is not None:
+                return value() if callable(value) else value
+    return source
+
+
+def table(source: Any, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
+    """The table of a result, a DataFrame or a file. A named index counts among its columns."""
+    source = held(source, "to_frame", "trials", "table")
+    if isinstance(source, pd.DataFrame):
+        levels = [n for n in source.index.names if n is not None and n not in source.columns]
+        source = (source.reset_index(levels) if levels else source).reset_index(drop=True)
+    return read_table(source, columns=columns, optional=optional)
+
+
+def numbers(values: Any, name: str) -> Floats:
+    """Floats, with NaN for what is missing."""
+    try:
+        return pd.Series(values).to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name!r} must hold numbers ({error})") from None
+
+
+def groups(frame: pd.DataFrame, by: By) -> dict[tuple[str, ...], pd.DataFrame]:
+    """The rows of each group, in sorted order. Keys are text, so that 1, 1.0 and "1" agree."""
+    if not (names := names_of(by)):
+        return {(): frame}
+    found = frame.groupby(names, observed=True, dropna=False)
+    return {tuple(map(as_text, key)): rows for key, rows in found}

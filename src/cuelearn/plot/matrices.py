@@ -1,0 +1,135 @@
+"""Matrices as images."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.errors import InputError
+from cuelearn.plot import style
+from cuelearn.plot.inputs import held
+
+_CELLS_PER_INCH = 70  # so that each has a pixel of its own, and none is lost
+_QUANTITIES = {"word": "association", "cue": "weight", "event": "activation"}
+
+
+def heatmap(matrix: Any, *, label: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw associations, weights or activations.
+
+    Signed values run from blue through white at 0 to red. If there are more rows or columns than
+    pixels, each pixel shows the value furthest from 0 in its block. In a matrix of over 2,500
+    cells the colours end at the 99.5th percentile, so that a few outliers don't hide the rest.
+
+    Args:
+        matrix: A DataArray, DataFrame or array with two dimensions, or a result that holds one.
+        label: What the values are, for the colour bar.
+        ax: The axes to draw on.
+    """
+    matrix = _labelled(held(matrix, "matrix", "activation_matrix", "weights"))
+    n_rows, n_columns = matrix.shape
+    ax = style.axes(ax, np.clip(3 + 0.2 * n_columns, 5, 9), np.clip(2 + 0.2 * n_rows, 3.6, 8))
+    style.name_axes(ax, *matrix.dims[::-1])
+    if not matrix.size:
+        return ax
+    width, height = np.multiply(style.inches(ax), _CELLS_PER_INCH)
+    down, across = int(np.ceil(n_rows / height)), int(np.ceil(n_columns / width))
+    cells = _extremes(matrix, down, across)
+
+    finite = cells[np.isfinite(cells)]
+    sizes = np.abs(finite[finite != 0])
+    top = (np.quantile(sizes, 0.995) if cells.size > 2500 else sizes.max()) if len(sizes) else 1.0
+    signed = finite.min(initial=0) < -1e-9 * top  # not for rounding errors
+    image = ax.imshow(
+        np.clip(cells, -2 * top, 2 * top),  # infinities would be drawn as missing
+        cmap=colormaps["RdBu_r" if signed else "Blues"].with_extremes(bad="#BBBBBB"),
+        vmin=-top if signed else 0,
+        vmax=top,
+        aspect="auto",
+        interpolation="nearest",
+        extent=(-0.5, cells.shape[1] * across - 0.5, cells.shape[0] * down - 0.5, -0.5),
+    )
+    ax.set(xlim=(-0.5, n_columns - 0.5), ylim=(n_rows - 0.5, -0.5))
+    label = label or matrix.name or _QUANTITIES.get(matrix.dims[0], "value")
+    if down * across > 1:
+        label = f"{label} (strongest in each {down:,} × {across:,} block)"
+    beyond = int((cells < -top).any()) + 2 * int((cells > top).any())
+    style.colour_bar(ax, image, label, ("neither", "min", "max", "both")[beyond])
+    _label_cells(ax, matrix)
+    return ax
+
+
+def confusion(table: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw a table of counts, such as that of model recovery, shaded by each row's shares.
+
+    Args:
+        table: A DataFrame with a row for each true class, and a column for each chosen one.
+        ax: The axes to draw on.
+    """
+    matrix = _labelled(held(table, "confusion", "table"), ("true", "chosen"))
+    counts = matrix.to_numpy().astype(float)
+    if not (counts >= 0).all():
+        raise InputError("a confusion table must hold counts, none negative or missing")
+    side = float(np.clip(2.6 + 0.45 * len(counts), 4, 8))
+    ax = style.axes(ax, side + 1, side)
+    style.name_axes(ax, *matrix.dims[::-1])
+    if not counts.size:
+        return ax
+    totals = counts.sum(axis=1, keepdims=True)
+    shares = counts / np.where(totals > 0, totals, 1)
+    image = ax.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto", interpolation="nearest")
+    style.colour_bar(ax, image, "share of the row")
+    if max(counts.shape) <= min(style.inches(ax)) / 0.3:
+        for (i, j), count in np.ndenumerate(counts):
+            shown = f"{count:,.0f}" if count.is_integer() else f"{count:.2f}"
+            colour = "white" if shares[i, j] > 0.6 else "black"
+            ax.text(j, i, shown, ha="center", va="center", color=colour, fontsize=9)
+    _label_cells(ax, matrix)
+    return ax
+
+
+def _labelled(matrix: Any, dims: tuple[str, str] = ("row", "column")) -> Any:
+    """A DataArray of numbers with two dimensions. One that is on disk stays there."""
+    import xarray as xr
+
+    if isinstance(matrix, pd.DataFrame):
+        names = (matrix.index.name or dims[0], matrix.columns.name or dims[1])
+        names = dims if names[0] == names[1] else names
+        try:
+            values = matrix.to_numpy(float, na_value=np.nan)
+        except (TypeError, ValueError) as error:
+            raise InputError(
+                f"a matrix must hold numbers, with labels as its index ({error})"
+            ) from None
+        labels = [axis.to_flat_index().to_numpy(object) for axis in matrix.axes]
+        return xr.DataArray(values, dict(zip(names, labels, strict=True)), names)
+    given = matrix if isinstance(matrix, xr.DataArray) else np.asarray(matrix)
+    if given.ndim != 2 or given.dtype.kind not in "biuf":
+        found = f"the shape {given.shape}" if given.ndim else type(matrix).__name__
+        raise InputError(f"expected a matrix of numbers with two dimensions, not {found}")
+    return given if given is matrix and hasattr(given, "dims") else xr.DataArray(given, dims=dims)
+
+
+def _label_cells(ax: Axes, matrix: Any) -> None:
+    style.label_ticks(ax, "y", matrix[matrix.dims[0]].to_numpy())
+    style.label_ticks(ax, "x", matrix[matrix.dims[1]].to_numpy())
+    ax.spines[:].set(visible=True, color="#BBBBBB")
+    ax.tick_params(length=2)
+
+
+def _extremes(matrix: Any, down: int, across: int) -> Floats:
+    """The value furthest from 0 in each block, from a few rows at a time."""
+    n_rows, n_columns = matrix.shape
+    step = down * max(2**24 // (down * n_columns), 1)
+    lefts, rows = np.arange(0, n_columns, across), []
+    for start in range(0, n_rows, step):
+        strip = matrix.variable[start : start + step].to_numpy()
+        for top in range(0, len(strip), down):
+            high, low = (
+                pick.reduceat(pick.reduce(strip[top : top + down]), lefts).astype(float)
+                for pick in (np.fmax, np.fmin)
+            )
+            rows.append(np.where(high >= -low, high, low))
+    return np.array(rows)

@@ -1,0 +1,120 @@
+"""One quantity against another that it should equal."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.errors import InputError
+from cuelearn.io.headers import listing
+from cuelearn.plot import style
+from cuelearn.plot.inputs import By, groups, names_of, numbers, table
+
+
+def predicted_observed(
+    frame: Any,
+    *,
+    predicted: str = "perf",
+    observed: str = "accuracy",
+    by: By = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw people's values against the model's, with the line of equality and Pearson's r.
+
+    Args:
+        frame: A table, or the result of `xsl.run`. Rows that lack either value are left out.
+        predicted: The column of the model's values.
+        observed: The column of people's values.
+        by: The column, or columns, that group the rows. Up to eight groups each get a colour.
+            With more, each group's mean is drawn over the rows.
+        ax: The axes to draw on.
+    """
+    pairs = _pairs(table(frame, [predicted, observed, *names_of(by)]), predicted, observed)
+    parts = {k: rows[[predicted, observed]].to_numpy() for k, rows in groups(pairs, by).items()}
+    points = pairs[[predicted, observed]].to_numpy()
+    ax = style.axes(ax, 4.8 if by is None else 6.8, 4.6)
+    if len(parts) > style.MAX_SERIES:
+        means = np.array([part.mean(axis=0) for part in parts.values()])
+        handles = [_dots(ax, points, 7, marker="o", s=9, alpha=0.45), _dots(ax, means, 0)]
+        labels = [f"{len(points):,} rows", f"{len(means):,} means{_correlation(means, ', ')}"]
+        style.legend(ax, handles, labels, tuple(names_of(by)))
+    else:
+        handles = [_dots(ax, part, i) for i, part in enumerate(parts.values())]
+        if by is not None and parts:
+            style.legend(ax, handles, list(parts), tuple(names_of(by)))
+    _equality(ax, points)
+    _note(ax, f"n = {len(points):,}{_correlation(points, ', ')}")
+    style.name_axes(ax, f"model ({predicted})", f"people ({observed})")
+    return ax
+
+
+def recovery(frame: Any, parameter: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """Draw estimates against the true values that the data was simulated with.
+
+    Args:
+        frame: A table with the columns `parameter`, `true` and `estimate`.
+        parameter: The one to draw, in its own units. By default all are drawn, each scaled so
+            that its true values run from 0 to 1.
+        ax: The axes to draw on.
+    """
+    pairs = _pairs(table(frame, ["parameter", "true", "estimate"]), "true", "estimate")
+    parts = {
+        name: rows[["true", "estimate"]].to_numpy()
+        for (name,), rows in groups(pairs, "parameter").items()
+    }
+    if parameter is not None:
+        if parameter not in parts:
+            raise InputError(f"there is no parameter {parameter!r}; there are {listing([*parts])}")
+        parts = {parameter: parts[parameter]}
+    if len(parts) > style.MAX_SERIES:
+        raise InputError(f"{len(parts)} parameters are too many for one plot; name one of them")
+    ax = style.axes(ax, 4.8 if len(parts) < 2 else 6.8, 4.6)
+    if len(parts) == 1:
+        ((name, points),) = parts.items()
+        _dots(ax, points, 0)
+        _equality(ax, points)
+        _note(ax, f"n = {len(points):,}{_correlation(points, ', ')}")
+        style.name_axes(ax, f"true {name}", f"estimated {name}")
+    elif parts:
+        scaled = [(p - p[:, 0].min()) / (np.ptp(p[:, 0]) or 1) for p in parts.values()]
+        handles = [_dots(ax, points, i) for i, points in enumerate(scaled)]
+        style.legend(ax, handles, [name + _correlation(p, ", ") for name, p in parts.items()])
+        _equality(ax, np.concatenate(scaled))
+        style.name_axes(ax, "true value, scaled from 0 to 1", "estimate, on the same scale")
+    return ax
+
+
+def _pairs(frame: pd.DataFrame, x: str, y: str) -> pd.DataFrame:
+    values = {name: numbers(frame[name], name) for name in (x, y)}
+    return frame.assign(**values)[np.isfinite(values[x]) & np.isfinite(values[y])]
+
+
+def _dots(ax: Axes, points: Floats, i: int, **look: Any) -> Any:
+    n = len(points)
+    look = {
+        "marker": style.MARKERS[i],
+        "s": 26 if n < 200 else 12 if n < 5000 else 4,
+        "alpha": 0.85 if n < 200 else 0.5 if n < 5000 else 0.2,
+        **look,
+    }
+    return ax.scatter(*points.T, color=style.COLOURS[i], linewidths=0, rasterized=n > 5000, **look)
+
+
+def _equality(ax: Axes, points: Floats) -> None:
+    low, high = (points.min(), points.max()) if len(points) else (0.0, 1.0)
+    margin = 0.05 * ((high - low) or abs(high) or 1)
+    limits = (low - margin, high + margin)
+    ax.plot(limits, limits, color=style.GREY, linewidth=0.8, linestyle="--", zorder=0)
+    ax.set(xlim=limits, ylim=limits)
+
+
+def _correlation(points: Floats, before: str) -> str:
+    if len(points) < 3 or not np.ptp(points, axis=0).all():
+        return ""
+    return f"{before}r = {np.corrcoef(points.T)[0, 1]:.2f}"
+
+
+def _note(ax: Axes, note: str) -> None:
+    ax.set_title(note, loc="right", fontsize=9, color=style.GREY)

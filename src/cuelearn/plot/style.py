@@ -1,0 +1,90 @@
+"""What all figures share: axes, colours, and users' labels as plain text."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from cuelearn.io.cells import as_text
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
+# Each series also has its own marker, for print in black and white.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#8C8C8C")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+GREY = "#666666"
+MAX_SERIES = len(COLOURS)
+
+
+def axes(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
+    """The given axes, or those of a new figure."""
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        _, ax = plt.subplots(figsize=(width, height), layout="constrained")
+        ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def text(label: Any, limit: int = 32) -> str:
+    """A label, short enough to leave room for the plot. Draw it with `parse_math=False`."""
+    whole = ", ".join(map(as_text, label)) if isinstance(label, tuple) else as_text(label)
+    half = limit // 2
+    return whole if len(whole) <= limit else f"{whole[: half - 1]}…{whole[-half:]}"
+
+
+def name_axes(ax: Axes, x: Any, y: Any) -> None:
+    ax.set_xlabel(text(x, 60), parse_math=False)
+    ax.set_ylabel(text(y, 60), parse_math=False)
+
+
+def whole_ticks(axis: Any) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
+
+
+def inches(ax: Axes) -> tuple[float, float]:
+    """The width and height of the axes."""
+    width, height = ax.bbox.size / ax.figure.dpi
+    return width, height
+
+
+def label_ticks(ax: Axes, side: Literal["x", "y"], labels: Any) -> None:
+    """Put labels at 0, 1, 2 and so on, or at as many of these as there is room for."""
+    room = inches(ax)[side == "y"]
+    step = int(np.ceil(len(labels) / max(room / 0.125, 1)))
+    if step > 2:  # they are only landmarks now, so give them air
+        step = int(np.ceil(len(labels) / max(room / 0.2, 1)))
+    at = range(0, len(labels), max(step, 1))
+    shown = [text(labels[i]) for i in at]
+    style: dict[str, Any] = {"parse_math": False, "fontsize": 8 if len(at) > room * 4 else 9}
+    if side == "x" and (max(map(len, shown), default=0) + 1) * len(at) * 0.075 > room:
+        style["rotation"] = 90
+    (ax.set_xticks if side == "x" else ax.set_yticks)(at, shown, **style)
+
+
+def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], title: Any = None) -> None:
+    """A legend beside the axes, where it hides nothing."""
+    # Matplotlib leaves out a label that starts with _, so the labels are set afterwards.
+    box = ax.legend(
+        handles,
+        ["label"] * len(handles),
+        loc="upper left",
+        bbox_to_anchor=(1.01, 1),
+        borderaxespad=0,
+        frameon=False,
+        fontsize=9,
+        alignment="left",
+    )
+    for entry, label in zip(box.get_texts(), labels, strict=True):
+        entry.set(text=text(label), parse_math=False)
+    if title is not None:
+        box.set_title(text(title), {"size": 9, "weight": "bold"})
+        box.get_title().set_parse_math(False)
+
+
+def colour_bar(ax: Axes, mappable: Any, label: Any, extend: str = "neither") -> None:
+    bar = ax.figure.colorbar(mappable, ax=ax, extend=extend, fraction=0.05, pad=0.03, aspect=30)
+    bar.set_label(text(label, 60), parse_math=False)
+    bar.outline.set_visible(False)  # type: ignore[operator]
