@@ -160,7 +160,10 @@ def _join(cell: Any, where: _Place, row: int) -> str | None:
 def _text(block: Any, name: str, required: bool, where: _Place) -> pa.Array:
     if name not in block.schema.names:
         return pa.repeat(pa.scalar("", pa.large_string()), len(block))
-    column = block.column(name).cast(pa.large_string())
+    column = block.column(name)
+    if pa.types.is_nested(column.type):  # lists of labels
+        column = pa.array([_join(cell, where, i) for i, cell in enumerate(column.to_pylist())])
+    column = column.cast(pa.large_string())
     if column.null_count:
         if required:
             row = pc.index(column.is_null(), True).as_py()

@@ -1,0 +1,92 @@
+"""Matrices as netCDF files: cuelearn's own, and pyndl's."""
+
+import contextlib
+from pathlib import Path
+from typing import Any
+
+import h5netcdf
+import h5py
+import numpy as np
+import xarray as xr
+
+from cuelearn.core.checks import check_memory
+from cuelearn.core.errors import InputError
+from cuelearn.io import matrix_format
+from cuelearn.io.atomic import replacing
+
+# pyndl's dimensions, those of Widrow-Hoff weights included. It puts the outcomes first.
+_PYNDL_CUES = {"cues": "cue", "cue_vector_dimensions": "cue_dimension"}
+_PYNDL_OUTCOMES = {"outcomes": "outcome", "outcome_vector_dimensions": "outcome"}
+
+
+def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) -> None:
+    """Write a matrix in parts, so that no copy of it is made and Ctrl-C is heard."""
+    if for_pyndl:
+        if set(matrix.dims) != {"cue", "outcome"}:
+            raise InputError(f"pyndl's layout is for cue × outcome weights, not {matrix.dims}")
+        if len(matrix.indexes) < 2:
+            raise InputError("pyndl's layout needs cue and outcome labels")
+        matrix = matrix.reset_coords(drop=True).transpose("outcome", "cue")
+        matrix = matrix.rename(cue="cues", outcome="outcomes")
+        matrix = matrix.assign_coords({k: v.astype(str) for k, v in matrix.indexes.items()})
+    name, attrs, coords = matrix_format.encode(matrix)
+    if for_pyndl:  # it joins text to every attribute when it learns on
+        attrs = {key: attrs[key] for key in matrix_format.CODING_FLAGS if key in attrs}
+        names = {"alpha": "alpha", "betas": "betas", "lambda_": "lambda"}
+        for ours, theirs in (names | {"n_events": "number_events"}).items():
+            if (value := matrix.attrs.get(ours)) is not None:
+                attrs[theirs] = "varying" if isinstance(value, dict) else str(value)
+    # Through a Python file, a full disk is an OSError rather than a crash inside HDF5.
+    with (
+        replacing(path) as temporary,
+        temporary.open("w+b") as stream,
+        h5netcdf.File(stream, "w") as file,
+    ):
+        file.attrs[matrix_format.VERSION_KEY] = matrix_format.VERSION
+        file.dimensions = dict(matrix.sizes)
+        for key, coord in coords.items():
+            kind = h5py.string_dtype() if coord.dtype == object else coord.dtype
+            labels = file.create_variable(key, coord.dims, kind)
+            if coord.size:
+                labels[...] = coord.values
+        values = file.create_variable(name, matrix.dims, dtype)
+        values.attrs.update(attrs)
+        for block in matrix_format.blocks(matrix):
+            values[block] = np.ascontiguousarray(matrix.variable[block].values, dtype)
+
+
+def read_netcdf(path: Path) -> xr.DataArray:
+    """Read a whole matrix. pyndl's weights come back as cue × outcome."""
+    try:
+        dataset = xr.open_dataset(path, decode_times=False, decode_timedelta=False, cache=False)
+    except (OSError, ValueError):
+        raise InputError(f"{path} is not a whole netCDF file") from None
+    with dataset:
+        matrix = matrix_format.decode(dataset, path)
+        way_out = "keep a matrix of this size in a .zarr store, which is read in parts"
+        check_memory(str(path), matrix.nbytes, way_out)
+        cue = next((dim for dim in matrix.dims if dim in _PYNDL_CUES), None)
+        outcome = next((dim for dim in matrix.dims if dim in _PYNDL_OUTCOMES), None)
+        turn = bool(cue and outcome) and matrix.dims[0] == outcome
+        values = np.empty(matrix.shape[::-1] if turn else matrix.shape, matrix.dtype)
+        as_stored = values.T if turn else values
+        for block in matrix_format.blocks(matrix):
+            as_stored[block] = matrix.variable[block].values
+    matrix = xr.DataArray(as_stored, matrix.coords, matrix.dims, matrix.name, matrix.attrs)
+    if not (cue and outcome):
+        return matrix
+    names = {cue: _PYNDL_CUES[str(cue)], outcome: _PYNDL_OUTCOMES[str(outcome)]}
+    weights = matrix.transpose(cue, outcome).rename(names).rename("weights")
+    return weights.assign_attrs(_pyndl_attrs(matrix.attrs))
+
+
+def _pyndl_attrs(attrs: dict[Any, Any]) -> dict[str, Any]:
+    """pyndl keeps each attribute as text, with one part for each time that the weights learnt."""
+    found: dict[str, Any] = {
+        key: str(attrs[key]).split("|")[0].strip() == "True"
+        for key in matrix_format.CODING_FLAGS
+        if key in attrs
+    }
+    with contextlib.suppress(KeyError, ValueError):
+        found["n_events"] = sum(map(int, str(attrs["number_events"]).replace("|", " ").split()))
+    return found

@@ -1,0 +1,139 @@
+"""Saving and loading weights and other labelled matrices."""
+
+from __future__ import annotations
+
+import os
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from cuelearn.core.checks import check_option
+from cuelearn.core.errors import InputError
+from cuelearn.core.tasks import map_tasks
+from cuelearn.io.atomic import check_output
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+CHUNK_VALUES = 2**18
+"""The size of a Zarr chunk. Larger ones slow the reading of a few rows or columns."""
+
+_BAND_VALUES = 2**23
+
+
+def save(
+    matrix: xr.DataArray,
+    path: str | os.PathLike[str],
+    *,
+    dtype: Any = None,
+    layout: Literal["cuelearn", "pyndl"] = "cuelearn",
+) -> None:
+    """Save weights, activations or any other labelled matrix, with its attributes.
+
+    Anything that was at `path` stays whole until the new matrix is.
+
+    Args:
+        matrix: A DataArray of numbers with two dimensions. A store is copied in parts.
+        path: Ends in `.nc` for one netCDF file, or in `.zarr` for a store that is read in parts.
+        dtype: `"float32"` halves the size and keeps 7 digits. The default is the matrix's own.
+        layout: `"pyndl"` writes weights as pyndl does: netCDF with `(outcomes, cues)`.
+    """
+    import xarray as xr
+
+    path = check_matrix_path(path)
+    check_option("layout", layout, ("cuelearn", "pyndl"))
+    if not isinstance(matrix, xr.DataArray):
+        raise InputError(
+            f"save takes a DataArray, not {type(matrix).__name__}; for a table, use write_table"
+        )
+    if matrix.ndim != 2 or matrix.dtype.kind not in "fiu":
+        raise InputError(
+            f"save takes numbers in two dimensions, not {matrix.dtype} in {matrix.dims}"
+        )
+    dtype = matrix.dtype if dtype is None else check_dtype(dtype)
+    if not is_store(path):
+        from cuelearn.io.netcdf import write_netcdf
+
+        write_netcdf(matrix, path, dtype, layout == "pyndl")
+    elif layout == "pyndl":
+        raise InputError(f"pyndl's layout is for .nc files, not {path}")
+    else:
+        _save_store(matrix, path, dtype)
+
+
+def load(path: str | os.PathLike[str]) -> xr.DataArray:
+    """Load a matrix that `save` wrote, or weights from pyndl or R's ndl.
+
+    Weights always come back as cue × outcome. Loading runs no code from the file.
+
+    Args:
+        path: A `.zarr` store, whose values stay on disk until they are used; a `.nc` file,
+            cuelearn's or pyndl's; or ndl's weights as `.csv`, `.rds`, `.rda` or `.RData`.
+    """
+    path = Path(path).expanduser()
+    if is_store(path) or path.is_dir():
+        from cuelearn.io.zarr_store import open_store
+
+        return open_store(path)
+    if not path.exists():
+        raise InputError(f"{path} does not exist")
+    if path.suffix.lower() in (".nc", ".nc4"):
+        from cuelearn.io.netcdf import read_netcdf
+
+        return read_netcdf(path)
+    from cuelearn.io.r_weights import read_r_weights
+
+    return read_r_weights(path)
+
+
+def is_store(path: Path) -> bool:
+    """Whether the name is that of a Zarr store."""
+    return path.suffix.lower() == ".zarr"
+
+
+def check_matrix_path(path: str | os.PathLike[str]) -> Path:
+    """Refuse, before any work, a path at which a matrix cannot be saved."""
+    path = check_output(path)
+    if is_store(path):
+        from cuelearn.io.zarr_store import check_target
+
+        check_target(path)
+    elif path.suffix.lower() != ".nc":
+        raise InputError(f"cannot save a matrix as {path}: the name must end in .nc or .zarr")
+    elif path.exists() and not path.is_file():
+        raise InputError(f"cannot write {path}: it is not a plain file")
+    return path
+
+
+def check_dtype(dtype: Any) -> np.dtype[Any]:
+    """Return float32 or float64, however it was spelled."""
+    name = getattr(dtype, "__name__", str(dtype))
+    check_option("dtype", "float64" if dtype is float else name, ("float64", "float32"))
+    return np.dtype(dtype)
+
+
+def _save_store(matrix: xr.DataArray, path: Path, dtype: Any) -> None:
+    from cuelearn.io.zarr_store import Draft
+
+    n_rows, n_columns = matrix.shape
+    width = max(1, min(n_columns, 2048))
+    height = CHUNK_VALUES // width
+    band = _BAND_VALUES // CHUNK_VALUES * width
+    parts = [
+        (slice(i, i + height), slice(j, j + band))
+        for i in range(0, n_rows, height)
+        for j in range(0, n_columns, band)
+    ]
+    draft = Draft.begin(path, matrix, dtype, (height, width), uuid.uuid4().hex)
+
+    def copy(source: xr.Variable, part: tuple[slice, slice]) -> None:
+        draft.write(part[0].start, part[1].start, source[part].values)
+
+    try:
+        map_tasks(copy, matrix.variable, parts, label="saving")
+        draft.finish()
+    except BaseException:
+        draft.discard()
+        raise

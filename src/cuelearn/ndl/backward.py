@@ -1,0 +1,110 @@
+"""The delta rule, backwards: the same weights at a cost that does not grow with the outcomes.
+
+With β₁ = β₂ = β the rule is linear. An event with cues x and outcomes y, and A = diag(α), does
+
+    W ← (I − β·A·x·xᵀ) W + λ·β·A·x·yᵀ
+
+Let Pᵀ be the product of those brackets for all the later events. Go from the last event to the
+first, starting at P = I and W = 0:
+
+    a        = Σ α[c] · β · P[c]     over the event's cues c
+    P[c]    −= a                     for each of its cues
+    W[:, o] += λ · a                 for each of its outcomes
+
+Earlier weights W₀ then add Pᵀ·W₀. A column of P concerns one row of W and no other, so all the
+events run over one narrow tile of them at a time, in cache.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.jit import kernel
+from cuelearn.core.lanes import aligned_zeros
+from cuelearn.ndl.lessons import TINY, Lessons, labels_at, look_ahead, tile_width
+from cuelearn.ndl.schedule import Stream, spans
+from cuelearn.ndl.strips import axpy, full, prefetch, row, set_row
+
+_BATCH = 48  # rows of a tile that stay in the nearest cache
+
+
+def learn_rows(lessons: Lessons, cues: Ints, out: Floats, rows: Ints) -> None:
+    """Write the weights of those cues, at most a tile's width of them, to those rows of `out`."""
+    n_cues, n_outcomes = lessons.shape
+    width = tile_width(n_cues, 0)
+    like = (0,) * width
+    P, Wt = aligned_zeros(n_cues, width), aligned_zeros(n_outcomes, width)
+    P[cues, np.arange(len(cues))] = 1
+    rate = lessons.alpha * lessons.betas[0]
+    # Events after the last that has one of these cues leave the tile as it is.
+    end = int(lessons.cue_times.last[cues].max()) + 1
+    for low, high in spans(0, end, lessons.labels_per_step):
+        steps = end - high, end - low
+        _learn(like, P, Wt, lessons.cues, lessons.outcomes, rate, lessons.lambda_, *steps)
+    if earlier := lessons.earlier:
+        W0, source = earlier.read(earlier.columns)
+        for span in spans(0, len(earlier.rows), n_outcomes / _BATCH):
+            _add_earlier(like, P, Wt, W0, earlier.rows, source, *span)
+    if not _transpose(Wt, out, rows, lessons.limit):
+        raise lessons.divergence()
+
+
+@kernel(allocates=False)
+def _learn(
+    like: Any,
+    P: Floats,
+    Wt: Floats,
+    cues: Stream,
+    outcomes: Stream,
+    rate: Floats,
+    lambda_: float,
+    start: int,
+    stop: int,
+) -> None:
+    for t in range(stop - 1, start - 1, -1):
+        if t >= 16:
+            look_ahead(cues, t, -1)
+            look_ahead(outcomes, t, -1)
+            coming = outcomes.starts[outcomes.rows[t - 4]]
+            if coming < len(outcomes.codes):
+                for k in range(0, len(like), 8):
+                    prefetch(Wt, outcomes.codes[np.uint64(coming)] * len(like) + k)
+        a = full(like, TINY)
+        for j in labels_at(cues, t):
+            c = cues.codes[j]
+            a = axpy(rate[c], row(like, P, c), a)
+        a = axpy(-1.0, full(like, TINY), a)
+        for j in labels_at(cues, t):
+            c = cues.codes[j]
+            set_row(P, c, axpy(-1.0, a, row(like, P, c)))
+        for j in labels_at(outcomes, t):
+            o = outcomes.codes[j]
+            set_row(Wt, o, axpy(lambda_, a, row(like, Wt, o)))
+
+
+@kernel(allocates=False)
+def _add_earlier(
+    like: Any, P: Floats, Wt: Floats, W0: Floats, rows: Ints, source: Ints, start: int, stop: int
+) -> None:
+    """Wᵀ += W₀ᵀ·P. BLAS would be no faster here, and its sums depend on the number of threads."""
+    for low in range(start, stop, _BATCH):
+        for o in range(len(source)):
+            if source[o] >= 0:
+                total = row(like, Wt, o)
+                for i in range(low, min(low + _BATCH, stop)):
+                    total = axpy(W0[i, source[o]], row(like, P, rows[i]), total)
+                set_row(Wt, o, total)
+
+
+@kernel(allocates=False)
+def _transpose(Wt: Floats, out: Floats, rows: Ints, limit: float) -> bool:
+    """Copy the tile's columns to rows, and say whether they stayed within the limit."""
+    within = True
+    for low in range(0, len(Wt), _BATCH):
+        for k in range(len(rows)):
+            r = np.uint64(rows[k])
+            for o in range(np.uint64(low), np.uint64(min(low + _BATCH, len(Wt)))):
+                out[r, o] = Wt[o, k]
+                within &= abs(Wt[o, k]) <= limit
+    return within

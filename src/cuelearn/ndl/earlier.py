@@ -1,0 +1,92 @@
+"""Earlier weights, from which learning goes on."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import InputError
+from cuelearn.core.tasks import map_tasks
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclasses.dataclass(frozen=True)
+class Earlier:
+    """Weights, in memory or in a store, and where their labels are among the new ones."""
+
+    values: xr.Variable
+    rows: Ints  # for each of their cues, its new row
+    columns: Ints  # for each new outcome, their column, or -1
+    largest: float  # in absolute value
+    digest: bytes
+
+    @classmethod
+    def align(
+        cls,
+        weights: xr.DataArray,
+        cues: pd.Index,
+        outcomes: pd.Index,
+        *,
+        hashed: bool = False,
+        executor: Any = None,
+    ) -> Earlier:
+        """Place and check weights that `check_weights` returned. `cues` has all of theirs."""
+        from cuelearn.io.matrix_format import blocks
+
+        values = weights.variable
+        found = map_tasks(
+            _survey,
+            (values, hashed),
+            list(blocks(weights)),
+            executor=executor if in_store(values) else None,
+            label="checking weights",
+        )
+        largest = np.max([0.0, *(size for size, _ in found)])
+        if not np.isfinite(largest):
+            raise InputError("the earlier weights must be finite, but some are NaN or infinite")
+        rows = cues.get_indexer(weights.indexes["cue"])
+        columns = weights.indexes["outcome"].get_indexer(outcomes)
+        return cls(values, rows, columns, float(largest), b"".join(part for _, part in found))
+
+    def read(self, columns: Ints) -> tuple[Floats, Ints]:
+        """A C-ordered matrix with those of their columns, and where each is in it, or -1."""
+        if not in_store(self.values):
+            data = self.values.data
+            if data.dtype == np.float64 and data.flags.c_contiguous and data.flags.writeable:
+                return data, columns
+        wanted = np.unique(columns[columns >= 0])
+        together = len(wanted) and wanted[-1] - wanted[0] == len(wanted) - 1
+        part = self.values[:, slice(wanted[0], wanted[-1] + 1) if together else wanted]
+        places = np.where(columns >= 0, np.searchsorted(wanted, columns), -1)
+        return np.require(part.values, np.float64, ["C", "W"]), places
+
+    def dense(self, n_cues: int) -> Floats:
+        """The weights under the new labels, with zeros for those that they lack."""
+        values, places = self.read(self.columns)
+        weights = np.zeros((n_cues, len(places)))
+        weights[np.ix_(self.rows, np.flatnonzero(places >= 0))] = values[:, places[places >= 0]]
+        return weights
+
+
+def in_store(values: xr.Variable) -> bool:
+    """Whether the values have yet to be read."""
+    return not values._in_memory  # xarray has no public test for its own lazy arrays
+
+
+def united(labels: pd.Index, others: Any) -> pd.Index:
+    """Both sets of text labels, sorted by code point."""
+    return pd.Index(sorted({*labels.tolist(), *others}), dtype=object)
+
+
+def _survey(shared: tuple[xr.Variable, bool], block: tuple[slice, slice]) -> tuple[float, bytes]:
+    values, hashed = shared
+    part = values[block].values
+    digest = hashlib.sha256(np.ascontiguousarray(part).data).digest() if hashed else b""
+    return np.maximum(float(part.max()), -float(part.min())), digest

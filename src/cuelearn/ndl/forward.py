@@ -1,0 +1,111 @@
+"""The delta rule, forwards. For each event in turn, and each outcome o:
+
+    prediction = Σ W[c, o]                        over the event's cues c
+    W[c, o]   += α[c] · β₁ · (λ − prediction)     if o is present
+    W[c, o]   += α[c] · β₂ · (0 − prediction)     if it is absent
+
+Columns are independent, so all the events run over one narrow tile of them at a time, in cache.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.jit import kernel
+from cuelearn.core.lanes import aligned_zeros
+from cuelearn.ndl.lessons import Lessons, labels_at, look_ahead, row_sum, tile_width
+from cuelearn.ndl.schedule import Stream, spans
+from cuelearn.ndl.strips import axpy, full, row, set_row, with_column
+
+
+def learn_columns(lessons: Lessons, columns: slice, out: Floats, offset: int) -> None:
+    """Write the weights of those outcomes to the columns of `out` from `offset` on."""
+    n_cues, n_outcomes = lessons.shape
+    width = tile_width(n_outcomes, n_cues)
+    first = first_steps(lessons, columns)
+    # A column is 0 until its outcome first occurs, so those that start together share a tile.
+    by_start = np.argsort(first, kind="stable")
+    place = np.empty(len(first), np.int64)
+    place[by_start] = np.arange(len(first))
+    tiles = aligned_zeros(-(-len(first) // width), n_cues, width)
+    cell = (place // width * n_cues * width + place % width).astype(np.uint64)  # in row 0
+    if earlier := lessons.earlier:
+        values, source = earlier.read(earlier.columns[columns])
+        known = source >= 0
+        _fill(tiles.ravel(), cell[known], width, values, source[known], earlier.rows)
+
+    like, rule = (0,) * width, (lessons.alpha, *lessons.betas, lessons.lambda_)
+    column = np.full(n_outcomes, width, np.uint32)  # of each outcome, if it is in the tile
+    for k, tile in enumerate(tiles):
+        members = by_start[k * width : (k + 1) * width]
+        column[columns.start + members] = np.arange(len(members))
+        for span in spans(int(first[members[0]]), lessons.n_steps, lessons.labels_per_step):
+            _learn(like, tile, column, lessons.cues, lessons.outcomes, *rule, *span)
+        column[columns.start + members] = width
+    if not _collect(tiles.ravel(), cell, width, out, offset, lessons.limit):
+        raise lessons.divergence()
+
+
+def first_steps(lessons: Lessons, columns: slice) -> Ints:
+    """The first step that can change each column."""
+    first = lessons.outcome_times.first[columns]
+    if lessons.earlier:
+        return np.where(lessons.earlier.columns[columns] >= 0, 0, first)
+    return first
+
+
+@kernel(allocates=False)
+def _learn(
+    like: Any,
+    W: Floats,
+    column: Ints,
+    cues: Stream,
+    outcomes: Stream,
+    alpha: Floats,
+    beta1: float,
+    beta2: float,
+    lambda_: float,
+    start: int,
+    stop: int,
+) -> None:
+    zero = full(like, 0.0)
+    for t in range(start, stop):
+        if t + 16 < stop:
+            look_ahead(cues, t, 1)
+            look_ahead(outcomes, t, 1)
+        any_present = False
+        for j in labels_at(outcomes, t):
+            any_present |= column[outcomes.codes[j]] < len(like)
+        if beta2 == 0 and not any_present:
+            continue
+        prediction = row_sum(like, W, cues, t)
+        change = axpy(-beta2, prediction, zero)
+        if any_present:
+            if_present = axpy(-beta1, prediction, full(like, beta1 * lambda_))
+            for j in labels_at(outcomes, t):
+                change = with_column(change, column[outcomes.codes[j]], if_present)
+        for j in labels_at(cues, t):
+            c = cues.codes[j]
+            set_row(W, c, axpy(alpha[c], change, row(like, W, c)))
+
+
+@kernel(allocates=False)
+def _fill(tiles: Floats, cell: Ints, width: int, values: Floats, source: Ints, rows: Ints) -> None:
+    for i in range(len(rows)):
+        shift = np.uint64(rows[i] * width)
+        for j in range(len(cell)):
+            tiles[cell[j] + shift] = values[i, np.uint64(source[j])]
+
+
+@kernel(allocates=False)
+def _collect(tiles: Floats, cell: Ints, width: int, out: Floats, offset: int, limit: float) -> bool:
+    """Copy the tiles' columns back in order, and say whether they stayed within the limit."""
+    within = True
+    for c in range(len(out)):
+        shift = np.uint64(c * width)
+        for j in range(len(cell)):
+            weight = tiles[cell[j] + shift]
+            out[c, np.uint64(offset + j)] = weight
+            within &= abs(weight) <= limit
+    return within

@@ -1,0 +1,233 @@
+"""The delta rule trial by trial, for models of experiments."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_memory, check_number, check_option
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import code_labels, plain_label
+from cuelearn.io.tables import read_table
+from cuelearn.ndl.earlier import Earlier, united
+from cuelearn.ndl.incremental import cues_in_use
+from cuelearn.ndl.reading import EventSource, read_events
+from cuelearn.ndl.schedule import check_betas, cue_alphas, event_order, stream
+from cuelearn.ndl.trials import Experiment, run_trials
+from cuelearn.ndl.weights import check_weights, label_index
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Trace:
+    """What the learner did on each trial.
+
+    Along `event` run the coordinates `row` (of the input, from 0), `trial` (within the
+    participant, from 1) and `participant`. If several rates were given, a dimension `rate` comes
+    first, with the coordinates `alpha`, `beta1`, `beta2` and `lambda_`.
+
+    Attributes:
+        activation: Event × outcome, before the event's update.
+        error: Event × outcome: the target, λ or 0, less the activation.
+        present: Event × outcome: whether the outcome occurred.
+        history: Event × cue × outcome: the chosen weights after the update, or None.
+    """
+
+    activation: xr.DataArray
+    error: xr.DataArray
+    present: xr.DataArray
+    history: xr.DataArray | None
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each rate, event and outcome, with `present`, `activation` and `error`."""
+        import xarray as xr
+
+        parts = {"present": self.present, "activation": self.activation, "error": self.error}
+        frame = xr.Dataset(parts).to_dataframe(self.activation.dims).reset_index()
+        return frame[[*(name for name in frame.columns if name not in parts), *parts]]
+
+    def __repr__(self) -> str:
+        sizes = " × ".join(f"{n:,} {dim}s" for dim, n in self.activation.sizes.items())
+        parts = "activation, error, present" + (", history" if self.history is not None else "")
+        return f"<Trace: {sizes}; {parts}>"
+
+
+def trace(
+    events: EventSource,
+    alpha: Any = 0.1,
+    betas: Any = (0.1, 0.1),
+    lambda_: Any = 1.0,
+    *,
+    participant: Any = None,
+    outcomes: Iterable[Any] | None = None,
+    history: Iterable[Any] | bool = False,
+    weights: Any = None,
+    remove_duplicates: bool = True,
+    shuffle: bool | None = None,
+    seed: int | None = None,
+    epochs: int = 1,
+) -> Trace:
+    """Learn as `learn` does, and keep each event's activations and errors.
+
+    `alpha`, `betas` and `lambda_` may each be a list of what `learn` takes. Lists must be equally
+    long, and their first items are the first learner's rates, and so on.
+
+    Args:
+        events: Anything that `read_events` takes.
+        alpha: A number, a mapping from the cue, or a list of those.
+        betas: A pair, or a list of pairs.
+        lambda_: A number, or a list of numbers.
+        participant: The name of a column, or a label for each row. Every participant starts
+            afresh. Their rows need not be together.
+        outcomes: Those to follow. The default is all, and the others do not affect them.
+        history: The cues whose weights to keep after every event, or True for all.
+        weights: Those with which every participant starts.
+        remove_duplicates: As in `learn`.
+        shuffle: As in `learn`.
+        seed: As in `learn`.
+        epochs: As in `learn`.
+
+    Raises:
+        DivergenceError: If one of the rates makes the followed weights grow without end.
+    """
+    import xarray as xr
+
+    once = bool(check_option("remove_duplicates", remove_duplicates, (True, False)))
+    alphas, rates, several = _rates(alpha, betas, lambda_)
+    start = None if weights is None else check_weights(weights)
+    coded = read_events(events)
+    person, people = _participants(participant, events, len(coded))
+    order, attrs = event_order(coded, shuffle, seed, epochs)
+    used, background = cues_in_use(coded, start)
+    cues, known = used, coded.outcome_labels
+    if start is not None:
+        cues = united(used, start.indexes["cue"].tolist())
+        known = united(known, start.indexes["outcome"].tolist())
+    followed = _chosen("outcomes", outcomes, known)
+    kept = _chosen("history", () if history is False else history, cues)
+    shape = len(order), len(alphas), len(followed)
+    check_memory(
+        "a trace of {:,} events × {:,} rates × {:,} outcomes".format(*shape),
+        (17 + 8 * len(kept)) * np.prod(shape, dtype=float) + 8 * len(cues) * len(followed),
+        "follow fewer outcomes, rates or cues at once",
+    )
+
+    earlier = None if start is None else Earlier.align(start, cues, known[followed])
+    salience = np.zeros((len(cues), len(alphas)))
+    for k, value in enumerate(alphas):
+        salience[cues.get_indexer(used), k] = cue_alphas(value, used)
+    column = np.full(len(known), -1)
+    column[followed] = np.arange(len(followed))
+    person = person[order]
+    steps = np.argsort(person, kind="stable")
+    starts = np.searchsorted(person[steps], np.arange(len(people) + 1))
+    experiment = Experiment(
+        cues=stream(coded.cue_side, cues, order, once, background),
+        outcomes=stream(coded.outcome_side, known, order),
+        column=column,
+        steps=steps,
+        starts=starts,
+        alpha=salience,
+        rates=rates,
+        initial=earlier.dense(len(cues)) if earlier else np.zeros((len(cues), len(followed))),
+        kept=kept,
+    )
+    results = run_trials(experiment, earlier.largest if earlier else 0.0)
+
+    trial = np.empty(len(order), np.int64)
+    trial[steps] = np.arange(len(order)) - starts[person[steps]] + 1
+    coords: dict[str, Any] = {
+        "event": pd.RangeIndex(len(order)),
+        "outcome": label_index(known[followed]),
+        "row": ("event", order.astype(np.int64)),
+        "trial": ("event", trial),
+    }
+    if participant is not None:
+        coords["participant"] = ("event", people.to_numpy()[person])
+    present = xr.DataArray(results.present, coords, ("event", "outcome"), "present")
+    if several:
+        numbers = [np.nan if _is_mapping(value) else float(value) for value in alphas]
+        columns = zip(("alpha", "beta1", "beta2", "lambda_"), (numbers, *rates.T), strict=True)
+        coords |= {"rate": pd.RangeIndex(len(alphas))} | {k: ("rate", v) for k, v in columns}
+
+    def label(name: str, values: Floats, **more: Any) -> xr.DataArray:
+        dims = ("rate", "event", *more, "outcome")
+        values = np.moveaxis(values, -2, 0)
+        if not several:
+            dims, values = dims[1:], values[0]
+        return xr.DataArray(values, coords | more, dims, name, attrs)
+
+    return Trace(
+        label("activation", results.activation),
+        label("error", results.error),
+        present,
+        label("weight", results.history, cue=label_index(cues[kept])) if len(kept) else None,
+    )
+
+
+def _is_mapping(value: Any) -> bool:
+    return isinstance(value, Mapping | pd.Series)
+
+
+def _rates(alpha: Any, betas: Any, lambda_: Any) -> tuple[list[Any], Floats, bool]:
+    """Each learner's alpha, each one's β₁, β₂ and λ, and whether any came as a list."""
+    is_list = pd.api.types.is_list_like
+    betas = list(betas) if is_list(betas, allow_sets=False) else betas
+    given = {"alpha": alpha, "betas": betas, "lambda_": lambda_}
+    lists = {
+        name: list(given[name])
+        for name, listed in {
+            "alpha": is_list(alpha) and not _is_mapping(alpha),
+            "betas": isinstance(betas, list) and all(map(is_list, betas)),
+            "lambda_": is_list(lambda_),
+        }.items()
+        if listed
+    }
+    lengths = {name: len(values) for name, values in lists.items()}
+    if len(set(lengths.values())) > 1 or 0 in lengths.values():
+        raise InputError(f"lists of rates must be equally long and not empty, but are {lengths}")
+    n = max(lengths.values(), default=1)
+    alphas, pairs, targets = (lists.get(name, [value] * n) for name, value in given.items())
+    rates = [
+        (*check_betas(pair), check_number("lambda_", target, 0))
+        for pair, target in zip(pairs, targets, strict=True)
+    ]
+    return alphas, np.array(rates), bool(lists)
+
+
+def _participants(participant: Any, source: Any, n_rows: int) -> tuple[Ints, pd.Index]:
+    if participant is None:
+        return np.zeros(n_rows, np.int64), pd.Index([0])
+    if isinstance(participant, str):
+        if not isinstance(source, pd.DataFrame | str | os.PathLike):
+            raise InputError("these events have no columns; give participant a label for each row")
+        text = () if isinstance(source, pd.DataFrame) else [participant]
+        participant = read_table(source, columns=[participant], text=text)[participant]
+        participant = participant.mask(participant == "") if text else participant
+    elif pd.api.types.is_list_like(participant) and not hasattr(participant, "dtype"):
+        participant = list(participant)
+    if np.ndim(participant) != 1 or len(participant) != n_rows:
+        raise InputError(f"participant must name a column, or have {n_rows:,} labels, one per row")
+    person, people = code_labels(participant)
+    if (person < 0).any():
+        raise InputError(f"row {person.argmin() + 1} has no participant")
+    return person, people
+
+
+def _chosen(name: str, chosen: Any, labels: pd.Index) -> Ints:
+    if chosen is None or chosen is True:
+        return np.arange(len(labels))
+    chosen = chosen if pd.api.types.is_list_like(chosen) else [chosen]
+    wanted = list(dict.fromkeys(str(plain_label(label)) for label in chosen))
+    places = labels.get_indexer(label_index(wanted))
+    if (places < 0).any():
+        raise InputError(f"{name} has {wanted[places.argmin()]!r}, which is not in the events")
+    return places

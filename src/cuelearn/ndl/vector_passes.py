@@ -1,0 +1,130 @@
+"""The passes of Widrow-Hoff learning, W += η · x (y − Wᵀx)ᵀ, over coded events.
+
+Without cue vectors, x is sparse and the forward pass of the delta rule serves. With them, a batch
+of events is learnt at once. An event's error is what it would be with the weights W from before
+the batch, less what the batch's earlier events have taught. So with a row for each event,
+
+    (I + η · L) E = Y − X·W      where L is the part of X·Xᵀ below the diagonal
+    W += η · Xᵀ·E
+
+which is exact, and runs as matrix products.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.jit import kernel
+from cuelearn.core.lanes import aligned_zeros
+from cuelearn.core.tasks import check_stop, map_tasks, progress
+from cuelearn.ndl.lessons import labels_at, look_ahead, row_sum, tile_width
+from cuelearn.ndl.schedule import Stream, spans
+from cuelearn.ndl.strips import axpy, row, set_row
+
+_BATCH = 96
+
+
+def learn(
+    W: Floats, cues: Stream, X: Floats | None, outcomes: Stream, Y: Floats | None, eta: float
+) -> Floats:
+    """Learn on from `W`, which may be overwritten. `X` and `Y` hold each label's vector."""
+    if X is None:
+        width = tile_width(W.shape[1], len(W))
+        tiles = [slice(j, j + width) for j in range(0, W.shape[1], width)]
+        map_tasks(_learn_tile, (W, cues, outcomes, Y, eta), tiles, label="learning")
+        return W
+    n_steps, (n_in, n_out) = len(cues.rows), W.shape
+    with np.errstate(all="ignore"):  # divergence is reported afterwards
+        if 2 * n_steps * n_out <= n_in * (2 * n_steps + n_out):
+            for x, start, stop in _batches(cues, X, range(0, n_steps, _BATCH)):
+                _learn_batch(W, x, _sums(outcomes, Y, n_out, start, stop), eta)
+            return W
+        # With more outputs than inputs it is cheaper to go backwards, as `backward` explains.
+        # That is the same rule, for P, with the events reversed and a target of 0.
+        P, totals = np.eye(n_in), np.zeros((n_out if Y is None else len(Y), n_in))
+        for x, start, stop in _batches(cues, X, range(0, n_steps, _BATCH)[::-1]):
+            changes = _learn_batch(P, x[::-1].copy(), np.zeros(x.shape), eta)
+            _subtract(totals, outcomes, changes, stop)
+        return P.T @ W + (totals.T if Y is None else totals.T @ Y)
+
+
+def _batches(cues: Stream, X: Floats, starts: range) -> Iterator[tuple[Floats, int, int]]:
+    with progress("learning", len(starts)) as advance:
+        for start in starts:
+            check_stop()
+            stop = min(start + _BATCH, len(cues.rows))
+            yield _sums(cues, X, X.shape[1], start, stop), start, stop
+            advance(1)
+
+
+def _learn_batch(W: Floats, X: Floats, Y: Floats, eta: float) -> Floats:
+    """Update `W` in place, and return η·E. `Y` is overwritten."""
+    from scipy.linalg.blas import dgemm, dtrsm
+
+    # BLAS is in column order, so it sees each matrix transposed.
+    errors = dgemm(-eta, W.T, X.T, eta, Y.T, overwrite_c=True)
+    overlaps = dgemm(eta, X.T, X.T, trans_a=True)
+    errors = dtrsm(1.0, overlaps, errors, side=1, diag=1, overwrite_b=True)
+    dgemm(1.0, errors, X.T, 1.0, W.T, trans_b=True, overwrite_c=True)
+    return errors.T
+
+
+def _sums(steps: Stream, vectors: Floats | None, length: int, start: int, stop: int) -> Floats:
+    sums = np.zeros((stop - start, length))
+    _add_vectors(sums, steps, np.zeros((0, 0)) if vectors is None else vectors, start)
+    return sums
+
+
+@kernel(allocates=False)
+def _add_vectors(sums: Floats, steps: Stream, vectors: Floats, start: int) -> None:
+    """Add the vectors of each step's labels, or their units if there are no vectors."""
+    for i in range(len(sums)):
+        for j in labels_at(steps, start + i):
+            label = steps.codes[j]
+            if not len(vectors):
+                sums[i, label] = 1
+            for k in range(vectors.shape[1]):
+                sums[i, k] += vectors[label, k]
+
+
+@kernel(allocates=False)
+def _subtract(totals: Floats, outcomes: Stream, changes: Floats, stop: int) -> None:
+    for i in range(len(changes)):
+        for j in labels_at(outcomes, stop - 1 - i):
+            o = outcomes.codes[j]
+            for k in range(changes.shape[1]):
+                totals[o, k] -= changes[i, k]
+
+
+def _learn_tile(shared: tuple[Floats, Stream, Stream, Any, float], columns: slice) -> None:
+    W, cues, outcomes, Y, eta = shared
+    width, n = columns.stop - columns.start, W[:, columns].shape[1]
+    tile, targets = aligned_zeros(len(W), width), aligned_zeros(len(Y), width)
+    tile[:, :n], targets[:, :n] = W[:, columns], Y[:, columns]
+    per_step = sum(len(side.codes) / (len(side.starts) - 1) for side in (cues, outcomes))
+    for span in spans(0, len(cues.rows), per_step):
+        _learn((0,) * width, tile, targets, cues, outcomes, eta, *span)
+    W[:, columns] = tile[:, :n]
+
+
+@kernel(allocates=False)
+def _learn(
+    like: Any,
+    W: Floats,
+    Y: Floats,
+    cues: Stream,
+    outcomes: Stream,
+    eta: float,
+    start: int,
+    stop: int,
+) -> None:
+    for t in range(start, stop):
+        if t + 16 < stop:
+            look_ahead(cues, t, 1)
+            look_ahead(outcomes, t, 1)
+        error = axpy(-1.0, row_sum(like, W, cues, t), row_sum(like, Y, outcomes, t))
+        for j in labels_at(cues, t):
+            c = cues.codes[j]
+            set_row(W, c, axpy(eta, error, row(like, W, c)))
