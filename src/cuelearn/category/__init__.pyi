@@ -1,0 +1,12 @@
+from . import studies as studies
+from .designs import design as design
+from .model import CategoryModel as CategoryModel
+from .model import Learner as Learner
+from .models.alcove import Alcove as Alcove
+from .models.gcm import Gcm as Gcm
+from .models.sustain import Sustain as Sustain
+from .running import Run as Run
+from .running import run as run
+from .running import simulate as simulate
+from .slp import slp_sustain as slp_sustain
+from .trials import Trials as Trials

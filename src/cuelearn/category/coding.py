@@ -1,0 +1,120 @@
+"""What the columns of a table of trials mean, and what their codes stand for."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import InputError
+
+
+class Roles(NamedTuple):
+    """The columns, as given to `Trials.from_frame`."""
+
+    dimensions: tuple[str, ...]
+    label: str | None
+    learner: tuple[str, ...]
+    order: tuple[str, ...]
+    response: str | None
+    feedback: str | None
+    queried: str | None
+    continuous: dict[str, tuple[float, float]]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The dimensions, and after them the label, which is a dimension like any other."""
+        return (*self.dimensions, self.label or "")
+
+
+class Coding(NamedTuple):
+    """The labels that codes index.
+
+    Learners who share no category are in different groups. Each group numbers its own categories
+    from 0, so the models' work does not grow with the number of groups.
+    """
+
+    levels: tuple[pd.Index, ...]  # per name in `Roles.names`; empty for a continuous dimension
+    offered: Ints  # group × its own code: the index into `categories`, or -1
+    learners: pd.DataFrame  # a row of keys per learner
+    group: Ints  # per learner
+
+    @property
+    def categories(self) -> pd.Index:
+        return self.levels[-1]
+
+    @property
+    def n_categories(self) -> Ints:
+        """Per learner."""
+        return (self.offered >= 0).sum(axis=1)[self.group]
+
+    @property
+    def n_codes(self) -> Ints:
+        """Per dimension and for the label."""
+        return np.array([*map(len, self.levels[:-1]), self.offered.shape[1]])
+
+    def by_category(self, values: Floats, learner: Ints) -> Floats:
+        """Spread rows over their `learner`'s own categories to all. The others' get 0."""
+        if len(self.offered) == 1:
+            return values
+        spread = np.zeros((len(values), len(self.categories) + 1))  # -1 goes to the spare column
+        np.put_along_axis(spread, self.offered[self.group[learner]], values, axis=1)
+        return spread[:, :-1]
+
+
+def by_name(
+    what: str, given: Any, table: Floats, names: Any, default: float | None = None
+) -> Floats:
+    """The candidates of a vector parameter, with one column for each of `names`.
+
+    `given` is the model's value, which is one number for all, a sequence in the order of `names`,
+    or a mapping from them. With a `default`, a mapping may leave names out.
+    """
+    names = [str(name) for name in names]
+    if table.ndim == 1:
+        return np.repeat(table[:, None], len(names), axis=1)
+    keys = [str(key) for key in given] if isinstance(given, Mapping) else names
+    complete = default is not None or len(keys) == len(names)
+    if table.shape[1] != len(keys) or not set(keys) <= set(names) or not complete:
+        raise InputError(f"{what} must have an entry for each of {', '.join(names)}, not {given}")
+    full = np.full((len(table), len(names)), default or 0.0)
+    full[:, [names.index(key) for key in keys]] = table
+    return full
+
+
+def key_columns(given: Any) -> tuple[str, ...]:
+    """No column, one or several, as a tuple."""
+    if given is None:
+        return ()
+    return tuple(given) if pd.api.types.is_list_like(given) else (given,)
+
+
+def find_column(frame: pd.DataFrame, name: str) -> pd.Series:
+    """A column, matched in any letter case if it is not there exactly."""
+    close = [column for column in frame.columns if str(column).casefold() == str(name).casefold()]
+    if name not in frame.columns and len(close) != 1:
+        columns = ", ".join(map(str, frame.columns))
+        raise InputError(f"the trials have no column {name!r}; they have {columns}")
+    return frame[name if name in frame.columns else close[0]]
+
+
+def number_rows(frame: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
+    """Number the distinct rows in sorted order. Return each row's number, and those rows."""
+    groups = frame.groupby(list(frame.columns), sort=True, dropna=False, observed=True)
+    number = groups.ngroup().to_numpy()
+    some_row = np.zeros(groups.ngroups, np.int64)
+    some_row[number] = np.arange(len(frame))
+    return number, frame.iloc[some_row].reset_index(drop=True)
+
+
+def match_rows(rows: pd.DataFrame, keys: pd.DataFrame) -> Ints:
+    """The position of each of `rows` among the distinct `keys`, or -1."""
+    position = {key: i for i, key in enumerate(keys.itertuples(index=False, name=None))}
+    wanted = rows.itertuples(index=False, name=None)
+    return np.fromiter((position.get(key, -1) for key in wanted), np.int64, len(rows))
+
+
+def describe_row(frame: pd.DataFrame, row: int) -> str:
+    """A row of keys, for a message."""
+    return ", ".join(f"{name} = {column.iloc[row]}" for name, column in frame.items())

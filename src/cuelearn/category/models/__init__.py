@@ -1,0 +1,1 @@
+"""The category models. A new one is a file here that defines a `CategoryModel`."""

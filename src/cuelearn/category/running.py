@@ -1,0 +1,196 @@
+"""Running a category model, and simulating participants with it."""
+
+import dataclasses
+import functools
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.category.coding import number_rows
+from cuelearn.category.curves import cell_means
+from cuelearn.category.model import CategoryModel, Trace, draw_responses
+from cuelearn.category.trials import Columns, Trials, beside
+from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.checks import check_count, check_memory, check_number
+from cuelearn.core.errors import InputError
+from cuelearn.core.random import check_seed
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Run:
+    """What a model did on some trials.
+
+    Attributes:
+        model: The model.
+        data: The `Trials`. After `simulate` they hold the drawn responses.
+        trials: The table in its own row order, with `p_<category>`, `p_correct`, `p_response`
+            (if there are responses) and the model's own columns. A queried dimension adds
+            `p_<dimension>_<value>`.
+        state: Where each learner ended, for `run(..., state=)`. None if the model keeps none.
+    """
+
+    model: CategoryModel
+    data: Trials
+    trials: pd.DataFrame
+    state: Any
+
+    @functools.cached_property
+    def clusters(self) -> pd.DataFrame:
+        """SUSTAIN's final clusters: a row for each, with its position and its weights."""
+        if self.state is None:
+            raise InputError(f"{type(self.model).__name__} has no clusters")
+        return self.state.clusters
+
+    def to_frame(self) -> pd.DataFrame:
+        """A copy of `trials`."""
+        return self.trials.copy()
+
+    def curve(self, by: Columns | None = None) -> pd.DataFrame:
+        """The model's mean `accuracy` and `error` for each value of some columns.
+
+        Where the trials have curves or responses, `observed_accuracy` and `observed_error`
+        are people's. The default `by` is the columns of the curves, or else `"block"`.
+        """
+        data, coded = self.data, self.data.coded
+        if by is None:
+            by = data.curves.by if data.curves else "block"
+        cell, keys = number_rows(data.columns(by))
+        measures = {"": self.trials["p_correct"].to_numpy()[coded.rows]}
+        if data.curves is not None or ((coded.response >= 0) & (coded.answer >= 0)).any():
+            people = data.accuracies()
+            measures["observed_"] = np.append(people.observed, np.nan)[people.cell]
+        columns = {}
+        for whose, values in measures.items():
+            accuracy = cell_means(cell, values, len(keys))
+            columns |= {f"{whose}accuracy": accuracy, f"{whose}error": 1 - accuracy}
+        return beside(keys, columns)
+
+    def __repr__(self) -> str:
+        accuracy = self.trials["p_correct"].mean()
+        scored = "" if np.isnan(accuracy) else f", mean p_correct {accuracy:.3f}"
+        sizes = f"{len(self.data):,} trials, {self.data.n_learners:,} learners"
+        return f"Run({type(self.model).__name__}, {sizes}{scored})"
+
+
+def run(
+    model: CategoryModel,
+    trials: Trials,
+    *,
+    seed: int | None = 0,
+    regressors: bool = False,
+    state: Any = None,
+) -> Run:
+    """Let a model learn from each learner's trials.
+
+    Args:
+        model: Any category model.
+        trials: From `Trials.from_frame`.
+        seed: For a model that draws random numbers, such as SUSTAIN with random ties.
+        regressors: Add SUSTAIN's `tuning_<dimension>`, `attention_<dimension>`,
+            `attention_entropy`, `error` and `recruited` on each trial.
+        state: The `state` of an earlier run, from which each learner goes on.
+    """
+    return _label(model, _trace(model, trials, check_seed(seed), regressors, state))
+
+
+def simulate(
+    model: CategoryModel,
+    trials: Trials,
+    *,
+    seed: int | None = 0,
+    criterion: float | None = None,
+    window: int = 1,
+    block: Columns = "block",
+    regressors: bool = False,
+    state: Any = None,
+) -> Run:
+    """Run a model as a participant: draw its responses, and stop it at a criterion.
+
+    The result's table gains the response, and `correct` (1 or 0). With a criterion it ends where
+    each learner stopped, and `reached_criterion` tells those who met it from those who ran out
+    of trials.
+
+    Args:
+        model: Any category model.
+        trials: The design. Its responses and curves, if any, are replaced by the model's.
+        seed: Of the responses, and of the model's own random numbers.
+        criterion: Stop a learner once `window` blocks in a row average at least this accuracy.
+        window: The number of blocks.
+        block: The columns whose change of value starts a new block.
+        regressors: As in `run`.
+        state: As in `run`.
+    """
+    seed, window = check_seed(seed), check_count("window", window)
+    if criterion is not None:
+        criterion = check_number("criterion", criterion, 0, 1)
+    trace = _trace(model, trials, seed, regressors, state)
+    drawn, columns = draw_responses(trace, seed), {}
+    if criterion is not None:
+        kept, reached = _until_criterion(drawn, criterion, window, block)
+        drawn = drawn.keep(kept)
+        drawn = drawn.with_responses(drawn.coded.response)  # the curves lose the dropped trials
+        columns["reached_criterion"] = reached[drawn.learner]
+        # Again, so that the final state is that of the last trial kept.
+        trace = _trace(model, drawn, seed, regressors, state)
+    columns = {**trace.columns, "correct": _correct(drawn), **columns}
+    return _label(model, trace._replace(trials=drawn, columns=columns))
+
+
+def _trace(model: CategoryModel, trials: Trials, seed: int, regressors: bool, state: Any) -> Trace:
+    if not isinstance(model, CategoryModel):
+        raise InputError(f"expected a category model, such as category.Sustain(), not {model!r}")
+    trials = model.prepare(trials)
+    size = 16 * len(trials) * len(trials.coding.categories)
+    check_memory("a probability for each trial and category", size, "run fewer learners at once")
+    return model.trace(trials, seed, regressors=regressors, state=state)
+
+
+def _correct(trials: Trials) -> Floats:
+    coded = trials.coded
+    return np.where(coded.answer >= 0, coded.response == coded.answer, np.nan)
+
+
+def _until_criterion(
+    trials: Trials, criterion: float, window: int, block: Columns
+) -> tuple[Bools, Bools]:
+    """Whether each trial comes before its learner stops, and whether each learner does stop."""
+    learner, name = trials.learner, number_rows(trials.columns(block))[0]
+    opens = (np.diff(learner, prepend=-1) != 0) | (np.diff(name, prepend=-1) != 0)
+    number, owner = opens.cumsum() - 1, learner[opens]
+    accuracy = pd.Series(cell_means(number, _correct(trials), len(owner)))
+    same_learner = pd.Series(owner).shift(window - 1) == owner
+    met = (accuracy.rolling(window).mean() >= criterion - 1e-9) & same_learner
+    last = np.full(trials.n_learners, len(owner))
+    np.minimum.at(last, owner[met], np.flatnonzero(met))
+    return number <= last[learner], last < len(owner)
+
+
+def _label(model: CategoryModel, trace: Trace) -> Run:
+    trials = trace.trials
+    roles, coded = trials.roles, trials.coded
+    named: list[tuple[str, Any]] = []
+    for i, p in trace.probabilities.items():
+        prefix = "p_" if i == len(roles.dimensions) else f"p_{roles.names[i]}_"
+        if i == len(roles.dimensions) and len(trials.coding.offered) > 1:
+            p = trials.coding.by_category(p, trials.learner)
+            p[coded.query != i] = np.nan
+        named += [(f"{prefix}{level}", p[:, k]) for k, level in enumerate(trials.coding.levels[i])]
+    named.append(("p_correct", _probability_of(coded.answer, trace)))
+    if roles.response is not None:
+        named.append(("p_response", _probability_of(coded.response, trace)))
+    columns: dict[str, Any] = {}
+    for name, values in [*named, *trace.columns.items()]:
+        if name in columns:
+            raise InputError(f"two results would be named {name!r}; rename that value or column")
+        columns[name] = trials.in_table_order(values)
+    return Run(model, trials, beside(trials.frame, columns), trace.state)
+
+
+def _probability_of(codes: Ints, trace: Trace) -> Floats:
+    result = np.full(len(codes), np.nan)
+    for i, p in trace.probabilities.items():
+        asked = trace.trials.coded.query == i
+        for k in range(p.shape[1]):
+            result = np.where(asked & (codes == k), p[:, k], result)
+    return result

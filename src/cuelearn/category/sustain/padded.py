@@ -1,0 +1,60 @@
+"""Checks catlearn's padded matrix of trials, in which a slip shifts every column."""
+
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import InputError
+from cuelearn.core.jit import kernel
+
+_HINT = "check colskip (the number of columns before the stimulus), dims, and for a stray column"
+
+
+def check_table(
+    table: Floats, names: list[Any] | None, colskip: int, dims: list[int]
+) -> tuple[Ints, Ints]:
+    """Return each trial's control code, and how often each code occurs."""
+    ctrl, n_codes = np.empty(len(table), np.int8), np.zeros(6, np.int64)
+    first_label, width = colskip + sum(dims), table.shape[1]
+    if width < first_label and table.shape != (0, 0):
+        raise InputError(f"tr has {width} columns, and needs {first_label} or more; {_HINT}")
+    row, column = _scan(table, colskip, first_label, ctrl, n_codes)
+    if row < 0 and width == first_label + 1 and n_codes[:3].any():
+        raise InputError(f"tr has one column for the label, and needs one per category; {_HINT}")
+    if row < 0:
+        return ctrl, n_codes
+    if column == width:
+        label = table[row, first_label:].tolist()
+        raise InputError(
+            f"tr, row {row + 1}: a supervised trial needs a label with one 1 among 0s, "
+            f"not {label}; {_HINT}"
+        )
+    place = f"tr, row {row + 1}, column {repr(names[column]) if names else column + 1}"
+    if column == 0:
+        raise InputError(f"{place}: the control code must be from 0 to 5, not {table[row, 0]:g}")
+    raise InputError(f"{place}: a unit must lie from 0 to 1, not {table[row, column]:g}; {_HINT}")
+
+
+@kernel(allocates=False)
+def _scan(table: Floats, colskip: int, first_label: int, ctrl: Ints, n_codes: Ints) -> Any:
+    """The row and column of the first fault, or -1. A bad label is the column past the last."""
+    width = table.shape[1]
+    for t in range(len(table)):
+        code = table[t, 0]
+        if not (0 <= code <= 5 and code == int(code)):
+            return t, 0
+        ctrl[t] = code
+        n_codes[ctrl[t]] += 1
+        for c in range(colskip, width):
+            if not 0 <= table[t, c] <= 1:
+                return t, c
+        ones = zeros = 0
+        for c in range(first_label, width):
+            ones += table[t, c] == 1
+            zeros += table[t, c] == 0
+        if (code <= 1 and (ones != 1 or ones + zeros != width - first_label)) or (
+            code == 2 and width == first_label
+        ):
+            return t, width
+    return -1, -1
