@@ -1,0 +1,139 @@
+"""How strongly each event's cues support every outcome."""
+
+from __future__ import annotations
+
+import dataclasses
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_memory
+from cuelearn.core.labels import Ragged
+from cuelearn.core.tasks import map_tasks, n_workers
+from cuelearn.ndl.matching import Columns, CueSets, match_cues, members, unknown_labels
+from cuelearn.ndl.reading import EventSource, read_events
+from cuelearn.ndl.summing import activate, over_sets
+from cuelearn.ndl.weights import check_weights
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_PAGE, _SLAB = 512, 2**22  # numbers
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Activations:
+    """What `estimate_activations` returns.
+
+    Attributes:
+        activation_matrix: Event × outcome. An event's label is its position in the input, from 0.
+        new_cues: The cues that the weights lack, in order of first appearance. They add nothing.
+        new_outcomes: Likewise the outcomes. They have no column.
+    """
+
+    activation_matrix: xr.DataArray
+    new_cues: list[str]
+    new_outcomes: list[str]
+
+    def __repr__(self) -> str:
+        n_events, n_outcomes = self.activation_matrix.shape
+        return (
+            f"<Activations: {n_events:,} events × {n_outcomes:,} outcomes, "
+            f"{len(self.new_cues):,} new cues, {len(self.new_outcomes):,} new outcomes>"
+        )
+
+
+def estimate_activations(
+    events: EventSource, weights: Any, unique: bool = False, *, executor: Any = None
+) -> Activations:
+    """The activation of every outcome in every event: the sum of the weights of its cues.
+
+    Cues are coded as they were for the weights, with the background cue if those have one. Events
+    with the same cues get the same bits, in whatever order the cues are written.
+
+    Args:
+        events: Anything that `read_events` takes. Outcomes and frequencies may be absent.
+        weights: A labelled matrix, or the path of one. A Zarr store is read a block at a time.
+        unique: Keep only the first of each group of identical rows.
+        executor: A Dask client or other executor. Its workers read a store themselves.
+    """
+    import xarray as xr
+
+    weights = check_weights(weights)
+    events = read_events(events, require_outcomes=False)
+    sets, columns = match_cues(events.cue_side, weights), Columns(weights)
+    kept = _firsts(sets.index) if unique else np.arange(len(events))
+    check_memory(
+        f"the activations of {len(kept):,} events for {columns.n_outcomes:,} outcomes",
+        8.0 * len(kept) * columns.n_outcomes * (3 if unique else 1),
+        "use ndl.measures, which never holds them all, or take fewer events or outcomes",
+    )
+    values = _activations(columns, sets, sets.index[kept], executor)
+    if unique:  # different cues can have the same sum
+        distinct = _firsts(_row_groups(values))
+        values, kept = (values[distinct], kept[distinct])
+    outcomes = weights.indexes["outcome"]
+    matrix = xr.DataArray(
+        values, {"event": kept, "outcome": outcomes}, ("event", "outcome"), "activation"
+    )
+    new_cues = unknown_labels(events.cue_side, weights.indexes["cue"])
+    return Activations(matrix, new_cues, unknown_labels(events.outcome_side, outcomes))
+
+
+def _activations(columns: Columns, sets: CueSets, index: Ints, executor: Any) -> Floats:
+    """One row for each set in `index`."""
+    out = np.empty((len(index), columns.n_outcomes))
+    if not out.size:
+        return out
+    spans = columns.spans(16 * n_workers(executor))
+    if executor is None:
+        # Every tile touches every row, so the threads would race for each fresh page of memory.
+        flat = out.reshape(-1)
+        slabs = [flat[start : start + _SLAB : _PAGE] for start in range(0, out.size, _SLAB)]
+        map_tasks(lambda _, slab: slab.fill(0), None, slabs)
+        rows = members(index, sets.rows.n_rows)
+
+        def fill(_: None, span: range) -> None:
+            _fill(columns, sets, span, rows, out, 0)
+
+        map_tasks(fill, None, spans, label="activations")
+    else:
+
+        def place(task: int, parcel: list[Floats]) -> None:
+            out[:, spans[task].start : spans[task].stop] = parcel.pop()[index]
+
+        shared = columns, sets._replace(index=index[:0])
+        map_tasks(_span, shared, spans, executor=executor, label="activations", on_result=place)
+    return out
+
+
+def _span(shared: tuple[Columns, CueSets], span: range) -> list[Floats]:
+    """Each set's activations, in a list that the caller empties to free them."""
+    columns, sets = shared
+    n = sets.rows.n_rows
+    out = np.empty((n, len(span)))
+    _fill(columns, sets, span, members(np.arange(n), n), out, span.start)
+    return [out]
+
+
+def _fill(
+    columns: Columns, sets: CueSets, span: range, rows: Ragged, out: Floats, origin: int
+) -> None:
+    run = over_sets(activate, sets.rows.starts + rows.starts, columns.n_outcomes)
+    for place, tile in columns.tiles(span, sets.used):
+        run(tile, place.start - origin, *sets.rows, *rows, out)
+
+
+def _firsts(groups: Ints) -> Ints:
+    return np.flatnonzero(~pd.Index(groups).duplicated())
+
+
+def _row_groups(values: Floats) -> Ints:
+    """Equal numbers for rows with equal bytes."""
+    offsets = np.arange(len(values) + 1, dtype=np.int64) * (8 * values.shape[1])
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(values.reshape(-1))]
+    rows = pa.Array.from_buffers(pa.large_binary(), len(values), buffers)
+    return rows.dictionary_encode().indices.to_numpy()

@@ -1,0 +1,185 @@
+"""Naive discriminative learning as a scikit-learn classifier."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import roc_auc_score
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.checks import check_count
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Ragged
+from cuelearn.ndl.equilibrium import estimate_weights, incidence
+from cuelearn.ndl.events import Events, Side
+from cuelearn.ndl.features import Feature
+
+_SMALLEST_P = 1e-10
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Predicts a class from the equilibrium weights of `column=value` cues.
+
+    Columns may hold text, categories, Booleans or numbers. A missing value, or one that was not
+    in the training data, gives no cue. To get probabilities, the size of the smallest activation
+    in the training data is added to every activation; these are clipped at 0, and each row is
+    scaled to sum to 1.
+
+    Args:
+        bins: A column of numbers with more distinct values than this is cut into this many
+            parts, at the quantiles of the training data. A categorical column is never cut.
+
+    Attributes:
+        weights_: The weights, cue × outcome.
+        classes_: The classes, in the order of the columns of `predict_proba`.
+    """
+
+    def __init__(self, bins: int = 4) -> None:
+        self.bins = bins
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Estimate the weights. `sample_weight` is the frequency of each row."""
+        bins = check_count("bins", self.bins, 2)
+        table = self._table(X, reset=True)
+        y, frequency = _check_y(y, len(table)), _check_frequency(sample_weight, len(table))
+        self.classes_, observed = np.unique(y, return_inverse=True)
+        seen = frequency > 0
+        table, observed, frequency = table[seen], observed[seen], frequency[seen]
+        self.features_ = [
+            Feature.of(str(name), column, frequency, bins) for name, column in table.items()
+        ]
+        cues = pd.Index([cue for feature in self.features_ for cue in feature.cues()])
+        rows, k = self._cues(table), len(self.classes_)
+        classes = pd.Index([str(label) for label in self.classes_])
+        events = Events(
+            Side(cues, rows, np.arange(len(table))),
+            Side(classes, Ragged.from_lengths(np.ones(k), np.arange(k)), observed),
+            frequency,
+        )
+        self.weights_ = estimate_weights(events)
+        self.shift_ = abs(float(self._sum(rows).min()))
+        return self
+
+    def activations(self, X: Any) -> Floats:
+        """The activation of each class, row by row."""
+        check_is_fitted(self)
+        return self._sum(self._cues(self._table(X, reset=False)))
+
+    def predict_proba(self, X: Any) -> Floats:
+        """The probability of each class, row by row."""
+        support = np.maximum(self.activations(X) + self.shift_, 0)
+        support[~support.any(axis=1)] = 1
+        return support / support.sum(axis=1, keepdims=True)
+
+    def predict(self, X: Any) -> Any:
+        """The most probable class of each row."""
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+    def statistics(self, X: Any, y: Any, sample_weight: Any = None) -> dict[str, float]:
+        """How well the classifier predicts `y`, under the names that R's `ndlStatistics` uses.
+
+        `C` is there for two classes only. A statistic that the data leave undefined is NaN.
+        """
+        p = self.predict_proba(X)
+        y, f = _check_y(y, len(p)), _check_frequency(sample_weight, len(p))
+        observed = pd.Index(self.classes_).get_indexer(y)
+        p_observed = np.where(observed >= 0, p[np.arange(len(p)), observed], 0)
+        n, k = f.sum(), self.weights_.size
+        sizes = np.bincount(pd.factorize(y)[0], f)
+        sizes = sizes[sizes > 0]
+        model, null = f @ np.log(np.maximum(p_observed, _SMALLEST_P)), sizes @ np.log(sizes / n)
+        errors = f[p.argmax(axis=1) != observed].sum()
+
+        def ratio(a: float, b: float) -> float:
+            return a / b if len(sizes) > 1 else np.nan
+
+        found = {
+            "n.data": n,
+            "loglikelihood.null": null,
+            "loglikelihood.model": model,
+            "deviance.null": -2 * null,
+            "deviance.model": -2 * model,
+            "R2.likelihood": 1 - ratio(model, null),
+            "R2.nagelkerke": ratio(np.expm1(-2 * (model - null) / n), np.expm1(2 * null / n)),
+            "AIC.model": 2 * k - 2 * model,
+            "BIC.model": k * np.log(n) - 2 * model,
+            "accuracy": 1 - errors / n,
+            "lambda.prediction": 1 - ratio(errors, n - sizes.max()),
+            "tau.classification": 1 - ratio(errors, sizes @ (n - sizes) / n),
+        }
+        if len(self.classes_) == 2:
+            both = f[observed == 0].any() and f[observed == 1].any()
+            found["C"] = roc_auc_score(observed == 1, p[:, 1], sample_weight=f) if both else np.nan
+        return {name: float(value) for name, value in found.items()}
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
+        return tags
+
+    def _table(self, X: Any, reset: bool) -> pd.DataFrame:
+        with _as_input_error():
+            if not isinstance(X, pd.DataFrame) or X.empty:
+                # NumPy would turn the numbers in a list of mixed rows into text.
+                dtype = object if isinstance(X, list | tuple) else None
+                values = check_array(X, dtype=dtype, ensure_all_finite=False, estimator=self)
+            else:
+                values = X
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        names = getattr(self, "feature_names_in_", [f"x{i}" for i in range(self.n_features_in_)])
+        return pd.DataFrame(values).set_axis(list(names), axis=1).infer_objects()
+
+    def _cues(self, table: pd.DataFrame) -> Ragged:
+        codes, first = np.empty(table.shape[::-1], np.int64), 0
+        for own, feature, (_, column) in zip(codes, self.features_, table.items(), strict=True):
+            own[:] = feature.code(column)
+            own[own >= 0] += first
+            first += len(feature.levels)
+        present = codes.T >= 0
+        return Ragged.from_lengths(present.sum(axis=1), codes.T[present])
+
+    def _sum(self, rows: Ragged) -> Floats:
+        return incidence(rows, len(self.weights_)) @ self.weights_.to_numpy()
+
+
+@contextlib.contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from None
+
+
+def _check_y(y: Any, n: int) -> Any:
+    if y is None:
+        raise InputError("the classifier requires y to be passed, but the target y is None")
+    with _as_input_error():
+        y = column_or_1d(y, warn=True)
+    if len(y) != n:
+        raise InputError(f"X has {n:,} rows and y has {len(y):,}; expected the same number")
+    if pd.isna(y).any():
+        raise InputError(f"y is missing (NaN) in row {pd.isna(y).argmax() + 1}")
+    if y.dtype == object and pd.api.types.infer_dtype(y).startswith("mixed"):
+        raise InputError("Unknown label type: y mixes text and numbers; expected one or the other")
+    with _as_input_error():
+        check_classification_targets(y)
+    return y
+
+
+def _check_frequency(sample_weight: Any, n: int) -> Floats:
+    with _as_input_error():
+        f = np.ones(n) if sample_weight is None else np.asarray(sample_weight, np.float64)
+    if f.shape != (n,):
+        raise InputError(f"sample_weight must have a number for each of {n:,} rows, not {f.shape}")
+    if not (valid := np.isfinite(f) & (f >= 0)).all():
+        row = int(valid.argmin())
+        raise InputError(f"sample_weight is {f[row]} in row {row + 1}; expected at least 0")
+    if not f.any():
+        raise InputError("every sample weight is zero; expected at least one above zero")
+    return f

@@ -1,0 +1,102 @@
+"""The weights at which learning comes to rest (Danks, 2003)."""
+
+from __future__ import annotations
+
+import contextlib
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from scipy import sparse
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.checks import check_memory
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Ragged
+from cuelearn.core.tasks import n_threads
+from cuelearn.ndl.least_squares import minimum_norm
+from cuelearn.ndl.reading import EventSource, read_events
+from cuelearn.ndl.weights import BACKGROUND, label_weights
+
+if TYPE_CHECKING:
+    import xarray as xr
+
+_THREADS_MATTER = 500  # cues; below this, finding the BLAS libraries takes longer than the solve
+
+
+def estimate_weights(
+    events: EventSource, add_background: bool = False, *, remove_duplicates: bool = True
+) -> xr.DataArray:
+    """The equilibrium weights of the Rescorla-Wagner model.
+
+    With X the event × cue matrix, Y the event × outcome matrix and F the frequencies, this is the
+    solution of
+
+        (Xᵀ F X) W = Xᵀ F Y
+
+    that has the least sum of squares. It is exact at every size.
+
+    Args:
+        events: A DataFrame, a path, or anything else that `read_events` takes. Frequencies may be
+            fractions. A label that occurs only at frequency 0 gets weights of 0.
+        add_background: Add the cue `Environ` to every event.
+        remove_duplicates: Count a cue once in an event, however often it is written.
+
+    Returns:
+        The weights, cue × outcome.
+    """
+    events = read_events(events)
+    cues, outcomes = events.cue_side.distinct(remove_duplicates), events.outcome_side.distinct()
+    labels = cues.labels
+    x = incidence(cues.rows, len(labels))
+    if add_background:
+        if BACKGROUND in labels:
+            raise InputError(
+                f"the events already have a cue {BACKGROUND!r}, which add_background would add; "
+                "rename it, or leave add_background off"
+            )
+        labels = labels.insert(len(labels), BACKGROUND)
+        x = sparse.hstack([x, sparse.csr_array(np.ones((x.shape[0], 1)))], format="csr")
+    shape = x.shape[0], outcomes.rows.n_rows
+    together = sparse.csr_array((events.frequency, (cues.index, outcomes.index)), shape)
+    values = _solve(x, together, incidence(outcomes.rows, len(outcomes.labels)))
+    return label_weights(
+        values,
+        labels,
+        outcomes.labels,
+        method="equilibrium",
+        n_events=float(events.frequency.sum()),
+        add_background=bool(add_background),
+        remove_duplicates=bool(remove_duplicates),
+    )
+
+
+def incidence(rows: Ragged, n_labels: int) -> Any:
+    """A sparse matrix that counts each label in each row."""
+    parts = np.ones(len(rows.codes)), rows.codes.astype(np.int64), rows.starts.copy()
+    matrix = sparse.csr_array(parts, shape=(rows.n_rows, n_labels))
+    matrix.sum_duplicates()
+    return matrix
+
+
+def _solve(x: Any, together: Any, y: Any) -> Floats:
+    """The weights, where the cues `x[i]` occur `together[i, j]` times with the outcomes `y[j]`."""
+    frequency = together.sum(axis=1)
+    seen = frequency > 0
+    x, targets, frequency = x[seen], together[seen] @ y, frequency[seen]
+    # Events with the same cues act as one whose targets are their outcomes' mean.
+    targets.data /= np.repeat(frequency, np.diff(targets.indptr))
+    n_cues, n_outcomes = x.shape[1], y.shape[1]
+    n_shared = np.count_nonzero(np.bincount(x.indices) > 1)
+    check_memory(
+        f"the equilibrium of {n_cues:,} cues and {n_outcomes:,} outcomes",
+        8.0 * (n_cues * n_outcomes + n_shared * (2 * n_shared + n_cues)),
+        "use fewer of them, or learn the weights incrementally into a Zarr store",
+    )
+    with _blas_threads() if n_cues > _THREADS_MATTER else contextlib.nullcontext():
+        return minimum_norm(x, targets, frequency)
+
+
+def _blas_threads() -> Any:
+    from threadpoolctl import threadpool_limits
+
+    return threadpool_limits(n_threads(), "blas")

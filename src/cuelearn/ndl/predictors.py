@@ -1,0 +1,234 @@
+"""Predictors of behaviour, derived from weights and activations."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_count, check_option
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Ragged, plain_label
+from cuelearn.core.tasks import map_tasks
+from cuelearn.ndl.events import Side
+from cuelearn.ndl.matching import Columns, CueSets, finite, match_cues
+from cuelearn.ndl.reading import EventSource, read_events
+from cuelearn.ndl.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, over_sets, summarise
+from cuelearn.ndl.weights import check_weights
+
+MEASURES = (
+    "activation",
+    "diversity",
+    "prior",
+    "mad",
+    "support",
+    "rank",
+    "probability",
+    "predicted",
+)
+_OF_ALL_OUTCOMES = {"diversity", "support", "rank", "probability", "predicted"}
+
+
+def measures(
+    events: EventSource,
+    weights: Any,
+    columns: str | Sequence[str] | None = None,
+    *,
+    executor: Any = None,
+) -> pd.DataFrame:
+    """A table of predictors, with one row for each event and each of its own outcomes.
+
+    With `a` the event's activations and `o` the outcome:
+
+    | Column | Definition |
+    |---|---|
+    | `event`, `outcome` | the event's position in the input, from 0, and `o` |
+    | `activation` | a[o] |
+    | `diversity` | Σ abs(a) |
+    | `prior` | Σ abs(W[:, o]) |
+    | `mad` | the median absolute deviation of W[:, o], unscaled |
+    | `support` | a[o] − the largest activation among outcomes that are not in the event |
+    | `rank` | 1 + the number of outcomes that are more active than `o` |
+    | `probability` | the softmax of `a`, at `o` |
+    | `predicted` | the most active outcome; of equals, the first in the weights |
+
+    Those that need `o` are NaN where the weights lack it. An event with no outcome, such as a
+    pseudoword, gets one row, with its `diversity` and `predicted`. The matrix of all activations
+    is never held, and each distinct set of cues is summed once.
+
+    Args:
+        events: Anything that `read_events` takes.
+        weights: A labelled matrix, or the path of one. A Zarr store is read a block at a time.
+        columns: The measures to compute. The default is all of them.
+        executor: A Dask client or other executor. Its workers read a store themselves.
+    """
+    asked = check_measures(columns)
+    weights = check_weights(weights)
+    events = read_events(events, require_outcomes=False)
+    outcomes = weights.indexes["outcome"]
+    sets, side = match_cues(events.cue_side, weights), events.outcome_side.distinct()
+    set_of_case, lines, case_of_event = _cases(sets, side)
+    own = np.append(outcomes.get_indexer(side.labels), -1)[lines.codes]
+    case_starts = np.searchsorted(set_of_case, np.arange(sets.rows.n_rows + 1))
+    sets = sets._replace(index=np.repeat(set_of_case, lines.lengths))
+    job = _Job(Columns(weights), sets, case_starts, lines.starts, own, asked)
+    found = _measure(job, executor)
+    if "predicted" in asked:
+        found["predicted"] = _labels_at(outcomes, found["predicted"])
+
+    rows = Ragged(lines.starts, np.arange(len(own))).take(case_of_event)
+    table = {
+        "event": np.repeat(np.arange(len(events)), rows.lengths),
+        "outcome": _labels_at(side.labels, lines.codes).take(rows.codes),
+    }
+    return pd.DataFrame(table | {name: found[name].take(rows.codes) for name in asked}, copy=False)
+
+
+def check_measures(columns: str | Sequence[str] | None) -> list[str]:
+    """The names of the measures that `columns` asks for."""
+    if columns is None:
+        return list(MEASURES)
+    names = columns if pd.api.types.is_list_like(columns) else [columns]
+    return [check_option("a measure", name, MEASURES) for name in names]
+
+
+def strongest_cues(weights: Any, outcome: str, n: int = 10) -> pd.Series:
+    """The `n` cues with the largest weights to an outcome, from the largest down.
+
+    Args:
+        weights: A labelled matrix, or the path of one.
+        outcome: The outcome's label.
+        n: How many cues to give.
+    """
+    weights, n, label = check_weights(weights), check_count("n", n), str(plain_label(outcome))
+    if label not in weights.indexes["outcome"]:
+        raise InputError(f"the weights have no outcome {label!r}")
+    return weights.sel(outcome=label).to_series().nlargest(n).rename(label)
+
+
+class _Job(NamedTuple):
+    """A case is a distinct pair of a set of cues and a set of outcomes. It has a line for each."""
+
+    columns: Columns
+    sets: CueSets  # its index is by line
+    case_starts: Ints  # by set
+    line_starts: Ints  # by case
+    own: Ints  # by line: the outcome's column, or -1
+    asked: list[str]
+
+
+def _cases(sets: CueSets, outcomes: Side) -> tuple[Ints, Ragged, Ints]:
+    """Each case's set of cues, in rising order; its outcomes; and each event's case."""
+    pairs = sets.index.astype(np.int64) << 32 | outcomes.index
+    case_of_event, pairs = pd.factorize(pairs, sort=True)
+    rows = outcomes.rows.take(pairs & 0xFFFFFFFF)
+    # With no outcome there is still one line, whose code is past the labels.
+    codes = np.insert(rows.codes, rows.starts[:-1][rows.lengths == 0], len(outcomes.labels))
+    return pairs >> 32, Ragged.from_lengths(np.maximum(rows.lengths, 1), codes), case_of_event
+
+
+def _labels_at(labels: pd.Index, codes: Ints) -> Any:
+    """The labels, and a missing value for the code just past them."""
+    return pd.Series([*labels.tolist(), None]).array.take(codes)
+
+
+def _measure(job: _Job, executor: Any) -> dict[str, Any]:
+    """Each measure, by line."""
+    n_lines, n_outcomes = len(job.own), job.columns.n_outcomes
+    found = {name: np.full(n_lines, np.nan) for name in MEASURES}
+    found["diversity"], found["predicted"] = np.zeros(n_lines), np.full(n_lines, n_outcomes)
+    if not (n_lines and n_outcomes):
+        return found
+    # The spans follow from the sizes alone, so that no sum depends on the number of workers. Each
+    # sends back a few numbers per line, so there are more only where there is work to pay for it.
+    spans = job.columns.spans(int(np.clip(n_outcomes // 4096, 4, max(4, 2**23 // n_lines))))
+    for lines, values in map_tasks(_of_own, job, spans, executor=executor, label="own outcomes"):
+        for name, value in zip(("activation", "prior", "mad"), values, strict=True):
+            found[name][lines] = value
+    if _OF_ALL_OUTCOMES.isdisjoint(job.asked):
+        return found
+
+    a, shared = found["activation"], (job, found["activation"])
+    parts = map_tasks(_of_all, shared, spans, executor=executor, label="all outcomes")
+    summary, rival, n_above = parts[0]
+    for more, more_rival, more_above in parts[1:]:
+        peak = np.maximum(summary[:, PEAK], more[:, PEAK])
+        summary[:, EXP_SUM] = sum(
+            x[:, EXP_SUM] * np.exp(x[:, PEAK] - peak) for x in (summary, more)
+        )
+        np.copyto(summary[:, PEAK_AT], more[:, PEAK_AT], where=peak > summary[:, PEAK])
+        summary[:, PEAK] = peak
+        summary[:, DIVERSITY] += more[:, DIVERSITY]
+        rival, n_above = np.maximum(rival, more_rival), n_above + more_above
+    summary, rival = summary[job.sets.index], np.repeat(rival, np.diff(job.line_starts))
+    return found | {
+        "diversity": summary[:, DIVERSITY],
+        "support": np.where(rival > -np.inf, a - rival, np.nan),
+        "rank": np.where(job.own >= 0, 1.0 + n_above, np.nan),
+        "probability": np.exp(a - summary[:, PEAK]) / summary[:, EXP_SUM]
+        if "probability" in job.asked
+        else None,
+        "predicted": summary[:, PEAK_AT].astype(np.int64),
+    }
+
+
+def _of_own(job: _Job, span: range) -> tuple[Ints, Floats]:
+    """The lines whose outcome is in the span, and their activation, prior and mad."""
+    lines = np.flatnonzero((job.own >= span.start) & (job.own < span.stop))
+    lines = lines[np.argsort(job.own[lines], kind="stable")]
+    own, found = job.own[lines], np.full((3, len(lines)), np.nan)
+    for block in job.columns.blocks(span, job.columns.n_cues):
+        here = slice(*np.searchsorted(own, [block.start, block.stop]))
+        if here.start == here.stop:
+            continue
+        w, column = job.columns.read(block), own[here] - block.start
+        cues = job.sets.rows.take(job.sets.index[lines[here]])
+        line = np.repeat(np.arange(cues.n_rows), cues.lengths)
+        # bincount adds in order, as the kernel does, so an outcome is never above itself.
+        terms = finite(w[job.sets.used[cues.codes], column[line]])
+        found[0, here] = np.bincount(line, terms, cues.n_rows)
+        if "prior" in job.asked or "mad" in job.asked:
+            distinct, place = np.unique(column, return_inverse=True)
+            found[1:, here] = _spread(w, distinct, "mad" in job.asked)[:, place]
+        del w  # before the next block is read
+    return lines, found
+
+
+def _spread(w: Floats, chosen: Ints, mad: bool) -> Floats:
+    """The prior and the mad of the chosen columns of `w`."""
+    found = np.full((2, len(chosen)), np.nan)
+    step = max(1, 2**17 // max(1, len(w)))
+    for start in range(0, len(chosen), step):
+        part = slice(start, start + step)
+        rows = finite(np.ascontiguousarray(w.T[chosen[part]], np.float64))
+        found[0, part] = np.abs(rows).sum(axis=1)
+        if mad and len(w):
+            rows -= _medians(rows)[:, None]
+            found[1, part] = _medians(np.abs(rows, out=rows))
+    return found
+
+
+def _medians(rows: Floats) -> Floats:
+    """Reorders the rows. `np.median` asks for several ranks at once, which is not vectorised."""
+    half = rows.shape[1] // 2
+    rows.partition(half, axis=1)
+    return (
+        rows[:, half].copy() if rows.shape[1] % 2 else (rows[:, :half].max(1) + rows[:, half]) / 2
+    )
+
+
+def _of_all(shared: tuple[_Job, Floats], span: range) -> tuple[Floats, Floats, Ints]:
+    """What `summarise` finds in the span."""
+    (columns, sets, case_starts, line_starts, own, asked), activation = shared
+    summary = np.zeros((sets.rows.n_rows, 4))
+    summary[:, PEAK] = -np.inf
+    found = summary, np.full(len(line_starts) - 1, -np.inf), np.zeros(len(own), np.int64)
+    if "rank" not in asked and "support" not in asked:
+        case_starts = np.zeros_like(case_starts)
+    work = sets.rows.starts + 2 * line_starts[case_starts] + 4 * np.arange(len(case_starts))
+    run = over_sets(summarise, work, columns.n_outcomes)
+    cases = case_starts, line_starts, own, activation
+    for place, tile in columns.tiles(span, sets.used):
+        run(tile, place.start, *sets.rows, *cases, "probability" in asked, *found)
+    return found

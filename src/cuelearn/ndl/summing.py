@@ -1,0 +1,146 @@
+"""Kernels over one tile of weights: a[o] = Σ W[c, o] over an event's cues, and what follows.
+
+Set s has the cues `cues[starts[s] : starts[s + 1]]`, which are rows of the tile. Each kernel does
+the sets from `first` to `stop`. The tile begins at `column` of the weights, and `a` is as wide.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.jit import inline, kernel
+from cuelearn.core.lanes import exp
+from cuelearn.core.tasks import check_stop
+
+DIVERSITY, PEAK, PEAK_AT, EXP_SUM = range(4)
+"""The columns of a summary. EXP_SUM is Σ exp(a − PEAK)."""
+
+_STEPS_PER_CALL = 2**26
+_STEPS_IN_PYTHON = 20_000
+
+
+def over_sets(function: Callable[..., None], work: Ints, n_outcomes: int) -> Callable[..., None]:
+    """The kernel as a function of all its arguments but `first` and `stop`.
+
+    `work[s]` is the number of passes over the activations that the sets before s take.
+    """
+    if work[-1] * n_outcomes < _STEPS_IN_PYTHON:  # done sooner than compiled code is loaded
+        function = getattr(function, "py_func", function)
+
+    def run(tile: Floats, *arguments: Any) -> None:
+        a, first = np.empty(tile.shape[1]), 0
+        while first < len(work) - 1:
+            check_stop()
+            stop = int(np.searchsorted(work[:-1], work[first] + _STEPS_PER_CALL // len(a)))
+            function(first, stop, a, tile, *arguments)
+            first = stop
+
+    return run
+
+
+@inline
+def _sum(tile: Floats, starts: Ints, cues: Ints, s: int, a: Floats) -> None:
+    for o in range(len(a)):
+        a[o] = 0.0
+    for i in range(starts[s], starts[s + 1]):
+        w = tile[cues[i]]
+        for o in range(len(a)):
+            a[o] += w[o]
+
+
+@inline
+def _count_above(a: Floats, floor: float) -> int:
+    n = 0
+    for o in range(len(a)):
+        n += a[o] > floor
+    return n
+
+
+@inline
+def _best_above(a: Floats, floor: float) -> int:
+    """The first place of the largest value, or -1 if none is above `floor`."""
+    best = -1
+    if _count_above(a, floor):  # counting is vectorised, and most tiles hold no new record
+        for o in range(len(a)):
+            if a[o] > floor:
+                best, floor = o, a[o]
+    return best
+
+
+@kernel(allocates=False)
+def activate(
+    first: int,
+    stop: int,
+    a: Floats,
+    tile: Floats,
+    column: int,
+    starts: Ints,
+    cues: Ints,
+    row_starts: Ints,
+    rows: Ints,
+    out: Floats,
+) -> None:
+    """Write each set's activations to each of its `rows` of `out`."""
+    for s in range(first, stop):
+        _sum(tile, starts, cues, s, a)
+        for i in range(row_starts[s], row_starts[s + 1]):
+            row = out[rows[i], column:]
+            for o in range(len(a)):
+                row[o] = a[o]
+
+
+@kernel(allocates=False, reorder=True)
+def summarise(
+    first: int,
+    stop: int,
+    a: Floats,
+    tile: Floats,
+    column: int,
+    starts: Ints,
+    cues: Ints,
+    case_starts: Ints,
+    own_starts: Ints,
+    own: Ints,
+    own_activation: Floats,
+    softmax: bool,
+    summary: Floats,
+    rival: Floats,
+    n_above: Ints,
+) -> None:
+    """Add a tile to the running `summary` of each set, and to `rival` and `n_above`.
+
+    A case is a set of cues with one set of outcomes, its `own`. `rival` is a case's largest
+    activation among the other outcomes. `n_above` counts those more active than each own one.
+    """
+    for s in range(first, stop):
+        _sum(tile, starts, cues, s, a)
+        total = 0.0
+        for o in range(len(a)):
+            total += abs(a[o])
+        summary[s, DIVERSITY] += total
+        best = _best_above(a, summary[s, PEAK])
+        if best >= 0:
+            summary[s, EXP_SUM] *= exp(summary[s, PEAK] - a[best])
+            summary[s, PEAK], summary[s, PEAK_AT] = a[best], column + best
+        peak = summary[s, PEAK]
+        if softmax:
+            total = 0.0
+            for o in range(len(a)):
+                total += exp(a[o] - peak)
+            summary[s, EXP_SUM] += total
+        for case in range(case_starts[s], case_starts[s + 1]):
+            mine = range(own_starts[case], own_starts[case + 1])
+            for i in mine:
+                n_above[i] += _count_above(a, own_activation[i])
+            if peak > rival[case]:
+                for i in mine:
+                    if 0 <= own[i] - column < len(a):
+                        a[own[i] - column] = -np.inf
+                best = _best_above(a, rival[case])
+                if best >= 0:
+                    rival[case] = a[best]
+                for i in mine:
+                    if 0 <= own[i] - column < len(a):
+                        a[own[i] - column] = own_activation[i]

@@ -1,0 +1,228 @@
+"""Events from running text."""
+
+import itertools
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from cuelearn.core.arrays import Ints
+from cuelearn.core.checks import check_count, check_memory, check_option
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Ragged, code_labels
+from cuelearn.core.tasks import map_tasks, progress
+from cuelearn.io.streams import Lines, check_input, count_lines, open_bytes
+from cuelearn.ndl.coding import BOUNDARY, check_sizes, ngram_cues
+from cuelearn.ndl.events import SEPARATOR, Events, Side
+from cuelearn.ndl.reading import read_events
+
+_BLOCK_BYTES, _BLOCK_LINES, _BLOCK_PHRASES = 2**23, 2**16, 2**14
+_JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
+_SOFT_HYPHEN = "\u00ad"  # only a hint of where a line may break
+
+
+def text_to_events(
+    text: str | os.PathLike[str] | Iterable[str],
+    *,
+    cues: Literal["letters", "words"] = "letters",
+    grams: int | Sequence[int] = 3,
+    window: int | tuple[int, int] | Literal["line"] | None = None,
+    lower_case: bool = True,
+    keep: str = "",
+    min_count: int = 1,
+    max_words: int | None = None,
+    remove_duplicates: bool = True,
+    encoding: str = "utf-8",
+) -> Events:
+    """Make learning events from text, in the order of the text.
+
+    A word is a run of letters of any script, with their combining marks, normalised to NFC.
+    No event reaches past the end of a line.
+
+    | `cues` | `window` | An event's cues | Its outcomes |
+    |---|---|---|---|
+    | `"letters"` | none | a word's n-grams | the word |
+    | `"letters"` | n | the n-grams of n words in a row, with `#` between them | those words |
+    | `"letters"` | `"line"` | likewise, of a line | its words |
+    | `"words"` | n, or (before, after) | a word's neighbours | the word |
+    | `"words"` | `"line"`, or none | a line's words | the same words |
+
+    Args:
+        text: The path of a text file, which may be compressed, or any iterable of lines.
+        cues: What the cues are made of.
+        grams: The size of the letter n-grams, or several sizes.
+        window: How much text an event covers.
+        lower_case: Fold capitals.
+        keep: Other characters that count as letters, such as `"'-"` or digits.
+        min_count: Leave out words that occur less often. Their neighbours close up.
+        max_words: Leave out all but this many of the most frequent words, likewise.
+        remove_duplicates: Write a label once in an event. Otherwise it is there as often, and
+            in the order that it is in the text.
+        encoding: That of the file.
+    """
+    check_option("cues", cues, ("letters", "words"))
+    sizes, reach = check_sizes(grams), _check_window(window, cues)
+    min_count = check_count("min_count", min_count, 0)
+    max_words = None if max_words is None else check_count("max_words", max_words)
+    words, lines = _read_words(_blocks(text, encoding), lower_case, _separators(keep))
+    words, lines = _frequent(words, lines, min_count, max_words)
+
+    each_word = Side(
+        words, Ragged.from_lengths(np.ones(len(words)), np.arange(len(words))), lines.codes
+    )
+    if cues == "words" and reach is not None:
+        rows, has_cues = _neighbours(lines, *reach)
+        sides = _side(words, rows), _side(words, each_word.rows, lines.codes[has_cues])
+    else:
+        if reach is None:
+            phrases = _side(words, lines.take(np.flatnonzero(lines.lengths)))
+        else:
+            phrases = each_word if reach[0] == 1 else _side(words, _runs(lines, reach[0]))
+        sides = _letters(phrases, sizes) if cues == "letters" else phrases, phrases
+    if remove_duplicates:
+        sides = sides[0].distinct(), sides[1].distinct()
+    return Events(*sides, np.ones(len(sides[0].index)))
+
+
+def _check_window(window: Any, cues: str) -> tuple[int, int] | None:
+    """None stands for the line."""
+    if window is None:
+        return (1, 1) if cues == "letters" else None
+    if isinstance(window, str):
+        check_option("window", window, ["line"])
+        return None
+    if not pd.api.types.is_list_like(window):
+        return (check_count("window", window, high=2**31),) * 2
+    sides = [check_count("window", side, 0, 2**31) for side in window]
+    if cues != "words" or len(sides) != 2 or not any(sides):
+        raise InputError(
+            "a window of (before, after) is for words as cues, and must hold at least one word; "
+            f"{window!r} was given for {cues}"
+        )
+    return sides[0], sides[1]
+
+
+def _separators(keep: str) -> str:
+    """A pattern for what stands between words."""
+    if not isinstance(keep, str) or any(c.isspace() or c in SEPARATOR + BOUNDARY for c in keep):
+        raise InputError(f"keep must be characters other than spaces, _ and #, not {keep!r}")
+    return r"[^\pL\pM" + "".join(rf"\x{{{ord(c):x}}}" for c in keep + _JOINERS) + "]+"
+
+
+def _blocks(text: Any, encoding: str) -> Iterator[str]:
+    """Runs of whole lines."""
+    if isinstance(text, str | os.PathLike):
+        if "\n" in str(text) or len(str(text)) > 4096:
+            raise InputError("text is a path or a list of lines; for a string, use .splitlines()")
+        path, line = check_input(text), 1
+        with open_bytes(path) as stream:
+            source = Lines(stream, path, encoding)
+            while data := source.read(_BLOCK_BYTES):
+                yield source.decode(data, line)
+                line += count_lines(data)
+        return
+    if isinstance(text, pd.DataFrame) or not isinstance(text, Iterable):
+        raise InputError(f"text must be a path or a list of lines, not {type(text).__name__}")
+    numbered = enumerate(text, 1)
+    while block := list(itertools.islice(numbered, _BLOCK_LINES)):
+        for line, content in block:
+            if not isinstance(content, str):
+                raise InputError(f"line {line} of the text is {content!r:.80}, which is not text")
+        yield "\n".join(content for _, content in block)
+
+
+def _read_words(
+    blocks: Iterator[str], lower_case: bool, separators: str
+) -> tuple[pd.Index, Ragged]:
+    """The sorted vocabulary, and the words of each line."""
+    parts, found = [], [pa.array([], pa.large_string())]
+    with progress("reading text", None) as advance:
+        for block in blocks:
+            lines = pc.split_pattern(pa.array([block.replace("\r", "\n")], pa.large_string()), "\n")
+            # Text repeats itself, so the slow steps are done once for each run between spaces.
+            runs = pc.ascii_split_whitespace(lines.values)
+            coded = runs.values.dictionary_encode()
+            distinct = "\n".join(coded.dictionary.to_pylist()).replace(_SOFT_HYPHEN, "")
+            distinct = unicodedata.normalize("NFC", distinct.lower() if lower_case else distinct)
+            pieces = pa.array(distinct.split("\n"), pa.large_string())
+            pieces = pc.split_pattern_regex(pieces, separators)
+            flat = pc.utf8_trim(pieces.values, _JOINERS)
+            is_word = pc.match_substring_regex(flat, r"[\pL\pN]").to_numpy(zero_copy_only=False)
+            in_runs = Ragged(pieces.offsets.to_numpy(), np.arange(len(flat)) + sum(map(len, found)))
+            words = _only(in_runs, is_word).take(coded.indices.to_numpy())
+            parts.append(Ragged(words.starts[runs.offsets.to_numpy()], words.codes))
+            found.append(flat)
+            advance(len(words.codes))
+    codes, labels = code_labels(pd.arrays.ArrowExtensionArray(pa.concat_arrays(found)))
+    lines = Ragged.join(parts)
+    return pd.Index(labels.tolist()), Ragged(lines.starts, codes.astype(np.uint32)[lines.codes])
+
+
+def _only(rows: Ragged, kept: Any) -> Ragged:
+    return Ragged(np.concatenate([[0], np.cumsum(kept)])[rows.starts], rows.codes[kept])
+
+
+def _frequent(
+    words: pd.Index, lines: Ragged, min_count: int, max_words: int | None
+) -> tuple[pd.Index, Ragged]:
+    counts = np.bincount(lines.codes, minlength=len(words))
+    kept = counts >= max(1, min_count)
+    if max_words is not None:  # of equally frequent words, the first in the alphabet stay
+        kept[np.argsort(-counts, kind="stable")[max_words:]] = False
+    if counts[~kept].any():
+        lines = _only(lines, kept[lines.codes])
+    return words[kept], Ragged(lines.starts, (np.cumsum(kept) - 1).astype(np.uint32)[lines.codes])
+
+
+def _side(words: pd.Index, rows: Ragged, index: Ints | None = None) -> Side:
+    """The events that have the given rows, with only the words that they use."""
+    if index is None:
+        index = np.arange(rows.n_rows)
+    else:
+        index, used = pd.factorize(index)
+        rows = rows.take(used)
+    return Side(*_frequent(words, rows, 1, None), index.astype(np.uint32))
+
+
+def _cut(codes: Ints, first: Ints, lengths: Ints) -> Ragged:
+    """Rows that are ranges of `codes`, which may overlap."""
+    check_memory("these events", 28.0 * lengths.sum(), "use a smaller window, or less text")
+    shift = np.repeat(first - (np.cumsum(lengths) - lengths), lengths)
+    return Ragged.from_lengths(lengths, codes[shift + np.arange(len(shift))])
+
+
+def _neighbours(lines: Ragged, before: int, after: int) -> tuple[Ragged, Any]:
+    """The neighbours of each word that has some, and which words those are."""
+    at = np.arange(len(lines.codes))
+    left = np.minimum(before, at - np.repeat(lines.starts[:-1], lines.lengths))
+    right = np.minimum(after, np.repeat(lines.starts[1:], lines.lengths) - at - 1)
+    first, lengths = np.column_stack([at - left, at + 1]), np.column_stack([left, right])
+    halves, has_cues = _cut(lines.codes, first.ravel(), lengths.ravel()), left + right > 0
+    return Ragged.from_lengths((left + right)[has_cues], halves.codes), has_cues
+
+
+def _runs(lines: Ragged, n: int) -> Ragged:
+    """A window of n words slides into each line and out of it, so every word is in n events."""
+    size = np.minimum(n, lines.lengths)
+    counts = np.maximum(0, lines.lengths + size - 1)
+    start, stop = np.repeat(lines.starts[:-1], counts), np.repeat(lines.starts[1:], counts)
+    end = start + 1 + np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    first = np.maximum(start, end - np.repeat(size, counts))
+    return _cut(lines.codes, first, np.minimum(end, stop) - first)
+
+
+def _letters(phrases: Side, sizes: list[int]) -> Side:
+    """The n-grams of each row of words."""
+    words = pa.array(phrases.labels.tolist(), pa.large_string()).take(phrases.rows.codes)
+    rows = pa.LargeListArray.from_arrays(phrases.rows.starts, words)
+    joined = pc.binary_join(rows, pa.scalar(BOUNDARY, pa.large_string()))
+    blocks = [joined[i : i + _BLOCK_PHRASES] for i in range(0, len(joined), _BLOCK_PHRASES)]
+    cues = map_tasks(lambda _, block: ngram_cues(block, sizes), None, blocks, label="n-grams")
+    column = pd.arrays.ArrowExtensionArray(pa.chunked_array(cues, pa.large_string()))
+    side = read_events(pd.DataFrame({"Cues": column}), require_outcomes=False).cue_side
+    return Side(side.labels, side.rows, side.index[phrases.index])

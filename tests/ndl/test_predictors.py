@@ -1,0 +1,118 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cuelearn as cl
+from cuelearn import ndl
+from cuelearn.ndl import matching, summing
+from cuelearn.ndl.predictors import MEASURES
+from cuelearn.ndl.weights import label_weights
+from tests.ndl.measures_oracle import (
+    assert_same_table,
+    plain_activations,
+    plain_measures,
+    random_problem,
+)
+
+
+@given(
+    st.tuples(st.integers(1, 12), st.integers(1, 6), st.integers(1, 5), st.integers(0, 99)),
+    st.booleans(),
+    st.booleans(),
+)
+def test_small_problems_equal_the_oracle(problem, background, once):
+    events, weights = random_problem(*problem, add_background=background, remove_duplicates=once)
+    assert_same_table(ndl.measures(events, weights), plain_measures(events, weights))
+
+
+@pytest.mark.parametrize("n_outcomes", [3, 37, 4700])
+@pytest.mark.parametrize("scale", [1, 1024])
+def test_compiled_kernels_equal_the_oracle(n_outcomes, scale, monkeypatch):
+    monkeypatch.setattr(summing, "_STEPS_IN_PYTHON", 0)
+    monkeypatch.setattr(summing, "_STEPS_PER_CALL", 20_000)
+    events, weights = random_problem(61, 20, n_outcomes)
+    weights.values *= scale  # a plain softmax would overflow
+    assert_same_table(ndl.measures(events, weights), plain_measures(events, weights))
+
+
+def test_bit_for_bit_on_any_number_of_threads_and_with_the_activations():
+    events, weights = random_problem(80, 20, 2500)
+    weights.values[:] = np.random.default_rng(0).normal(size=weights.shape)
+    with cl.use_threads(1):
+        one = ndl.measures(events, weights)
+    with cl.use_threads(3):
+        pd.testing.assert_frame_equal(ndl.measures(events, weights), one, check_exact=True)
+    a, known = ndl.estimate_activations(events, weights).activation_matrix, one.dropna()
+    own = a.values[known.event, weights.indexes["outcome"].get_indexer(known.outcome)]
+    np.testing.assert_array_equal(known.activation, own)
+    np.testing.assert_array_equal(known["rank"], 1 + (a.values[known.event].T > own).sum(axis=0))
+
+
+@pytest.mark.parametrize("name", MEASURES)
+def test_a_measure_alone(name):
+    events, weights = random_problem(30, 8, 600)
+    expected = plain_measures(events, weights)[["event", "outcome", name]]
+    assert_same_table(ndl.measures(events, weights, name), expected)
+
+
+@pytest.mark.parametrize("most", [9_000, 50_000])
+def test_a_store_is_read_in_bounded_blocks(tmp_path, monkeypatch, most):
+    events, weights = random_problem(41, 15, 4500, add_background=True)
+    cl.save(weights, tmp_path / "w.zarr")
+    store, sizes, read = cl.load(tmp_path / "w.zarr"), [], matching.Columns.read
+
+    def counting(*arguments):
+        values = read(*arguments)
+        sizes.append(values.size)
+        return values
+
+    monkeypatch.setattr(matching, "_READ_NUMBERS", most)
+    monkeypatch.setattr(matching.Columns, "read", counting)
+    assert_same_table(ndl.measures(events, store), plain_measures(events, weights))
+    found = ndl.estimate_activations(events, store).activation_matrix
+    np.testing.assert_array_equal(found, plain_activations(events, weights))
+    assert max(sizes) <= most < weights.size
+    assert not store.variable._in_memory
+
+
+def test_more_than_four_billion_weights():
+    n = 70_000
+    values = np.broadcast_to(np.arange(n, dtype=float), (n, n))
+    weights = label_weights(values, [f"c{i}" for i in range(n)], [f"o{i}" for i in range(n)])
+    row = ndl.measures([("c69999_c69998", "o69998")], weights).iloc[0]
+    found = row[["activation", "prior", "rank", "predicted"]].tolist()
+    assert found == [2 * 69998, n * 69998, 2, "o69999"]
+
+
+def test_cues_alone_give_diversity_and_the_prediction():
+    weights = label_weights(np.array([[1.0, -3], [0, 1]]), [*"ab"], [*"xy"])
+    table = ndl.measures(pd.DataFrame({"Cues": ["a_b", "b"]}), weights)
+    assert table.diversity.tolist() == [3, 1]
+    assert table.predicted.tolist() == ["x", "y"]
+    assert table[["outcome", "activation", "rank"]].isna().all(axis=None)
+
+
+def test_empty_tables():
+    weights = ndl.estimate_weights([("a", "x")])
+    assert ndl.measures([], weights).shape == (0, 10)
+    assert ndl.measures([("a", "x")], weights[:, :0]).predicted.isna().tolist() == [True]
+    assert ndl.measures([("a", "x")], weights[:0]).probability.tolist() == [1]
+
+
+def test_bad_input():
+    weights = label_weights(np.array([[1, np.inf]]), ["a"], [*"xy"])
+    with pytest.raises(cl.InputError, match=r"'diversity'.*not 'entropy'"):
+        ndl.measures([("a", "x")], weights, ["entropy"])
+    with pytest.raises(cl.InputError, match="missing or infinite"):
+        ndl.measures([("a", "x")], weights)
+
+
+def test_strongest_cues(tmp_path):
+    weights = label_weights(np.array([[1.0, 0], [-5, 0], [2, 0]]), [*"abc"], ["7", "y"])
+    cl.save(weights, tmp_path / "w.zarr")
+    for source in weights, tmp_path / "w.zarr":
+        assert [*ndl.strongest_cues(source, 7, 2).items()] == [("c", 2), ("a", 1)]
+    with pytest.raises(cl.InputError, match="no outcome 'z'"):
+        ndl.strongest_cues(weights, "z")
