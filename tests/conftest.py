@@ -21,3 +21,11 @@ def public():
     if not os.environ.get("CUELEARN_DATA"):
         pytest.skip("CUELEARN_DATA is not set")
     return Path(os.environ["CUELEARN_DATA"])
+
+
+@pytest.fixture(scope="session")
+def conditions(public):
+    """The 53 word-learning conditions."""
+    from cuelearn import xsl
+
+    return xsl.read_conditions(public / "XSLmodels" / "xsl_datasets.rda")

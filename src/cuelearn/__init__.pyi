@@ -9,6 +9,14 @@ from .core.model import Model as Model
 from .core.model import parameter as parameter
 from .core.tasks import show_progress as show_progress
 from .core.tasks import use_threads as use_threads
+from .fitting.comparison import compare as compare
+from .fitting.each import fit_each as fit_each
+from .fitting.estimation import Estimate as Estimate
+from .fitting.estimation import fit as fit
+from .fitting.recovery import recover as recover
+from .fitting.recovery import recover_models as recover_models
+from .fitting.sweeping import sweep as sweep
+from .fitting.uncertainty import intervals as intervals
 from .io import datasets as datasets
 from .io.storage import load as load
 from .io.storage import save as save

@@ -1,7 +1,8 @@
 """Checks of single arguments, and of the memory that a job needs."""
 
+import inspect
 import math
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from numbers import Real
 from typing import Any, TypeVar
 
@@ -40,6 +41,18 @@ def check_option(name: str, value: T, options: Collection[Any]) -> T:
     if value not in list(options):
         raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}")
     return value
+
+
+def check_keywords(given: dict[str, Any], function: Callable[..., Any]) -> dict[str, Any]:
+    """Return `given` if `function` takes all of it as keyword-only arguments."""
+    parameters = inspect.signature(function).parameters.values()
+    valid = [p.name for p in parameters if p.kind is p.KEYWORD_ONLY]
+    for name in given:
+        if name not in valid:
+            raise InputError(
+                f"unknown option {name!r}; this kind of model takes {', '.join(valid)}"
+            )
+    return given
 
 
 def check_memory(what: str, n_bytes: float, way_out: str) -> None:

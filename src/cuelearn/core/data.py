@@ -17,6 +17,7 @@ class Accuracies(NamedTuple):
     observed: Floats  # per cell, as are the rest; every cell has an item
     weight: Floats  # of its squared error
     n: Floats | None  # the number of responses behind it, if that is known
+    divisor: float = 1.0  # of the summed error, where the loss is a mean
 
 
 class Choices(NamedTuple):

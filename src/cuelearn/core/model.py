@@ -6,7 +6,7 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -85,9 +85,6 @@ class Entries(Mapping[Any, float]):
 @dataclasses.dataclass(frozen=True)
 class Model(ABC):
     """A frozen value that holds parameters and no state. It checks their ranges when made."""
-
-    confounded: ClassVar[tuple[tuple[str, ...], ...]] = ()
-    """Groups of parameters that no data can tell apart when all of a group are free."""
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
@@ -177,8 +174,8 @@ class Model(ABC):
         """
 
     @abstractmethod
-    def simulate(self, data: Any, seed: int) -> Data:
-        """Prepared data in which this model, not people, gave the responses."""
+    def simulate(self, data: Any, seed: int, lapse: float = 0.0) -> Data:
+        """Prepared data in which this model gave the responses, a share `lapse` by guessing."""
 
 
 def _checked(name: str, spec: Parameter, value: Any) -> Any:

@@ -29,15 +29,23 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     target = given.resolve()  # through a link, as a plain write would go
     if target.exists() and not target.is_file():
         raise InputError(f"cannot write {given}: it is not a plain file")
-    folder = Path(tempfile.mkdtemp(prefix=".cuelearn-", dir=target.parent))
+    with disk_errors(given):
+        folder = Path(tempfile.mkdtemp(prefix=".cuelearn-", dir=target.parent))
+        try:
+            yield folder / given.name
+            if target.exists():
+                shutil.copymode(target, folder / given.name)
+            (folder / given.name).replace(target)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def disk_errors(path: Path) -> Iterator[None]:
+    """Say plainly that the disk is full, and name the user's file."""
     try:
-        yield folder / given.name
-        if target.exists():
-            shutil.copymode(target, folder / given.name)
-        (folder / given.name).replace(target)
+        yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise OSError(error.errno, f"the disk is full, so {given} was not written") from error
+            raise OSError(error.errno, f"the disk is full, so {path} was not written") from error
         raise
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)

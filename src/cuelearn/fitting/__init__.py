@@ -1,0 +1,1 @@
+"""Objectives, search and comparison. They know the protocol in `core`, and never a model."""

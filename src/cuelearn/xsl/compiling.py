@@ -1,0 +1,128 @@
+"""Lets kernels call a word model's methods.
+
+In a kernel, `self` is a named tuple with the model's fields. Its parameters are floats, or lanes
+that hold several candidates, and its options compare with text as they do in Python. Each function
+here has a Python body, which plain models use, and a compiled form.
+"""
+
+import collections
+import dataclasses
+import functools
+import operator
+import zlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba import types
+from numba.extending import overload
+from numba.np.unsafe.ndarray import to_fixed_tuple
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.jit import inline
+from cuelearn.core.lanes import LANES, WIDTH, as_lanes
+from cuelearn.core.random import start_stream
+
+
+def _compiled(function: Any, **options: Any) -> Callable[[Any], Any]:
+    return overload(function, strict=False, jit_options={"forceinline": True}, **options)
+
+
+class Option(NamedTuple):
+    """An option's text, as a checksum, which takes one instruction to compare."""
+
+    code: int
+
+
+@_compiled(operator.eq, prefer_literal=True)
+def _option_is(option: Any, text: Any) -> Any:
+    if getattr(option, "instance_class", None) is Option and isinstance(text, types.StringLiteral):
+        code = zlib.crc32(text.literal_value.encode())
+        return lambda option, text: option.code == code
+    return None
+
+
+@functools.cache
+def _tuple_class(model: Any) -> Any:
+    parameters = list(model.parameters())
+    options = [field.name for field in dataclasses.fields(model) if field.name not in parameters]
+    # Numba tells tuple classes apart by name, and a notebook may define a model twice.
+    suffix = "" if model.__module__.startswith("cuelearn.") else id(model)
+    fields: Any = collections.namedtuple(f"{model.__name__}{suffix}", parameters + options)  # type: ignore[misc]
+    # Found as `model.Fields`, so that the cache can store it by name.
+    fields.__module__, fields.__qualname__ = model.__module__, f"{model.__qualname__}.Fields"
+    fields.model, model.Fields = model, fields
+    return fields
+
+
+def as_tuple(model: Any) -> Any:
+    """The model as a kernel takes it. `candidate` fills in the parameters."""
+    fields, n = _tuple_class(type(model)), len(model.parameters())
+    options = (getattr(model, name) for name in fields._fields[n:])
+    codes = (Option(zlib.crc32(v.encode())) if isinstance(v, str) else v for v in options)
+    return fields(*[0.0] * n, *codes)
+
+
+def candidate(model: Any, values: Floats) -> Any:
+    """The model with these values for its parameters. NaN stands for None."""
+    named = zip(model.parameters(), values, strict=False)
+    return model.replace({name: value for name, value in named if not np.isnan(value)})
+
+
+@_compiled(candidate)
+def _candidate(model: Any, values: Any) -> Any:
+    fields = model.instance_class
+    n = len(fields.model.parameters())
+    if n == 0:
+        return lambda model, values: model
+    return lambda model, values: fields(*(to_fixed_tuple(values, n) + model[n:]))
+
+
+def start(model: Any, M: Floats) -> Any:
+    return model.start(M)
+
+
+def step(model: Any, state: Any, words: Any, objects: Any, rng: Any) -> None:
+    model.step(state, words, objects, rng)
+
+
+def strengths(model: Any, state: Any) -> Floats:
+    return model.strengths(state)
+
+
+_compiled(start)(lambda model, M: model.instance_class.model.start)
+_compiled(step)(lambda model, state, words, objects, rng: model.instance_class.model.step)
+_compiled(strengths)(lambda model, state: model.instance_class.model.strengths)
+
+
+def learner_rng(model: Any, spare: Any, seed: int, condition: int, run: int) -> Any:
+    """The random numbers of one simulated learner."""
+    return np.random.default_rng([seed, condition, run])
+
+
+@inline
+def _restarted(model: Any, spare: Any, seed: int, condition: int, run: int) -> Any:
+    start_stream(spare, seed, condition, run)
+    return spare
+
+
+_compiled(learner_rng)(lambda model, spare, seed, condition, run: _restarted)
+
+
+def by_block(table: Floats) -> Floats:
+    """A table of candidates as blocks × parameters. A third axis holds lanes."""
+    return table
+
+
+_compiled(by_block)(lambda table: (lambda t: as_lanes(t)) if table.ndim == 3 else lambda t: t)
+
+
+def block_size(values: Floats) -> int:
+    """The number of candidates that each entry of `values` holds."""
+    return 1
+
+
+@_compiled(block_size)
+def _block_size(values: Any) -> Any:
+    size = WIDTH if values.dtype == LANES else 1
+    return lambda values: size

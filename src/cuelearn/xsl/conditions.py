@@ -1,0 +1,248 @@
+"""A word-learning experiment: its training trials, its test, and what people did."""
+
+import copy
+import itertools
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_count, check_memory, check_number
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Label, Ragged, code_labels, plain_label
+
+Sets = tuple[tuple[Label, ...], ...]
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value))
+
+
+def spelling(label: Any) -> str:
+    """Labels from another table match by their spelling, since a file may give 7 as "7"."""
+    return str(plain_label(label))
+
+
+def _as_list(name: str, values: Any) -> list[Any]:
+    if isinstance(values, pd.DataFrame | np.ndarray):
+        return np.atleast_1d(np.asarray(values)).tolist()
+    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
+        raise InputError(f"{name} must be a list, not {values!r}")
+    return list(values)
+
+
+def _as_sets(name: str, rows: Any) -> Sets:
+    """Each row's distinct labels. Missing ones, which pad the rows of a table, are dropped."""
+    sets = []
+    for i, row in enumerate(_as_list(name, rows)):
+        labels = [row] if isinstance(row, str) or not isinstance(row, Iterable) else row
+        try:
+            sets.append(tuple(dict.fromkeys(plain_label(x) for x in labels if not is_missing(x))))
+        except InputError as error:
+            raise InputError(f"{name}[{i}]: {error}") from None
+    return tuple(sets)
+
+
+def _check_length(name: str, values: Sequence[Any], n: int, of: str) -> None:
+    if len(values) != n:
+        raise InputError(f"{name} has {len(values)} entries, but there are {n} {of}")
+
+
+@dataclass(frozen=True)
+class ForcedChoice:
+    """A test. Each item is a word, a set of alternatives and the correct one.
+
+    Args:
+        words: The word of each item.
+        objects: The alternatives of each item.
+        correct: The correct object of each item. By default it is the one that the run's
+            `lexicon` names, or else the one with the word's label.
+    """
+
+    words: Sequence[Label]
+    objects: Sequence[Sequence[Label]]
+    correct: Sequence[Label | None] | None = None
+
+    def __post_init__(self) -> None:
+        words, objects = _as_sets("test words", self.words), _as_sets("test objects", self.objects)
+        correct = _as_sets("correct", [None] * len(words) if self.correct is None else self.correct)
+        _check_length("the test's objects", objects, len(words), "test words")
+        _check_length("the test's correct", correct, len(words), "test words")
+        for i, (word, offered, right) in enumerate(zip(words, objects, correct, strict=True)):
+            if len(word) != 1 or not offered or len(right) > 1:
+                raise InputError(
+                    f"test item {i} needs one word, some alternatives and at most one correct object"
+                )
+            if right and right[0] not in offered:
+                raise InputError(
+                    f"test item {i}: the correct object {right[0]!r} is not among {list(offered)}"
+                )
+        object.__setattr__(self, "words", tuple(word[0] for word in words))
+        object.__setattr__(self, "objects", objects)
+        object.__setattr__(self, "correct", tuple(right[0] if right else None for right in correct))
+
+
+class Vocabulary:
+    """The words, or the objects, of a condition.
+
+    Codes follow first appearance, so that renaming labels changes no random draw and no rounding.
+    Labels met only in the test come last, past the edge of the matrix.
+    """
+
+    def __init__(self, trials: Sets, tested: Iterable[Label]) -> None:
+        sorted_codes, self.labels = code_labels(list(itertools.chain.from_iterable(trials)))
+        codes, position = pd.factorize(sorted_codes)
+        self.trials = Ragged.from_lengths([len(trial) for trial in trials], codes)
+        self.order = np.argsort(position)  # the code of each sorted label
+        by_code = dict.fromkeys([*self.labels[position].tolist(), *tested])
+        self.code = {label: code for code, label in enumerate(by_code)}
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+
+class Responses(NamedTuple):
+    """Single test responses."""
+
+    participant: Any  # an array of labels
+    item: Ints
+    position: Ints  # of the chosen object among the item's alternatives
+
+
+class Condition:
+    """Training trials, each a set of words and a set of objects, and the test that followed.
+
+    Args:
+        words: The words of each trial. Labels are integers or text.
+        objects: The objects of each trial.
+        accuracy: People's accuracy: a mapping from the word, or a list in the order of the test
+            items. None or NaN marks an item without one.
+        test: The test. By default there is one item per word, in sorted order, and its
+            alternatives are all the objects.
+        n_subj: The number of participants.
+        label: The condition's name.
+        responses: Instead of `accuracy`, people's single choices, each a
+            `(participant, index of the test item, chosen object)`.
+    """
+
+    def __init__(
+        self,
+        words: Iterable[Iterable[Label]],
+        objects: Iterable[Iterable[Label]],
+        accuracy: Sequence[float | None] | Mapping[Any, float] | None = None,
+        test: ForcedChoice | None = None,
+        n_subj: int | None = None,
+        label: Label | None = None,
+        responses: Iterable[tuple[Label, int, Label]] | None = None,
+    ) -> None:
+        self.label, self.test = label, test
+        try:
+            self.words, self.objects = _as_sets("words", words), _as_sets("objects", objects)
+            _check_length("objects", self.objects, len(self.words), "trials of words")
+            self.n_subj = None if is_missing(n_subj) else check_count("n_subj", n_subj)
+            self._code_test()
+            if accuracy is not None and responses is not None:
+                raise InputError("give accuracy or responses, not both")
+            self.accuracy = self._checked_accuracy(accuracy)
+            self.responses = None if responses is None else self._coded_responses(responses)
+        except InputError as error:
+            raise error if label is None else InputError(f"condition {label}: {error}") from None
+        self._default_answers = self._find_answers({})
+
+    def _code_test(self) -> None:
+        test = self.test
+        if not isinstance(test, ForcedChoice | None):
+            raise InputError(f"test must be an xsl.ForcedChoice, not {type(test).__name__}")
+        offered = list(itertools.chain.from_iterable(test.objects)) if test else []
+        self.vocabulary = Vocabulary(self.words, test.words if test else ())
+        self.referents = Vocabulary(self.objects, offered)
+        n_words, n_objects = self.shape = len(self.vocabulary), len(self.referents)
+        what = f"a matrix of {n_words:,} words × {n_objects:,} objects"
+        check_memory(what, 24 * n_words * n_objects, "leave out the rarest words")
+        self.test_words = list(test.words) if test else self.vocabulary.labels.tolist()
+        self.item_words = np.array([self.vocabulary.code[w] for w in self.test_words], np.uint32)
+        if test:
+            lengths, codes = list(map(len, test.objects)), [self.referents.code[o] for o in offered]
+            self.alternatives = Ragged.from_lengths(lengths, codes)
+        else:
+            every = np.tile(np.arange(n_objects, dtype=np.uint32), n_words)
+            self.alternatives = Ragged.from_lengths([n_objects] * n_words, every)
+
+    def _checked_accuracy(self, accuracy: Any) -> Floats:
+        if accuracy is None:
+            return np.full(len(self.test_words), np.nan)
+        if hasattr(accuracy, "items"):
+            by_word = {spelling(word): value for word, value in accuracy.items()}
+            if unknown := by_word.keys() - set(map(str, self.test_words)):
+                raise InputError(f"accuracy names {min(unknown)!r}, which is not tested")
+            values = [by_word.get(str(word)) for word in self.test_words]
+        elif self.test is None and any(isinstance(word, str) for word in self.test_words):
+            raise InputError(
+                "with text labels and no test, the order of a list of accuracies would be a guess; "
+                "give a mapping from the word"
+            )
+        else:
+            values = _as_list("accuracy", accuracy)
+            _check_length("accuracy", values, len(self.test_words), "test items")
+        return np.array(
+            [
+                np.nan if is_missing(a) else check_number(f"the accuracy of {word!r}", a, 0, 1)
+                for word, a in zip(self.test_words, values, strict=True)
+            ]
+        )
+
+    def _coded_responses(self, responses: Any) -> Responses:
+        people, items, positions = [], [], []
+        for i, response in enumerate(_as_list("responses", responses)):
+            if not isinstance(response, Sequence) or len(response) != 3 or is_missing(response[0]):
+                raise InputError(f"response {i} must be (participant, item, object): {response!r}")
+            participant, item, chosen = response
+            item = check_count(f"the item of response {i}", item, 0, len(self.test_words) - 1)
+            if not is_missing(chosen):
+                people.append(plain_label(participant))
+                items.append(item)
+                positions.append(self._position(item, plain_label(chosen)))
+                if positions[-1] < 0:
+                    raise InputError(
+                        f"participant {participant} chose {chosen!r} for "
+                        f"{self.test_words[item]!r}, which is not among the alternatives"
+                    )
+        return Responses(np.array(people, object), np.array(items, int), np.array(positions, int))
+
+    def _position(self, item: int, label: Label) -> int:
+        if self.test is None:
+            return self.referents.code.get(label, -1)
+        offered = self.test.objects[item]
+        return offered.index(label) if label in offered else -1
+
+    def _find_answers(self, lexicon: Mapping[str, str]) -> Ints:
+        stated = (self.test and self.test.correct) or [None] * len(self.test_words)
+        spelled = {str(label): label for label in self.referents.code}
+        positions = []
+        for item, (word, right) in enumerate(zip(self.test_words, stated, strict=True)):
+            if right is None:
+                right = spelled.get(lexicon.get(str(word), str(word)))
+            positions.append(-1 if right is None else self._position(item, right))
+        return np.array(positions, int)
+
+    def answers(self, lexicon: Mapping[str, str] | None) -> Ints:
+        """The position of each item's correct object among its alternatives, or -1 for none."""
+        return self._find_answers(lexicon) if lexicon else self._default_answers
+
+    def with_responses(self, responses: Responses) -> Self:
+        """The same design with other responses, which are taken as already checked."""
+        other = copy.copy(self)
+        other.responses, other.n_subj = responses, None
+        other.accuracy = np.full(len(self.test_words), np.nan)
+        return other
+
+    def __repr__(self) -> str:
+        name = "" if self.label is None else f" {self.label!r}"
+        return (
+            f"<Condition{name}: {len(self.words)} trials, {self.shape[0]} words, "
+            f"{self.shape[1]} objects, {len(self.test_words)} test items>"
+        )

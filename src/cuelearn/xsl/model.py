@@ -1,0 +1,101 @@
+"""What a word model is: parameters, and a rule for one trial."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_keywords
+from cuelearn.core.data import Target
+from cuelearn.core.errors import DivergenceError, InputError
+from cuelearn.core.labels import Ragged
+from cuelearn.core.model import Candidates, Model, parameter
+from cuelearn.xsl.conditions import Responses
+from cuelearn.xsl.engine import evaluate
+from cuelearn.xsl.study import Study
+
+
+def softmax_parameter() -> Any:
+    """The field `phi`: the inverse temperature of softmax choice, or None for Luce choice."""
+    return parameter(fit=(0, 20), default=None)
+
+
+@dataclass(frozen=True)
+class WordModel(Model):
+    """The base of every word model. A model declares its parameters and writes `step`.
+
+    Attributes:
+        compiled: False runs the methods as plain Python. True compiles them with Numba. `"lanes"`
+            also runs several candidates at once, so the methods must use `core.lanes.where`
+            and not `if` on anything that depends on a parameter.
+        takes_start_matrix: Whether the state can start from a user's matrix.
+        rate_name: The parameter to lower when the model diverges.
+    """
+
+    compiled: ClassVar[bool | Literal["lanes"]] = False
+    takes_start_matrix: ClassVar[bool] = False
+    rate_name: ClassVar[str] = "the learning rate"
+
+    def start(self, M: Floats) -> Any:
+        """Return a new learner's state. `M` is a word × object matrix for it to use."""
+        return M
+
+    @abstractmethod
+    def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
+        """Learn from one trial, changing `state` in place.
+
+        `words` and `objects` index the matrix. A model that sets `stochastic = True` draws from
+        `rng`: a NumPy generator or, if compiled, a stream for `core.random.uniform`.
+        """
+
+    def strengths(self, state: Any) -> Floats:
+        """Return the word × object matrix that choices read. Learning may go on afterwards."""
+        return state
+
+    def state_size(self, n_words: int, n_objects: int) -> int:
+        """About how many numbers a learner holds, for the check on memory."""
+        return 3 * n_words * n_objects
+
+    def prepare(self, data: Any, **options: Any) -> Study:
+        if not isinstance(data, Study):
+            data = Study(data, **check_keywords(options, Study))
+        if data.settings["start_matrix"] is not None and not self.takes_start_matrix:
+            raise InputError(f"{type(self).__name__} does not take a start_matrix")
+        return data
+
+    def predict(
+        self, data: Study, candidates: Candidates, target: Target, n_sim: int, seed: int
+    ) -> Floats:
+        if target == "correct":
+            return evaluate(self, data.design, candidates, data.ask_correct, n_sim, seed).p
+        asked, responses = data.ask_responses
+        return evaluate(self, data.design, candidates, asked, n_sim, seed).p.take(responses, axis=2)
+
+    def simulate(self, data: Study, seed: int, lapse: float = 0.0) -> Study:
+        """Where a condition has no single responses to replace, `n_subj` people, or one, answer."""
+        starts, lengths = data.design.alternatives.starts, data.design.alternatives.lengths
+        every = Ragged(starts, (np.arange(starts[-1]) - starts[:-1].repeat(lengths)).astype("u4"))
+        p = evaluate(self, data.design, self.candidates(), every, 500, seed).p[0, 0]
+        self.check_finite(p)
+        p = (1 - lapse) * p + lapse / lengths.repeat(lengths)
+        rng, below = np.random.default_rng(seed), np.append(0, np.cumsum(p))
+        conditions, n_people = [], 0
+        for condition, first in zip(data.conditions, data.design.first_item, strict=False):
+            if condition.responses is None:
+                asked = np.flatnonzero(lengths[first : first + len(condition.item_words)])
+                people = n_people + 1 + np.arange(condition.n_subj or 1)
+                who, item = people.repeat(len(asked)).astype(object), np.tile(asked, len(people))
+                n_people += len(people)
+            else:
+                who, item, _ = condition.responses
+            begin, n = starts[first + item], lengths[first + item]
+            chosen = np.searchsorted(below, below[begin] + rng.random(len(item)), "right") - 1
+            responses = Responses(who, item, np.clip(chosen - begin, 0, n - 1))
+            conditions.append(condition.with_responses(responses))
+        return data.with_conditions(conditions)
+
+    def check_finite(self, values: Floats, where: str = "") -> None:
+        if not np.isfinite(values).all():
+            raise DivergenceError(f"the weights of {self} diverged{where}; lower {self.rate_name}")

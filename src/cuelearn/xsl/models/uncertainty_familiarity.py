@@ -1,0 +1,103 @@
+"""Kachergis, Yu and Shiffrin (2012), Psychonomic Bulletin & Review 19, 317–324."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.jit import inline
+from cuelearn.core.lanes import any_lane, exp, log, maximum, where, zeros
+from cuelearn.core.model import parameter
+from cuelearn.xsl.decay import decay, new_scale, settle
+from cuelearn.xsl.model import WordModel, softmax_parameter
+
+
+@dataclass(frozen=True)
+class UncertaintyFamiliarity(WordModel):
+    """Attention goes to pairs that are already strong, and to words and objects that are uncertain.
+
+    On a trial with words W and objects O:
+
+    1. Zero cells of W × O, W × known objects and known words × O become 0.01.
+    2. With H the entropy in bits of a word's row or an object's column, on W × O:
+
+            s[w, o] = M[w, o] · exp(B · (H(w) + H(o)))
+
+    3. M is multiplied by `C`, and `X · s / Σ s` is added on W × O.
+
+    Args:
+        X: The strength that a trial shares out.
+        B: The weight of uncertainty against familiarity.
+        C: Decay: the share of each association that survives a trial.
+        phi: The inverse temperature of softmax choice, or None for Luce choice.
+    """
+
+    X: float = parameter(above=True, fit=(0.001, 5), default=0.1)
+    B: float = parameter(fit=(0.1, 15), default=0.98)
+    C: float = parameter(0, 1, above=True, fit=(0.5, 1), default=1.0)
+    phi: float | None = softmax_parameter()
+
+    compiled = "lanes"
+    takes_start_matrix = True
+
+    def start(self, M: Floats) -> Any:
+        n_words, n_objects = M.shape
+        known = np.zeros(n_words, np.bool_), np.zeros(n_objects, np.bool_)
+        filled = np.zeros(M.shape, np.bool_)
+        for w in range(n_words):
+            for o in range(n_objects):
+                if any_lane(M[w, o] > 0):
+                    filled[w, o] = known[0][w] = known[1][o] = True
+        return M, new_scale(M), filled, known, zeros(M, (n_words,)), zeros(M, (n_objects,))
+
+    def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
+        M, scale, filled, (known_words, known_objects), word_bias, object_bias = state
+        for w in words:
+            for o in objects:
+                known_words[w] = known_objects[o] = True
+        _fill(M, filled, words, known_words, known_objects, 0.01 / scale[0])
+        _fill(M.T, filled.T, objects, known_objects, known_words, 0.01 / scale[0])
+        _uncertainty(M, words, self.B, word_bias)
+        _uncertainty(M.T, objects, self.B, object_bias)
+        decay(M, scale, self.C)
+        total = 0.0
+        for w in words:
+            for o in objects:
+                total += M[w, o] * word_bias[w] * object_bias[o]
+        for w in words:
+            for o in objects:
+                M[w, o] += M[w, o] * word_bias[w] * object_bias[o] / total * (self.X / scale[0])
+
+    def strengths(self, state: Any) -> Floats:
+        return settle(state[0], state[1])
+
+
+@inline
+def _fill(
+    M: Floats, filled: Bools, rows: Ints, known_rows: Bools, known: Bools, value: float
+) -> None:
+    for i in rows:
+        for j in range(M.shape[1]):
+            if known[j]:
+                # Decay never reaches 0, so a cell that has underflowed is not filled again.
+                M[i, j] = maximum(M[i, j], 1e-300) if filled[i, j] else value
+                filled[i, j] = known_rows[i] = True
+
+
+@inline
+def _uncertainty(M: Floats, rows: Ints, B: float, bias: Floats) -> None:
+    """bias[i] = exp(B · H(row i)), divided by the largest so that it cannot overflow."""
+    largest = 0.0
+    for i in rows:
+        total, m_log_m = 0.0, 0.0
+        for j in range(M.shape[1]):
+            m = M[i, j]
+            if any_lane(m > 0):
+                total += m
+                m_log_m += where(m > 0, m * log(m), 0.0)
+        bias[i] = (log(total) - m_log_m / total) / math.log(2)
+        largest = maximum(largest, bias[i])
+    for i in rows:
+        bias[i] = exp(B * (bias[i] - largest))

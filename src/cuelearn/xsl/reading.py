@@ -1,0 +1,122 @@
+"""Conditions from files: XSLmodels' R data and order files, or a researcher's own tables."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.tables import Source, _identify, read_rows
+from cuelearn.xsl.conditions import Condition, ForcedChoice
+from cuelearn.xsl.tables import Training, from_tables, read_training, typed
+
+_HEADINGS = {"word", "words", "object", "objects", "trial", "condition"}
+
+
+def read_conditions(
+    source: Source,
+    test: Source | None = None,
+    *,
+    objects: str | os.PathLike[str] | None = None,
+    separator: str | None = None,
+    encoding: str = "utf-8",
+) -> list[Condition]:
+    """Read word-learning conditions.
+
+    Args:
+        source: One of three things. An R file of XSLmodels' `xslData` objects. An order file: no
+            header, and one trial's labels on each line. Or a training table, as a path or a
+            DataFrame, with the columns `words`, `objects` and, if needed, `condition` and `trial`.
+        test: A test table with the column `word`, and any of `condition`, `alternatives` and
+            `correct`. Results are either `accuracy` with `n_subj`, or `participant` and `response`.
+        objects: A second order file, if a trial's objects are not labelled as its words are.
+        separator: What separates the labels in a cell. By default spaces, commas, semicolons and
+            bars all do, and a table that could be read in two ways is refused.
+        encoding: The encoding of text files.
+    """
+    path, kind = _identify(source, None) if isinstance(source, str | os.PathLike) else (None, "")
+    if path and kind == "r" and (stored := _read_r(path)):
+        if test is not None or objects is not None:
+            raise InputError(f"{path} holds whole conditions, so it takes no other file")
+        return stored
+    if path and kind == "text" and _is_order(rows := read_rows(path, encoding=encoding), path):
+        words = _order(rows, path)
+        seen = words if objects is None else _order(read_rows(objects, encoding=encoding), objects)
+        training: Training = {(path.name.partition(".")[0], None): (words, seen)}
+    elif objects is not None:
+        raise InputError("a file of objects goes with an order file of words, not with a table")
+    else:
+        training = read_training(source, separator, encoding)
+    return from_tables(training, test, separator, encoding)
+
+
+def _is_order(rows: list[list[str]], path: Path) -> bool:
+    cells = {cell.lower() for row in rows[:100] for cell in row}
+    if ".txt" in path.name.lower():
+        return not cells & _HEADINGS
+    return all(cell.isdigit() for cell in cells)
+
+
+def _order(rows: list[list[str]], path: Any) -> list[list[Any]]:
+    if not rows:
+        raise InputError(f"{path} is empty")
+    text = [i for i, row in enumerate(rows) if not all(cell.isdigit() for cell in row)]
+    if 0 < len(text) < len(rows) / 2:
+        raise InputError(
+            f"{path}, trial {text[0] + 1}: {' '.join(rows[text[0]])!r} is text among numbers. An "
+            "order file has no title, header or padding; a table needs columns words and objects"
+        )
+    return [[typed(cell) for cell in row] for row in rows]
+
+
+def _read_r(path: Path) -> list[Condition]:
+    from cuelearn.io.rfiles import read_r
+
+    try:
+        return [_condition(*found) for found in _find(read_r(path, raw=True), None)]
+    except InputError as error:
+        raise error if str(path) in str(error) else InputError(f"{path}: {error}") from None
+
+
+def _find(value: Any, name: str | None) -> list[tuple[dict[str, Any], str | None]]:
+    """Every `xslData` in nested lists, with its name there."""
+    if isinstance(value, dict) and isinstance(value.get("train"), dict):
+        return [(value, name)]
+    if isinstance(value, dict):
+        return [found for key, part in value.items() for found in _find(part, str(key))]
+    return [found for part in value for found in _find(part, None)] if type(value) is list else []
+
+
+def _flat(value: Any) -> list[Any]:
+    """An R vector, or nested lists of them, as a list in which NA is None or NaN."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        return [leaf for part in value for leaf in _flat(part)]
+    if value is None:
+        return []
+    return (value if isinstance(value, np.ndarray) else np.asarray(value)).ravel().tolist()
+
+
+def _rows(value: Any) -> list[list[Any]]:
+    rows = value.values() if isinstance(value, dict) else () if value is None else value
+    return [[label for label in _flat(row) if label != ""] for row in rows]
+
+
+def _condition(stored: dict[str, Any], name: str | None) -> Condition:
+    train, test = stored["train"], stored.get("test")
+    words, accuracy = _rows(train.get("words")), _flat(stored.get("accuracy")) or None
+    choice = None
+    if isinstance(test, dict) and _flat(test.get("words")):
+        choice = ForcedChoice(_flat(test["words"]), _rows(test.get("objects")))
+    elif accuracy and (names := list(getattr(stored["accuracy"], "indexes", {}).values())):
+        accuracy = dict(zip(names[0], accuracy, strict=True))  # type: ignore[assignment]
+    return Condition(
+        words,
+        _rows(train.get("objects")),
+        accuracy,
+        choice,
+        n_subj=next(iter(_flat(stored.get("n_subj"))), None),
+        label=next(iter(_flat(stored.get("label"))), name),
+    )

@@ -1,0 +1,257 @@
+"""Conditions and the settings of a run, packed for the kernels and for fitting."""
+
+import functools
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_count, check_number, check_option
+from cuelearn.core.data import Accuracies, Choices
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Ragged, code_labels
+from cuelearn.core.model import fingerprint
+from cuelearn.xsl.conditions import Condition, Responses, spelling
+from cuelearn.xsl.lexicon import as_matrix, lexicon_pairs
+
+
+class Design(NamedTuple):
+    """All the conditions as arrays. Condition c has trials `first_trial[c : c + 2]`, and so on."""
+
+    shapes: Ints
+    first_trial: Ints
+    words: Ragged
+    objects: Ragged
+    first_item: Ints
+    item_words: Ints
+    alternatives: Ragged
+    first_cell: Ints
+    start: Floats  # the starting matrices, flat; empty for zeros
+    reps: int
+    test_noise: float
+    pool: bool
+
+
+def _offsets(sizes: Sequence[int] | Ints) -> Ints:
+    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
+
+
+def _joined(arrays: Iterable[Any], dtype: Any) -> Any:
+    return np.concatenate([np.zeros(0, dtype), *arrays])
+
+
+class Study:
+    """The word-learning side of `core.data.Data`. The settings are those of `xsl.run`."""
+
+    def __init__(
+        self,
+        conditions: Condition | Iterable[Condition],
+        *,
+        reps: int = 1,
+        start_matrix: Any = None,
+        test_noise: float = 0.0,
+        lexicon: Any = None,
+        pool: bool = False,
+    ) -> None:
+        several = isinstance(conditions, Iterable) and not isinstance(conditions, str)
+        self.conditions: list[Condition] = list(conditions) if several else [conditions]  # type: ignore
+        for condition in self.conditions:
+            if not isinstance(condition, Condition):
+                raise InputError(
+                    f"a word model needs xsl.Conditions, not {type(condition).__name__}; "
+                    "xsl.read_conditions reads them from files"
+                )
+        self.settings: dict[str, Any] = {
+            "reps": check_count("reps", reps, high=1_000_000),
+            "start_matrix": None
+            if start_matrix is None
+            else as_matrix(start_matrix, "start_matrix"),
+            "test_noise": check_number("test_noise", test_noise, 0),
+            "lexicon": None if lexicon is None else _one_object_each(lexicon),
+            "pool": bool(check_option("pool", pool, (False, True))),
+        }
+        self.labels = [i if c.label is None else c.label for i, c in enumerate(self.conditions)]
+        self.design = self._pack()
+        self.answers = _joined((c.answers(self.settings["lexicon"]) for c in self.conditions), int)
+        self.scored = self.answers >= 0
+        self.item_condition = np.repeat(
+            np.arange(len(self.labels)), np.diff(self.design.first_item)
+        )
+        self.ask_correct = Ragged.from_lengths(self.scored, self.answers[self.scored])
+
+    def _pack(self) -> Design:
+        conditions, start = self.conditions, self.settings["start_matrix"]
+        shapes = np.array([c.shape for c in conditions], np.int64).reshape(-1, 2)
+        return Design(
+            shapes,
+            _offsets([len(c.words) for c in conditions]),
+            Ragged.join([c.vocabulary.trials for c in conditions]),
+            Ragged.join([c.referents.trials for c in conditions]),
+            _offsets([len(c.item_words) for c in conditions]),
+            _joined((c.item_words for c in conditions), np.uint32),
+            Ragged.join([c.alternatives for c in conditions]),
+            _offsets(shapes.prod(axis=1)),
+            _joined([] if start is None else _aligned(start, conditions), float),
+            *(self.settings[name] for name in ("reps", "test_noise", "pool")),
+        )
+
+    @functools.cached_property
+    def responses(self) -> Responses:
+        """Everyone's responses, with items numbered across the conditions."""
+        firsts = zip(self.conditions, self.design.first_item, strict=False)
+        given = [(c.responses, first) for c, first in firsts if c.responses is not None]
+        return Responses(
+            _joined((r.participant for r, _ in given), object),
+            _joined((r.item + first for r, first in given), int),
+            _joined((r.position for r, _ in given), int),
+        )
+
+    @functools.cached_property
+    def _people(self) -> tuple[Ints, pd.Index]:
+        return code_labels(self.responses.participant)
+
+    @functools.cached_property
+    def ask_responses(self) -> tuple[Ragged, Ints]:
+        """The alternatives that anyone chose, and each response's index among them, by person."""
+        _, item, position = self.responses
+        starts = self.design.alternatives.starts
+        chosen, index = np.unique(starts[item] + position, return_inverse=True)
+        owner = np.searchsorted(starts, chosen, "right") - 1
+        lengths = np.bincount(owner, minlength=len(self.answers))
+        by_person = np.argsort(self._people[0], kind="stable")
+        return Ragged.from_lengths(lengths, chosen - starts[owner]), index[by_person]
+
+    @functools.cached_property
+    def observed(self) -> tuple[Floats, Floats]:
+        """Each test item's accuracy, and the number of responses behind it. NaN where unknown."""
+        _, item, position = self.responses
+        accuracy = _joined((c.accuracy for c in self.conditions), float)
+        counts = np.bincount(item, minlength=len(accuracy))
+        right = np.bincount(item, position == self.answers[item], len(accuracy))
+        np.divide(right, counts, out=accuracy, where=(counts > 0) & self.scored)
+        return accuracy, np.where(counts > 0, counts, self._n_subj[self.item_condition])
+
+    @functools.cached_property
+    def _n_subj(self) -> Floats:
+        def count(condition: Condition) -> float:
+            people = () if condition.responses is None else condition.responses.participant
+            return condition.n_subj or len(set(people)) or np.nan
+
+        return np.array([count(c) for c in self.conditions], float)
+
+    @functools.cached_property
+    def weights(self) -> Floats:
+        """Each condition's weight in the total error: 0 if it has nothing to score."""
+        counted = np.zeros(len(self.conditions), bool)
+        counted[self.item_condition[self.scored & ~np.isnan(self.observed[0])]] = True
+        unknown = counted & np.isnan(self._n_subj)
+        if unknown.any() and (counted & ~unknown).any():
+            raise InputError(
+                f"condition {self.labels[unknown.argmax()]} has no n_subj, but others have one; "
+                "give it for all or for none"
+            )
+        return np.where(unknown, 1.0, np.where(counted, self._n_subj, 0.0))
+
+    def test_items(self) -> pd.DataFrame:
+        """One row for each test item, whether it has a correct object or not."""
+        return pd.DataFrame(
+            {
+                "condition": pd.Index(self.labels)[self.item_condition],
+                "word": [word for c in self.conditions for word in c.test_words],
+                "accuracy": self.observed[0],
+            }
+        )
+
+    def items(self) -> pd.DataFrame:
+        return self.test_items()[self.scored].reset_index(drop=True)
+
+    def accuracies(self) -> Accuracies:
+        accuracy, n = (values[self.scored] for values in self.observed)
+        known = ~np.isnan(accuracy)
+        if not known.any():
+            raise InputError(
+                "there is nothing to score: no test item has both an accuracy and a correct object"
+            )
+        return Accuracies(
+            cell=np.where(known, np.cumsum(known) - 1, -1),
+            observed=accuracy[known],
+            weight=self.weights[self.item_condition[self.scored][known]],
+            n=None if np.isnan(n[known]).any() else n[known],
+            divisor=self.weights.sum(),
+        )
+
+    def choices(self) -> Choices:
+        if not len(self.responses.item):
+            raise InputError(
+                "there is nothing to score: the likelihood needs each participant's responses; "
+                'for accuracies, use the objective "binomial" or "sse"'
+            )
+        people = self._people[0]
+        items = self.responses.item[np.argsort(people, kind="stable")]
+        n_options = self.design.alternatives.lengths[items].astype(float)
+        return Choices(n_options, _offsets(np.bincount(people)))
+
+    def _unit(self, by: str | None) -> str:
+        units = ("participant", "condition") if len(self.responses.item) else ("condition",)
+        return units[0] if by is None else check_option("by", by, units)
+
+    def units(self, by: str | None = None) -> pd.DataFrame:
+        by = self._unit(by)
+        return pd.DataFrame({by: self.labels if by == "condition" else self._people[1]})
+
+    def select(self, rows: Ints, by: str | None = None) -> Self:
+        if self._unit(by) == "condition":
+            return self.with_conditions([self.conditions[row] for row in rows])
+        people, names = self._people
+        theirs = Ragged.from_lengths(np.bincount(people), np.argsort(people, kind="stable")).take(
+            rows
+        )
+        # A person who is drawn twice counts as two people.
+        new_names = names[rows] if len(set(rows)) == len(rows) else np.arange(len(rows))
+        participant = np.repeat(np.asarray(new_names, object), theirs.lengths)
+        item, position = self.responses.item[theirs.codes], self.responses.position[theirs.codes]
+        conditions = []
+        for c in np.unique(self.item_condition[item]):
+            here = self.item_condition[item] == c
+            own = Responses(
+                participant[here], item[here] - self.design.first_item[c], position[here]
+            )
+            conditions.append(self.conditions[c].with_responses(own))
+        return self.with_conditions(conditions)
+
+    def with_conditions(self, conditions: Sequence[Condition]) -> Self:
+        return type(self)(conditions, **self.settings)
+
+    def fingerprint(self) -> bytes:
+        return fingerprint(self.design, self.labels, self.answers, self.observed, self.responses)
+
+
+def _one_object_each(lexicon: Any) -> Mapping[str, str]:
+    objects: dict[str, str] = {}
+    for word, referent in lexicon_pairs(lexicon):
+        if objects.setdefault(word, referent) != referent:
+            raise InputError(
+                f"lexicon gives {word!r} two objects, but a test item has one correct object; "
+                "xsl.score_lexicon takes several"
+            )
+    return objects
+
+
+def _aligned(start: pd.DataFrame, conditions: Sequence[Condition]) -> list[Floats]:
+    """`start_matrix` in each condition's own codes, flat. Cells that it lacks are 0."""
+    rows, columns = (pd.Index(map(spelling, axis)) for axis in start.axes)
+    padded = np.pad(start.to_numpy(), (0, 1))  # a label that is not found has the index -1
+    matrices, used = [], False
+    for c in conditions:
+        i = rows.get_indexer(list(map(spelling, c.vocabulary.code))[: c.shape[0]])
+        j = columns.get_indexer(list(map(spelling, c.referents.code))[: c.shape[1]])
+        used |= bool((i >= 0).any() and (j >= 0).any())
+        matrices.append(padded[np.ix_(i, j)].ravel())
+    if not used and start.size and any(matrix.size for matrix in matrices):
+        raise InputError(
+            "start_matrix shares no cell with the conditions; "
+            "its rows must be labelled with their words, and its columns with their objects"
+        )
+    return matrices

@@ -1,0 +1,176 @@
+import random
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import cuelearn as cl
+from cuelearn import xsl
+from tests.cases import reference
+from tests.xsl import oracles
+
+AMBIGUOUS = xsl.Condition([[1, 2], [3, 4]], [[2, 1], [3, 4]], accuracy=[0.5] * 4)
+
+
+def condition_of(case):
+    given = case["condition"]
+    return xsl.Condition(**given | {"test": given["test"] and xsl.ForcedChoice(**given["test"])})
+
+
+@pytest.mark.parametrize("case", reference("xsl") + reference("xsl_rivals"))
+def test_reference_cases(case):
+    name, params = ("RescorlaWagner", case["model"])
+    if "params" in case:
+        name, params = case["model"], case["params"]
+    model, expected = getattr(xsl, name)(**params), case["expected"]
+    settings = {"reps": case["reps"], "n_sim": expected.get("n_sim", 1)}
+    fit = xsl.run(model, condition_of(case), **settings).fits[0]
+    assert fit.matrix["word"].to_numpy().tolist() == expected["words"]
+    assert fit.matrix["object"].to_numpy().tolist() == expected["objects"]
+    np.testing.assert_allclose(fit.perf, expected["perf"], 0, expected.get("tolerance", 1e-9))
+    if model.stochastic:
+        assert fit.responses.shape == (expected["n_sim"], len(fit.perf))
+        pooled = xsl.run(model, condition_of(case), pool=True, **settings).fits[0]
+        np.testing.assert_allclose(pooled.perf, expected["pooled_perf"], 0, expected["tolerance"])
+    else:
+        np.testing.assert_allclose(fit.matrix, expected["matrix"], 0, 1e-9)
+        assert fit.sse == pytest.approx(expected["sse"], abs=1e-9)
+
+
+def test_the_examples_of_the_r_manual():
+    run = xsl.run(xsl.RescorlaWagner(C=1, alpha=1, beta=0.1, lambda_=3), AMBIGUOUS)
+    np.testing.assert_allclose(run.fits[0].matrix, np.kron(np.eye(2), np.full((2, 2), 0.9)))
+    assert run.fits[0].responses.tolist() == [[0.5] * 4]
+    assert run.sse == run.unweighted_sse == 0
+    run = xsl.run(xsl.RescorlaWagner(0.98, 1, 0.3, 1, outcomes="all", phi=5), AMBIGUOUS)
+    np.testing.assert_allclose(run.fits[0].perf, [0.4042738] * 2 + [0.4065287] * 2, atol=1e-7)
+    np.testing.assert_allclose(np.diag(run.fits[0].matrix), [0.28812, 0.28812, 0.294, 0.294])
+    assert run.sse == pytest.approx(0.03580079, abs=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("options", "sse", "unweighted"),
+    [
+        ({}, 0.504412445456, 0.650163484223),
+        ({"outcomes": "all"}, 0.400239774659, 0.510760015258),
+        ({"cues": "objects"}, 0.499435571341, 0.639068249189),
+        ({"outcomes": "all", "phi": 5}, 1.176469592434, 1.511211348173),
+        ({"outcomes": "all", "cues": "objects", "phi": 5}, 1.217126232886, 1.564934844280),
+    ],
+)
+def test_known_errors_of_rescorla_wagner(conditions, options, sse, unweighted):
+    run = xsl.run(xsl.RescorlaWagner(C=0.98, **options), conditions)
+    assert (run.sse, run.unweighted_sse) == pytest.approx((sse, unweighted), abs=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("model", "pool", "sse"),
+    [
+        (xsl.Cooccurrence(1), False, 0.500368462),
+        (xsl.Cooccurrence(0.98), False, 0.500240744),
+        (xsl.UncertaintyFamiliarity(0.1, 0.98, 1), False, 0.505670592),
+        (xsl.Fazly(1e-5, 8500), False, 2.671458884),
+        (xsl.Kalman(0.01, 1, 1), False, 1.262897639),
+        (xsl.Kalman(0.01, 1, 1, "full", "all"), False, 0.820673025),
+        (xsl.ProposeButVerify(0.1, 0.5), False, 0.43),
+        (xsl.ProposeButVerify(0.1, 0.5), True, 1.48),
+        (xsl.Pursuit(0.2, 0.3, 0.05), False, 1.24),
+        (xsl.Pursuit(0.2, 0.3, 0.05), True, 3.48),
+    ],
+    ids=str,
+)
+def test_known_errors_of_the_rivals(conditions, model, pool, sse):
+    run = xsl.run(model, conditions, pool=pool)
+    assert run.sse == pytest.approx(sse, abs=0.04 if model.stochastic else 1e-9)
+
+
+unit, outcomes = st.floats(0.01, 1), st.sampled_from(["present", "all"])
+decays = st.sampled_from([1e-60, 0.3, 0.9, 1])
+MODELS = {
+    "RescorlaWagner": st.builds(
+        xsl.RescorlaWagner,
+        decays | st.just(0),
+        unit,
+        st.floats(0, 0.4),
+        unit,
+        outcomes,
+        st.sampled_from(["words", "objects"]),
+    ),
+    "Cooccurrence": st.builds(xsl.Cooccurrence, decays),
+    "Uncertainty": st.builds(xsl.UncertaintyFamiliarity, unit, st.floats(0, 3), st.floats(0.5, 1)),
+    "Fazly": st.builds(xsl.Fazly, unit, st.floats(2, 100), unit, unit),
+    "Kalman": st.builds(
+        xsl.Kalman, st.floats(0, 1), unit, unit, st.sampled_from(["independent", "full"]), outcomes
+    ),
+}
+labels = st.lists(st.integers(-2, 5), max_size=4)
+
+
+@pytest.mark.parametrize("name", MODELS)
+@given(
+    st.data(), st.lists(st.tuples(labels, labels), max_size=12), st.integers(1, 3), st.booleans()
+)
+def test_equal_to_a_plain_version(name, data, trials, reps, from_start):
+    model = data.draw(MODELS[name])
+    words, objects = [t[0] for t in trials], [t[1] for t in trials]
+    condition, start = xsl.Condition(words, objects), None
+    if from_start and model.takes_start_matrix:
+        start = xsl.run(xsl.Cooccurrence(0.9), condition).fits[0].matrix
+    fit = xsl.run(model, condition, reps, start_matrix=start).fits[0]
+    expected = oracles.matrix(model, words, objects, reps, None if start is None else start.data)
+    np.testing.assert_allclose(fit.matrix, expected, rtol=1e-9, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("model", "oracle"),
+    [
+        (xsl.ProposeButVerify(0.6, 0.3), oracles.propose_but_verify),
+        (xsl.Pursuit(0.4, 0.45, 0.05), oracles.pursuit),
+        (xsl.Pursuit(0.4, 0.2, 0.05), oracles.pursuit),  # unheard words take every object
+    ],
+)
+def test_stochastic_models_agree_with_plain_versions(model, oracle):
+    words = [[3], [0, 1], [1, 2], [0, 2], [], [0, 1, 2], [3], [1]]
+    objects = [[], [0, 1], [1, 2, 3], [0, 2], [1], [0, 3], [3], [2]]
+    rng, trials = random.Random(0), list(zip(words, objects, strict=True))
+    plain = np.array([oracle(model, trials, (4, 4), rng) for _ in range(1500)])
+    ours = xsl.run(model, xsl.Condition(words, objects), n_sim=30_000).fits[0].matrix
+    assert (abs(ours - plain.mean(axis=0)) <= 4.5 * plain.std(axis=0) / 1500**0.5 + 0.003).all()
+
+
+def test_long_decay_keeps_its_precision():
+    words = np.random.default_rng(0).integers(0, 4, (3000, 2)).tolist()
+    for model in (xsl.RescorlaWagner(C=0.5), xsl.UncertaintyFamiliarity(1, 1, 0.55)):
+        fit = xsl.run(model, xsl.Condition(words, words)).fits[0]
+        np.testing.assert_allclose(fit.matrix, oracles.matrix(model, words, words), 1e-9, 1e-200)
+
+
+def test_one_object_trials_and_a_rate_of_zero():
+    condition = xsl.Condition([[1, 2], [1]], [[1], [2]])
+    matrix = xsl.run(xsl.RescorlaWagner(beta=0.5), condition).fits[0].matrix
+    assert matrix.to_numpy().tolist() == [[0.5, 0.5], [0.5, 0]]
+    assert xsl.run(xsl.RescorlaWagner(beta=0), condition).fits[0].perf.tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("reps", [10, 2000])
+def test_divergence_names_the_rate_and_loses_in_a_sweep(reps):
+    with pytest.raises(cl.DivergenceError, match="lower beta"):
+        xsl.run(xsl.RescorlaWagner(beta=3), AMBIGUOUS, reps)
+    losses = cl.sweep(xsl.RescorlaWagner(), AMBIGUOUS, pd.DataFrame({"beta": [3, 0.1]}), reps=reps)
+    assert losses.tolist() == [np.inf, 0]
+
+
+def test_large_starting_weights_are_not_divergence():
+    start = pd.DataFrame([[5000.0]], [1], [3])
+    fit = xsl.run(xsl.RescorlaWagner(), AMBIGUOUS, start_matrix=start).fits[0]
+    assert fit.matrix.sel(word=1, object=3) == 5000
+
+
+@pytest.mark.parametrize(
+    "bad", [{"C": 1.1}, {"beta": -1}, {"alpha": np.nan}, {"phi": "5"}, {"outcomes": "some"}]
+)
+def test_bad_parameters_are_named(bad):
+    with pytest.raises(cl.InputError, match=f"^{next(iter(bad))} must"):
+        xsl.RescorlaWagner(**bad)
