@@ -66,7 +66,7 @@ class _Typed(NamedTuple):
 def type_columns(
     columns: Sequence[Column], usual_mark: str | None, place: Callable[[int, int], str | None]
 ) -> list[Column]:
-    """Give each column of strings the type that all its cells have.
+    """Give each column of strings the type that all its cells have. Spaces around a cell go.
 
     `1,234` and `1.234` each have two readings. The mark is decimal if the table's other numbers
     say so, or if they say nothing and it is the `usual_mark` of this kind of file. (None means
@@ -77,10 +77,12 @@ def type_columns(
         typed = map_tasks(lambda _, column: _typed(column), None, columns)
     else:
         typed = [_typed(column) for column in columns]
-    certain = {t.mark for t in typed if t.mark and not t.doubtful} or {usual_mark or "."}
+    certain = {t.mark for t in typed if t.mark and not t.doubtful}
     result = [t.values for t in typed]
     for i, (_, mark, doubtful) in enumerate(typed):
-        if mark and doubtful and mark not in certain and (usual_mark or mark == ","):
+        if not (mark and doubtful) or mark in certain or (mark == "." and usual_mark is None):
+            continue
+        if certain or mark != usual_mark or _looks_grouped(columns[i]):
             row = pc.index(pc.match_substring(columns[i], mark), True).as_py()
             cell = columns[i][row].as_py().strip()
             if where := place(i, row):
@@ -91,6 +93,12 @@ def type_columns(
                 )
             result[i] = columns[i]
     return result
+
+
+def _looks_grouped(column: Column) -> bool:
+    """Whether `24.000` stands beside `10`. As decimals they would be `24` or `10.000`."""
+    patterns = ("[.,][0-9]{2}0$", "^-?[0-9]+$")
+    return all(pc.any(pc.match_substring_regex(column, p)).as_py() for p in patterns)
 
 
 def _typed(column: Column) -> _Typed:
@@ -104,8 +112,7 @@ def _typed(column: Column) -> _Typed:
     trimmed = pc.utf8_trim_whitespace(column)
     missing = pc.is_in(trimmed, pa.array(_MISSING))
     if pc.any(missing).as_py():
-        nothing = pa.scalar(None, column.type)
-        column, trimmed = (pc.if_else(missing, nothing, c) for c in (column, trimmed))
+        trimmed = pc.if_else(missing, pa.scalar(None, column.type), trimmed)
     sample = trimmed.drop_null()[:16].to_pylist()
     if not sample:
         return _Typed(trimmed.cast(pa.float64()))
@@ -116,13 +123,13 @@ def _typed(column: Column) -> _Typed:
     marks = [mark for mark in ".," if all(map(_MATCHERS[mark], sample))]
     marks = [mark for mark in marks if _all(pc.match_substring_regex(trimmed, _PATTERNS[mark]))]
     if not marks:
-        return _Typed(column)
+        return _Typed(trimmed)
     used = [mark for mark in marks if pc.any(pc.match_substring(trimmed, mark)).as_py()]
     mark = (used or marks)[0]
     digits = pc.replace_substring_regex(trimmed, f"^[+]|[{_OTHER[mark]}{_SPACES}]", "")
     digits = pc.replace_substring(pc.replace_substring(digits, "−", "-"), ",", ".")
     if (plain := _plain(digits, digits.drop_null()[:16].to_pylist())) is None:
-        return _Typed(column)
+        return _Typed(trimmed)
     return _Typed(plain.values, mark if used else None, len(marks) == 2)
 
 

@@ -4,6 +4,7 @@ import contextlib
 import csv
 import io
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, NamedTuple
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.headers import SAMPLE_ROWS, Row, Wanted, column_names, find_header, n_filled
+from cuelearn.io.quotes import unescaped
 
 
 class Dialect(NamedTuple):
@@ -20,6 +22,8 @@ class Dialect(NamedTuple):
 
     def reader(self, text: str, strict: bool = False) -> Any:
         """A `csv.reader` of the text."""
+        if self.quotes and '\\"' in text:
+            text = unescaped(text.encode(), self.delimiter).decode()
         csv.field_size_limit(max(csv.field_size_limit(), min(len(text), 2**31 - 1)))
         return csv.reader(
             io.StringIO(text, newline=""),
@@ -56,6 +60,8 @@ def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
     suffixes = path.name.lower().split(".")[1:]
     plain = "," if "csv" in suffixes else "\t"
     delimiters = [d for d in "\t;,|" if d in text]
+    if re.match(r'"[^"]*"\r?\n"1" ', text):  # one column, from R's write.table
+        delimiters = [plain := " "]
     readings = [r for d in delimiters or [plain] if (r := _read(text, Dialect(d), wanted))]
     if not readings:
         return Layout(Dialect(plain), wanted.rename([], path), len(text))

@@ -1,14 +1,17 @@
 """From the cells of a text file or a worksheet to a table."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from cuelearn.core.arrays import Ints
-from cuelearn.io.cells import Column, type_columns
+from cuelearn.core.errors import InputError
+from cuelearn.io.cells import Column, is_number, type_columns
 from cuelearn.io.headers import Wanted
 
 
@@ -36,18 +39,19 @@ def join(grids: Sequence[Grid]) -> Grid:
     return grids[0]._replace(cells=cells, lines=np.concatenate([grid.lines for grid in grids]))
 
 
-def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, Column | None]:
+def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
     """Return the typed table with no empty rows or unnamed empty columns, and its row names."""
     cells, lines = grid.cells, grid.lines
     if (filled := _filled_rows(cells)) is not None:
         cells, lines = cells.filter(filled), lines[filled]
     names, columns = [], []
-    row_names = None
+    row_names, row_numbers = None, False
     for i, (name, column) in enumerate(zip(grid.names, cells.columns, strict=True)):
-        if not name and _blank(column).all():
+        if not name and (len(lines) or i) and _blank(column).all():
             continue
         if not names and row_names is None and (wanted.row_names or not name):
-            row_names = column
+            row_names = pd.Index(column.to_pandas().array, name=name or None)
+            row_numbers = pc.all(pc.ascii_is_decimal(column)).as_py() is not False
         else:
             names.append(name or f"V{i + 1}")
             columns.append(column)
@@ -60,11 +64,27 @@ def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, Column | None]:
     values = type_columns([columns[i] for i in typed], grid.usual_mark, place)
     for i, column in zip(typed, values, strict=True):
         columns[i] = column
-    return pa.table(columns, names), row_names
+    if len(lines) > 2:
+        _refuse_totals(cells, values, f"{grid.where} {lines[-1]}")
+    return pa.table(columns, names), None if row_numbers and not wanted.row_names else row_names
+
+
+def _refuse_totals(cells: pa.Table, typed: Sequence[Column], where: str) -> None:
+    """A last row whose only word is "Total", and which holds a column's sum, is not data."""
+    label = cells.column(0)[-1].as_py()
+    if label.strip(" :").lower() not in ("total", "totals", "sum", "grand total"):
+        return
+    others = [column[-1].as_py() for column in cells.columns[1:]]
+    if all(is_number(cell) or not cell.strip() for cell in others):
+        for column in typed:
+            if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+                last = column[-1].as_py()
+                if last and math.isclose(pc.sum(column).as_py(), 2 * last, rel_tol=1e-4):
+                    raise InputError(f"{where}: {label!r} is a row of totals; delete it")
 
 
 def _blank(column: Column) -> np.ndarray:
-    return (np.asarray(pc.binary_length(column)) == 0) | np.asarray(pc.ascii_is_space(column))
+    return np.asarray(pc.or_(pc.equal(pc.binary_length(column), 0), pc.ascii_is_space(column)))
 
 
 def _filled_rows(cells: pa.Table) -> Ints | None:

@@ -98,7 +98,7 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
         only_corner_empty = not row[0].strip() and filled == usual - 1
         if filled >= usual or only_corner_empty or (filled >= 2 and over_data):
             return i
-        if filled == usual - 1 >= 2 and n_filled(below) == usual and below[0] == "1":
+        if filled == usual - 1 and n_filled(below) == usual and below[0] == "1":
             return i
         if all(is_number(cell) for cell in below if cell.strip()) and n_filled(below) >= usual:
             return i
@@ -107,7 +107,9 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
 
 def column_names(header: Row, wanted: Wanted, where: object, line: str) -> list[str]:
     """The table's names, from its header. Columns with no name get the empty string."""
-    names = header if wanted.row_names else [name.strip() for name in header]
+    # A matrix's names are labels, and keep their spaces unless all are padded.
+    exact = wanted.row_names and any(name and name == name.strip() for name in header[1:])
+    names = header if exact else [name.strip() for name in header]
     names = wanted.rename(names, where)
     if not wanted.columns and len(names) > 1 and all(map(is_number, names)):
         counting = [str(i) for i in range(len(names) + 1)]

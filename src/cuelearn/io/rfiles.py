@@ -1,7 +1,8 @@
 """R's .rda, .RData and .rds files. Reading one runs no code."""
 
+import contextlib
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
 
     Returns:
         The objects by name. The one object of an .rds file has the file's stem as its name.
+        Objects with no counterpart in Python, such as fitted models, are left out.
     """
     import rdata
 
@@ -30,17 +32,22 @@ def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
     with open_bytes(path) as stream:
         data = stream.read()
     is_workspace = data.startswith(b"RD")
-    classes = {"data.frame": _frame, "factor": _factor, "ordered": _factor}
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of classes, such as tibbles, that are read as bases
             warnings.filterwarnings("error", "Exception while decoding")
             parsed = rdata.parser.parse_data(data, extension=".rda" if is_workspace else ".rds")
-            objects = rdata.conversion.convert(
-                parsed,
-                constructor_dict={} if raw else classes,
-                default_encoding=parsed.extra.encoding or "utf-8",
-            )
+
+            def convert(value: Any) -> Any:
+                return rdata.conversion.convert(
+                    value,
+                    constructor_dict={} if raw else _CLASSES,
+                    default_encoding=parsed.extra.encoding or "utf-8",
+                )
+
+            if is_workspace:
+                return _workspace(parsed.object, convert)
+            return {path.stem: convert(parsed.object)}
     except MemoryError:
         raise
     except Exception as error:  # rdata has no error class of its own
@@ -48,7 +55,16 @@ def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
             f"cannot read {path} as a file from R's save() or saveRDS(): "
             f"{str(error)[:200] or type(error).__name__}"
         ) from None
-    return {str(k): v for k, v in (objects or {}).items()} if is_workspace else {path.stem: objects}
+
+
+def _workspace(entry: Any, convert: Callable[[Any], Any]) -> dict[str, Any]:
+    """The objects of a pair list, one by one, so that a function beside the data does no harm."""
+    objects = {}
+    while entry.tag is not None:
+        name, (value, entry) = str(convert(entry.tag)), entry.value
+        with contextlib.suppress(AssertionError, NotImplementedError, RecursionError):
+            objects[name] = convert(value)
+    return objects
 
 
 def read_r_table(path: Path, wanted: Wanted, name: str | int | None) -> pd.DataFrame:
@@ -92,9 +108,17 @@ def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Categorical:
 
 def _frame(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
     """A data frame with the types that the same table has when it is read from text."""
-    frame = pd.DataFrame({str(name): _column(values) for name, values in dict(columns).items()})
-    if len(frame.columns) != len(attributes.get("names", ())):
+    if len(columns) != len(attributes.get("names", ())):
         raise ValueError("a data frame has two columns with the same name")
+    flat = {}
+    for name, values in dict(columns).items():
+        if getattr(values, "ndim", 1) == 2 and not isinstance(values, pd.DataFrame):
+            matrix = values if isinstance(values, np.ndarray) else values.to_numpy()
+            for j, part in enumerate(matrix.T):  # scale() makes a matrix with one column
+                flat[f"{name}.{j + 1}" if matrix.shape[1] > 1 else str(name)] = _column(part)
+        else:
+            flat[str(name)] = _column(values)
+    frame = pd.DataFrame(flat)
     row_names = np.asarray(attributes.get("row.names", ()))
     if row_names.dtype.kind == "U":
         frame.index = pd.Index(row_names.tolist())
@@ -102,8 +126,10 @@ def _frame(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
 
 
 def _column(values: Any) -> Any:
+    if isinstance(values, list):
+        return pd.Series([np.asarray(cell, object).tolist() for cell in values], dtype=object)
     if not isinstance(values, np.ndarray):
-        return values
+        return np.asarray(values) if hasattr(values, "dims") else values
     if np.ma.is_masked(values):
         if values.dtype == bool:
             return pd.arrays.BooleanArray(np.ma.getdata(values), np.ma.getmaskarray(values))
@@ -112,3 +138,12 @@ def _column(values: Any) -> Any:
     if values.dtype.kind == "f":  # R's NA is a signalling NaN, which makes NumPy warn
         return np.where(np.isnan(values), np.nan, values)
     return values.astype({"i": np.int64, "U": object}.get(values.dtype.kind, values.dtype))
+
+
+_CLASSES: dict[Any, Any] = {
+    "data.frame": _frame,
+    "factor": _factor,
+    "ordered": _factor,
+    "Date": lambda days, _: pd.to_datetime(_column(days), unit="D"),
+    "POSIXct": lambda seconds, _: pd.to_datetime(_column(seconds), unit="s", utc=True),
+}

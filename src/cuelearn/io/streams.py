@@ -66,8 +66,11 @@ def count_lines(data: bytes) -> int:
     return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
-def encoding_error(path: Path, encoding: str, line: int | None = None) -> InputError:
-    """The message for text that does not decode."""
+def _last_line_end(data: bytes) -> int:
+    return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1  # a final CR may be half a CRLF
+
+
+def _encoding_error(path: Path, encoding: str, line: int | None = None) -> InputError:
     return InputError(
         f"{path}{f', line {line}' if line else ''}: the text is not {encoding.upper()}; "
         "save the file as UTF-8, or give its encoding, such as cp1252 or utf-16"
@@ -97,15 +100,16 @@ class Lines:
         try:
             return self._text.read(size).encode()
         except UnicodeError:
-            raise encoding_error(self.path, self._encoding) from None
+            raise _encoding_error(self.path, self._encoding) from None
 
     def read(self, size: int) -> bytes:
         """About `size` bytes, or more if one line is longer. Empty at the end of the file."""
+        if len(self._rest) > size and (end := _last_line_end(self._rest[:size])):
+            run, self._rest = self._rest[:end], self._rest[end:]
+            return run
         parts = [self._rest]
         while more := self._more(size):
-            # A final CR may be half of a CRLF.
-            end = more.rfind(b"\n") + 1 or more.rfind(b"\r", 0, -1) + 1
-            if end and len(more) >= size:
+            if len(more) >= size and (end := _last_line_end(more)):
                 self._rest = more[end:]
                 return b"".join([*parts, memoryview(more)[:end]])
             parts.append(more)
@@ -121,9 +125,11 @@ class Lines:
         try:
             text = data.decode()
         except UnicodeDecodeError as error:
-            bad = error.start
-        else:
-            if "\0" not in text:  # UTF-16 and binary files can pass for UTF-8, but for these
-                return text
-            bad = data.index(0)
-        raise encoding_error(self.path, self._encoding, line + count_lines(data[:bad]))
+            line += count_lines(data[: error.start])
+            raise _encoding_error(self.path, self._encoding, line) from None
+        if (nul := data.find(0)) >= 0:  # or UTF-16 and binary files could pass for UTF-8
+            raise InputError(
+                f"{self.path}, line {line + count_lines(data[:nul])}: there is a NUL character, so "
+                "this is not plain text; save it as UTF-8, or give its encoding, such as utf-16"
+            )
+        return text

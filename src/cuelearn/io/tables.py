@@ -7,7 +7,6 @@ from typing import Literal
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from cuelearn.core.errors import InputError
 from cuelearn.io import grids
@@ -63,8 +62,9 @@ def read_table(
     grid = grids.join(list(_read_grids(path, kind, wanted, encoding, sheet)))
     table, index = grids.to_table(grid, wanted)
     frame = _to_frame(table)
-    if index is not None and (row_names or not pc.all(pc.ascii_is_decimal(index)).as_py()):
-        frame.index = pd.Index(index.to_pandas().array)
+    if index is not None:
+        frame = frame if len(frame.columns) else frame.reindex(range(len(index)))
+        frame.index = index
     return frame
 
 
@@ -115,7 +115,9 @@ def read_rows(path: PathLike, *, encoding: str = "utf-8") -> list[list[str]]:
         content = lines.decode(b"".join(iter(lambda: lines.read(2**20), b"")))
     unquoted = re.sub('"[^"\r\n]*"', "", content)
     delimiter = next((d for d in "\t;," if d in unquoted), " ")
-    rows = Dialect(delimiter, padded=True).reader(content)
+    if re.fullmatch(r"[0-9\s]*", content):  # no number holds a space
+        content, delimiter = content.replace("\t", " "), " "
+    rows = Dialect(delimiter, quotes='"' not in unquoted, padded=True).reader(content)
     return [cells for row in rows if (cells := [c for cell in row if (c := cell.strip())])]
 
 

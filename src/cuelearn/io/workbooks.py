@@ -29,21 +29,27 @@ def read_sheet(path: Path, wanted: Wanted, sheet: str | int | None) -> Grid:
     try:
         with path.open("rb") as file:
             book = python_calamine.CalamineWorkbook.from_filelike(file)
-        failures = []
+        grids: dict[str, Grid] = {}
+        failures: dict[int, InputError] = {}
+        merges = path.suffix.lower() != ".ods"  # calamine cannot find them there
         names = _sheets_to_try(book, path, sheet)
         for name in names:
+            rows = _rows(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
             try:
-                grid = _grid(_rows(book.get_sheet_by_name(name)), wanted, f"{path}, sheet {name!r}")
+                grid = grids[name] = _grid(rows, wanted, f"{path}, sheet {name!r}")
             except InputError as error:
-                failures.append(error)
+                failures.setdefault(max(map(wanted.count_in, rows[:SAMPLE_ROWS]), default=0), error)
                 continue
-            if grid.names or name == names[-1]:
-                if len(names) > 1:
-                    _log.info("%s has %d sheets; reading %r", path, len(names), name)
-                return grid
+            if wanted.columns or (len(grid.names) > 1 and len(grid.lines)):  # not just notes
+                break
     except (python_calamine.CalamineError, OSError) as error:
         raise InputError(f"cannot read {path} as a workbook: {error}") from None
-    raise failures[0]
+    if not grids or (failures and not any(grid.names for grid in grids.values())):
+        raise failures[max(failures)]  # that of the sheet that comes nearest
+    name = max(grids, key=lambda name: (len(grids[name].names) > 1, len(grids[name].lines)))
+    if len(names) > 1:
+        _log.info("%s has %d sheets; reading %r", path, len(names), name)
+    return grids[name]
 
 
 def _sheets_to_try(book: Any, path: Path, sheet: str | int | None) -> list[str]:
@@ -58,10 +64,10 @@ def _sheets_to_try(book: Any, path: Path, sheet: str | int | None) -> list[str]:
     raise InputError(f"{path} has no sheet {sheet!r}; its sheets are {listing(names)}")
 
 
-def _rows(sheet: Any) -> list[Row]:
+def _rows(sheet: Any, merges: bool) -> list[Row]:
     rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
     # A cell that is merged downwards, such as a participant's name, belongs to each of its rows.
-    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
         if left == right and rows and left < len(rows[0]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]

@@ -3,6 +3,9 @@ from .files import check_figure_path as check_figure_path
 from .files import save as save
 from .fits import comparison as comparison
 from .fits import loss_surface as loss_surface
+from .histories import attention as attention
+from .histories import clusters as clusters
+from .histories import weight_history as weight_history
 from .matrices import confusion as confusion
 from .matrices import heatmap as heatmap
 from .scatter import predicted_observed as predicted_observed

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
+from matplotlib.patheffects import withStroke
 
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
@@ -33,12 +34,17 @@ def learning_curves(
     Args:
         model_curves: A table, or the result of `category.run`. If it has no column `error`, that
             is taken to be 1 − `p_correct`.
-        people: A table with the same columns.
+        people: A table with the same columns. The default is the run's own curves or responses, or
+            a column such as `observed_error`, if there is one.
         x: The column for the horizontal axis.
         y: The column for the vertical axis.
         by: The column, or columns, that tell the curves apart.
         ax: The axes to draw on.
     """
+    if hasattr(model_curves, "curve") and y in ("error", "accuracy"):
+        model_curves = model_curves.curve([*names_of(by), x])
+    if people is None and f"observed_{y}" in getattr(model_curves, "columns", ()):
+        people = model_curves.assign(**{y: model_curves[f"observed_{y}"]})
     model = _curves(model_curves, x, y, by)
     observed = {} if people is None else _curves(people, x, y, by)
     keys = list(model | observed)
@@ -50,7 +56,9 @@ def learning_curves(
             if curves:
                 faint_lines(ax, curves if len(curves) > 1 else {}, style.COLOURS[i])
                 mean = pd.concat(curves.values()).groupby(level=0).mean()
-                handles.append(line(ax, mean, i, zorder=3, **(_PEOPLE if i else {})))
+                halo = [withStroke(linewidth=4, foreground="white")] if len(curves) > 1 else []
+                look = {"zorder": 3, "path_effects": halo, **(_PEOPLE if i else {})}
+                handles.append(line(ax, mean, i, **look))
                 labels.append(f"{name}, mean of {len(curves):,}" if len(curves) > 1 else name)
         if len(keys) > 1 or observed:
             style.legend(ax, handles, labels)
@@ -84,7 +92,7 @@ def line(ax: Axes, curve: pd.Series, i: int, **look: Any) -> Line2D:
 def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> LineCollection:
     """Draw many curves as a background."""
     points = [np.column_stack([curve.index, curve]) for curve in curves.values()]
-    alpha = float(np.clip(1.5 / np.sqrt(len(points) + 1), 0.04, 0.35))
+    alpha = float(np.clip(2 / np.sqrt(len(points) + 1), 0.05, 0.35))
     lines = LineCollection(points, colors=colour, linewidths=0.6, alpha=alpha, zorder=1)
     lines.set_rasterized(sum(map(len, points)) > 20_000)  # or a PDF would be huge
     if points:

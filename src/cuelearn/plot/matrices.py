@@ -12,7 +12,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.plot import style
 from cuelearn.plot.inputs import held
 
-_CELLS_PER_INCH = 70  # so that each has a pixel of its own, and none is lost
+_CELLS_PER_INCH = 60  # so that each has a pixel of its own, and none is lost
 _QUANTITIES = {"word": "association", "cue": "weight", "event": "activation"}
 
 
@@ -30,7 +30,7 @@ def heatmap(matrix: Any, *, label: str | None = None, ax: Axes | None = None) ->
     """
     matrix = _labelled(held(matrix, "matrix", "activation_matrix", "weights"))
     n_rows, n_columns = matrix.shape
-    ax = style.axes(ax, np.clip(3 + 0.2 * n_columns, 5, 9), np.clip(2 + 0.2 * n_rows, 3.6, 8))
+    ax = _axes(ax, matrix, np.clip(0.2 * n_columns, 3, 7.5), np.clip(0.2 * n_rows, 2.5, 6.5))
     style.name_axes(ax, *matrix.dims[::-1])
     if not matrix.size:
         return ax
@@ -72,8 +72,8 @@ def confusion(table: Any, *, ax: Axes | None = None) -> Axes:
     counts = matrix.to_numpy().astype(float)
     if not (counts >= 0).all():
         raise InputError("a confusion table must hold counts, none negative or missing")
-    side = float(np.clip(2.6 + 0.45 * len(counts), 4, 8))
-    ax = style.axes(ax, side + 1, side)
+    side = float(np.clip(0.55 * len(counts), 2.5, 7))
+    ax = _axes(ax, matrix, side, side)
     style.name_axes(ax, *matrix.dims[::-1])
     if not counts.size:
         return ax
@@ -112,10 +112,18 @@ def _labelled(matrix: Any, dims: tuple[str, str] = ("row", "column")) -> Any:
     return given if given is matrix and hasattr(given, "dims") else xr.DataArray(given, dims=dims)
 
 
+def _axes(ax: Axes | None, matrix: Any, width: float, height: float) -> Axes:
+    """The given axes, or new ones of about this size with room around them for the labels."""
+    rows, columns = (matrix[dim].to_numpy() for dim in matrix.dims)
+    left, below = (style.label_inches(v[:: len(v) // 50 + 1]) for v in (rows, columns))
+    upright = (below + 0.075) * len(columns) > width
+    return style.axes(ax, width + left + 1.5, height + (below if upright else 0.15) + 0.6)
+
+
 def _label_cells(ax: Axes, matrix: Any) -> None:
     style.label_ticks(ax, "y", matrix[matrix.dims[0]].to_numpy())
     style.label_ticks(ax, "x", matrix[matrix.dims[1]].to_numpy())
-    ax.spines[:].set(visible=True, color="#BBBBBB")
+    ax.spines[:].set(visible=True, color="#BBBBBB", position=("outward", 1))  # clear of the cells
     ax.tick_params(length=2)
 
 

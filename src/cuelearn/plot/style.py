@@ -50,6 +50,11 @@ def inches(ax: Axes) -> tuple[float, float]:
     return width, height
 
 
+def label_inches(labels: Any) -> float:
+    """About how long the longest label is."""
+    return 0.075 * max((len(text(label)) for label in labels), default=0)
+
+
 def label_ticks(ax: Axes, side: Literal["x", "y"], labels: Any) -> None:
     """Put labels at 0, 1, 2 and so on, or at as many of these as there is room for."""
     room = inches(ax)[side == "y"]
@@ -59,7 +64,7 @@ def label_ticks(ax: Axes, side: Literal["x", "y"], labels: Any) -> None:
     at = range(0, len(labels), max(step, 1))
     shown = [text(labels[i]) for i in at]
     style: dict[str, Any] = {"parse_math": False, "fontsize": 8 if len(at) > room * 4 else 9}
-    if side == "x" and (max(map(len, shown), default=0) + 1) * len(at) * 0.075 > room:
+    if side == "x" and (label_inches(shown) + 0.075) * len(at) > room:
         style["rotation"] = 90
     (ax.set_xticks if side == "x" else ax.set_yticks)(at, shown, **style)
 
@@ -78,7 +83,7 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], title: An
         alignment="left",
     )
     for entry, label in zip(box.get_texts(), labels, strict=True):
-        entry.set(text=text(label), parse_math=False)
+        entry.set(text=text(label, 44), parse_math=False)
     if title is not None:
         box.set_title(text(title), {"size": 9, "weight": "bold"})
         box.get_title().set_parse_math(False)

@@ -1,0 +1,144 @@
+"""A model's inner state over trials."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from cuelearn.core.errors import InputError
+from cuelearn.plot import style
+from cuelearn.plot.curves import faint_lines, learning_curves, line
+from cuelearn.plot.inputs import By, held, numbers, table
+
+_MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
+
+
+def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw each weight over trials, averaged over any participants.
+
+    With more than eight weights, the six that end furthest from 0 are named, and up to a thousand
+    others are drawn faintly. Choose others with `.sel`, as in `trace.history.sel(outcome="food")`.
+
+    Args:
+        history: The result of `ndl.trace(history=...)`, a fit of `xsl.run(trajectory=True)`, or a
+            DataArray with a dimension `trial` or `event`.
+        ax: The axes to draw on.
+    """
+    weights = _by_trial(history)
+    dims = weights.dims[1:]
+    shown = np.unique(np.linspace(0, len(weights) - 1, min(len(weights), _MAX_STEPS)).astype(int))
+    trials = weights[weights.dims[0]].to_numpy()[shown]
+    ax = style.axes(ax, 7)
+    style.name_axes(ax, weights.dims[0], "weight")
+    style.whole_ticks(ax.xaxis)
+    if not weights.size:
+        return ax
+    values = weights.to_numpy()[shown].reshape(len(shown), -1)
+    named = np.arange(values.shape[1])
+    handles: list[Any] = []
+    if len(named) > style.MAX_SERIES:
+        ranked = np.argsort(-np.abs(values[-1]), kind="stable")
+        named, others = np.sort(ranked[:_N_NAMED]), ranked[_N_NAMED:]
+        faint = others[:: -(-len(others) // _MAX_FAINT)]
+        faint_lines(ax, {i: pd.Series(values[:, i], trials) for i in faint}, style.GREY)
+        count = f"{len(faint):,} of " * (len(faint) < len(others)) + f"{len(others):,} others"
+        handles = ax.plot([], [], color=style.GREY, linewidth=0.6)
+    rest = [count] if handles else []
+    handles[:0] = [line(ax, pd.Series(values[:, j], trials), i) for i, j in enumerate(named)]
+    ax.axhline(0, color=style.GREY, linewidth=0.5, zorder=0)
+    if dims:
+        places = zip(dims, np.unravel_index(named, weights.shape[1:]), strict=True)
+        labels = list(zip(*(weights[dim].to_numpy()[at] for dim, at in places), strict=True))
+        style.legend(ax, handles, [*labels, *rest], dims)
+    return ax
+
+
+def attention(run: Any, *, x: str | None = None, ax: Axes | None = None) -> Axes:
+    """Draw each dimension's share of SUSTAIN's attention, averaged over the learners.
+
+    Args:
+        run: The result of `category.run(..., regressors=True)`, or rows of its `trials`.
+        x: The column for the horizontal axis. The default counts each learner's trials, or for a
+            table, is its column `trial`.
+        ax: The axes to draw on.
+    """
+    frame, x = _numbered(run, x)
+    names = [name for name in frame.columns if str(name).startswith("attention_")]
+    shares = {n.removeprefix("attention_"): numbers(frame[n], n) for n in names}
+    shares.pop("entropy", None)
+    if not shares:
+        raise InputError("there are no attention_ columns; run SUSTAIN with regressors=True")
+    means = pd.DataFrame(shares).groupby(numbers(frame[x], x)).mean()
+    ax = weight_history(_as_array(means.rename_axis(index=x, columns="dimension")), ax=ax)
+    style.name_axes(ax, x, "share of attention")
+    return ax
+
+
+def clusters(run: Any, *, x: str | None = None, by: By = None, ax: Axes | None = None) -> Axes:
+    """Draw the mean number of SUSTAIN's clusters.
+
+    Args:
+        run: The result of `category.run`, or rows of its `trials`.
+        x: As for `attention`.
+        by: The column, or columns, that tell the curves apart, as for `learning_curves`.
+        ax: The axes to draw on.
+    """
+    frame, x = _numbered(run, x)
+    ax = learning_curves(frame, x=x, y="n_clusters", by=by, ax=ax)
+    ax.set_ylim(bottom=0)
+    style.whole_ticks(ax.yaxis)
+    style.name_axes(ax, x, "clusters")
+    return ax
+
+
+def _numbered(run: Any, x: str | None) -> tuple[pd.DataFrame, str]:
+    """The table of trials, and the name of its column for the horizontal axis."""
+    if x is None and hasattr(getattr(run, "data", None), "in_table_order"):
+        learner = run.data.learner  # a learner's trials are together here, and in order
+        count = np.arange(len(learner)) - np.searchsorted(learner, learner) + 1
+        return run.trials.assign(trial=run.data.in_table_order(count)), "trial"
+    return table(run, [x or "trial"]), x or "trial"
+
+
+def _as_array(frame: pd.DataFrame) -> Any:
+    import xarray as xr
+
+    dims = (frame.index.name or "trial", frame.columns.name or "weight")
+    labels = (frame.index.to_numpy(), frame.columns.to_flat_index().to_numpy(object))
+    return xr.DataArray(frame.to_numpy(float), dict(zip(dims, labels, strict=True)), dims)
+
+
+def _by_trial(source: Any) -> Any:
+    """A DataArray with trials as its first dimension."""
+    if hasattr(source, "fits"):
+        if len(source.fits) != 1:
+            raise InputError(f"the run has {len(source.fits)} conditions; pass one, as run.fits[0]")
+        source = source.fits[0]
+    if getattr(source, "history", ()) is None:
+        raise InputError("no weights were kept; call ndl.trace with history=True or a list of cues")
+    weights = held(source, "history", "trajectory")
+    weights = _as_array(weights) if isinstance(weights, pd.DataFrame) else weights
+    if not getattr(weights, "dims", None):
+        raise InputError(f"expected a DataArray of weights by trial, not {type(weights).__name__}")
+    step = next((dim for dim in ("trial", "event") if dim in weights.dims), weights.dims[0])
+    weights = weights.transpose(step, ...)
+    if "rate" in weights.dims:  # name the learners by the rates in which they differ
+        rates = {name: c.to_numpy() for name, c in weights.coords.items() if c.dims == ("rate",)}
+        if differ := {n: v for n, v in rates.items() if n != "rate" and len(set(v)) > 1}:
+            weights = weights.assign_coords(
+                rate=[
+                    " ".join(f"{name}={style.text(values[k])}" for name, values in differ.items())
+                    for k in range(weights.sizes["rate"])
+                ]
+            )
+    if step == "event" and "trial" in weights.coords:
+        trial = weights["trial"].to_numpy()
+        flat = weights.to_numpy().reshape(len(trial), int(np.prod(weights.shape[1:])))
+        means = pd.DataFrame(flat, copy=False).groupby(trial).mean()
+        weights = weights.isel(event=slice(len(means)))
+        weights = weights.copy(data=means.to_numpy().reshape(weights.shape))
+        return weights.assign_coords(trial=("event", means.index)).swap_dims(event="trial")
+    if weights[step].dtype.kind not in "iuf":
+        raise InputError(f"expected a numbered dimension trial or event, not {weights.dims}")
+    return weights
