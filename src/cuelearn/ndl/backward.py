@@ -21,8 +21,7 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import kernel
-from cuelearn.core.lanes import aligned_zeros
-from cuelearn.ndl.lessons import TINY, Lessons, labels_at, look_ahead, tile_width
+from cuelearn.ndl.lessons import AHEAD, TINY, Lessons, labels_at, look_ahead, tile_width
 from cuelearn.ndl.schedule import Stream, spans
 from cuelearn.ndl.strips import axpy, full, prefetch, row, set_row
 
@@ -34,20 +33,21 @@ def learn_rows(lessons: Lessons, cues: Ints, out: Floats, rows: Ints) -> None:
     n_cues, n_outcomes = lessons.shape
     width = tile_width(n_cues, 0)
     like = (0,) * width
-    P, Wt = aligned_zeros(n_cues, width), aligned_zeros(n_outcomes, width)
-    P[cues, np.arange(len(cues))] = 1
     rate = lessons.alpha * lessons.betas[0]
     # Events after the last that has one of these cues leave the tile as it is.
     end = int(lessons.cue_times.last[cues].max()) + 1
-    for low, high in spans(0, end, lessons.labels_per_step):
-        steps = end - high, end - low
-        _learn(like, P, Wt, lessons.cues, lessons.outcomes, rate, lessons.lambda_, *steps)
-    if earlier := lessons.earlier:
-        W0, source = earlier.read(earlier.columns)
-        for span in spans(0, len(earlier.rows), n_outcomes / _BATCH):
-            _add_earlier(like, P, Wt, W0, earlier.rows, source, *span)
-    if not _transpose(Wt, out, rows, lessons.limit):
-        raise lessons.divergence()
+    with lessons.zeros(n_cues + n_outcomes, width) as room:
+        P, Wt = room[:n_cues], room[n_cues:]
+        P[cues, np.arange(len(cues))] = 1
+        for low, high in spans(0, end, lessons.labels_per_step):
+            steps = end - high, end - low
+            _learn(like, P, Wt, lessons.cues, lessons.outcomes, rate, lessons.lambda_, *steps)
+        if earlier := lessons.earlier:
+            W0, source = earlier.read(earlier.columns)
+            for span in spans(0, len(earlier.rows), n_outcomes / _BATCH):
+                _add_earlier(like, P, Wt, W0, earlier.rows, source, *span)
+        if not _transpose(Wt, out, rows, lessons.limit):
+            raise lessons.divergence()
 
 
 @kernel(allocates=False)
@@ -63,10 +63,10 @@ def _learn(
     stop: int,
 ) -> None:
     for t in range(stop - 1, start - 1, -1):
-        if t >= 16:
+        if t >= AHEAD:
             look_ahead(cues, t, -1)
             look_ahead(outcomes, t, -1)
-            coming = outcomes.starts[outcomes.rows[t - 4]]
+            coming = outcomes.starts[outcomes.rows[t - AHEAD // 3]]
             if coming < len(outcomes.codes):
                 for k in range(0, len(like), 8):
                     prefetch(Wt, outcomes.codes[np.uint64(coming)] * len(like) + k)

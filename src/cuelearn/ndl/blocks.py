@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import mmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,6 +59,8 @@ def learn_in_memory(lessons: Lessons, dtype: Any, executor: Any) -> Floats:
     weights = np.empty(lessons.shape, dtype)
     if not weights.size:
         return weights
+    # Claim the pages in order. Blocks would do so in scattered places, and threads in the same.
+    map_tasks(_touch, weights.ravel(), range(0, weights.size, _BLOCK_VALUES))
     blocks = plan.blocks()
     if executor is not None:
 
@@ -87,8 +90,8 @@ def learn_to_store(lessons: Lessons, like: xr.DataArray, path: Path, executor: A
     labels = [index.tolist() for index in like.indexes.values()]
     key = lessons.fingerprint(labels, like.attrs, like.dtype, chunks, plan.backwards)
     draft = Draft.begin(path, like, like.dtype, chunks, key)
-    missing = draft.missing().any(axis=1 if plan.backwards else 0)
-    blocks = [block for block, needed in zip(plan.blocks(), missing, strict=True) if needed]
+    missing = draft.missing() if plan.backwards else draft.missing().T
+    blocks = [block for block, its in zip(plan.blocks(), missing, strict=True) if its.any()]
     try:
         map_tasks(_write_block, (plan, draft), blocks, executor=executor, label="learning")
     except DivergenceError:
@@ -129,6 +132,10 @@ def _plan(lessons: Lessons, dtype: Any) -> _Plan:
     return _Plan(lessons, True, tile_width(n_cues, 0), dtype)
 
 
+def _touch(values: Floats, start: int) -> None:
+    values[start : start + _BLOCK_VALUES : mmap.PAGESIZE // values.itemsize] = 0
+
+
 def _fill_rows(shared: tuple[Lessons, Floats], cues: Ints) -> None:
     lessons, weights = shared
     backward.learn_rows(lessons, cues, weights, cues)
@@ -153,5 +160,5 @@ def _return_block(plan: _Plan, block: slice) -> list[Floats]:
 
 def _write_block(shared: tuple[_Plan, Draft], block: slice) -> None:
     plan, draft = shared
-    corner = (block.start, 0) if plan.backwards else (0, block.start)
-    draft.write(*corner, _return_block(plan, block).pop())
+    row, column = (block.start, 0) if plan.backwards else (0, block.start)
+    draft.write(row, column, _return_block(plan, block).pop())

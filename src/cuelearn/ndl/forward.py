@@ -13,8 +13,7 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import kernel
-from cuelearn.core.lanes import aligned_zeros
-from cuelearn.ndl.lessons import Lessons, labels_at, look_ahead, row_sum, tile_width
+from cuelearn.ndl.lessons import AHEAD, Lessons, labels_at, look_ahead, row_sum, tile_width
 from cuelearn.ndl.schedule import Stream, spans
 from cuelearn.ndl.strips import axpy, full, row, set_row, with_column
 
@@ -28,23 +27,23 @@ def learn_columns(lessons: Lessons, columns: slice, out: Floats, offset: int) ->
     by_start = np.argsort(first, kind="stable")
     place = np.empty(len(first), np.int64)
     place[by_start] = np.arange(len(first))
-    tiles = aligned_zeros(-(-len(first) // width), n_cues, width)
     cell = (place // width * n_cues * width + place % width).astype(np.uint64)  # in row 0
-    if earlier := lessons.earlier:
-        values, source = earlier.read(earlier.columns[columns])
-        known = source >= 0
-        _fill(tiles.ravel(), cell[known], width, values, source[known], earlier.rows)
-
     like, rule = (0,) * width, (lessons.alpha, *lessons.betas, lessons.lambda_)
     column = np.full(n_outcomes, width, np.uint32)  # of each outcome, if it is in the tile
-    for k, tile in enumerate(tiles):
-        members = by_start[k * width : (k + 1) * width]
-        column[columns.start + members] = np.arange(len(members))
-        for span in spans(int(first[members[0]]), lessons.n_steps, lessons.labels_per_step):
-            _learn(like, tile, column, lessons.cues, lessons.outcomes, *rule, *span)
-        column[columns.start + members] = width
-    if not _collect(tiles.ravel(), cell, width, out, offset, lessons.limit):
-        raise lessons.divergence()
+
+    with lessons.zeros(-(-len(first) // width), n_cues, width) as tiles:
+        if earlier := lessons.earlier:
+            values, source = earlier.read(earlier.columns[columns])
+            known = source >= 0
+            _fill(tiles.ravel(), cell[known], width, values, source[known], earlier.rows)
+        for k, tile in enumerate(tiles):
+            members = by_start[k * width : (k + 1) * width]
+            column[columns.start + members] = np.arange(len(members))
+            for span in spans(int(first[members[0]]), lessons.n_steps, lessons.labels_per_step):
+                _learn(like, tile, column, lessons.cues, lessons.outcomes, *rule, *span)
+            column[columns.start + members] = width
+        if not _collect(tiles.ravel(), cell, width, out, offset, lessons.limit):
+            raise lessons.divergence()
 
 
 def first_steps(lessons: Lessons, columns: slice) -> Ints:
@@ -71,7 +70,7 @@ def _learn(
 ) -> None:
     zero = full(like, 0.0)
     for t in range(start, stop):
-        if t + 16 < stop:
+        if t + AHEAD < stop:
             look_ahead(cues, t, 1)
             look_ahead(outcomes, t, 1)
         any_present = False

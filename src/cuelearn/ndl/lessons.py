@@ -1,7 +1,10 @@
 """All that the forward and the backward pass are given, and what their kernels share."""
 
+import contextlib
 import dataclasses
 import hashlib
+import math
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,12 +13,16 @@ import cuelearn
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import DivergenceError
 from cuelearn.core.jit import inline
+from cuelearn.core.lanes import aligned_zeros
 from cuelearn.ndl.earlier import Earlier
 from cuelearn.ndl.schedule import DIVERGED, Occurrences, Stream
 from cuelearn.ndl.strips import axpy, full, prefetch, row
 
 WIDE, NARROW = 64, 16
 """The columns of a tile. A wide strip fills eight vector registers of 512 bits."""
+
+AHEAD = 30
+"""How many steps before their use the labels of an event are fetched."""
 
 # Adding this and taking it away leaves 0 of anything much smaller. Decaying weights would
 # otherwise become denormal, which some processors compute a hundred times more slowly.
@@ -34,6 +41,7 @@ class Lessons:
     betas: tuple[float, float]
     lambda_: float
     earlier: Earlier | None
+    _spare: list[Floats] = dataclasses.field(default_factory=list, init=False, repr=False)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -51,6 +59,20 @@ class Lessons:
     def limit(self) -> float:
         """Weights that end above this have diverged."""
         return DIVERGED * max(abs(self.lambda_), self.earlier.largest if self.earlier else 0)
+
+    @contextlib.contextmanager
+    def zeros(self, *shape: int) -> Iterator[Floats]:
+        """Room for tiles. Blocks hand it on, since new memory is much slower at first touch."""
+        size = math.prod(shape)
+        try:
+            room = self._spare.pop()
+            room[:size] = 0
+        except IndexError:
+            room = np.zeros(0)
+        if len(room) < size:
+            room = aligned_zeros(size)
+        yield room[:size].reshape(shape)
+        self._spare.append(room)
 
     def divergence(self) -> DivergenceError:
         rate = self.alpha.max() * max(self.betas)
@@ -95,6 +117,6 @@ def row_sum(like: Any, tile: Floats, steps: Stream, t: int) -> Any:
 
 @inline
 def look_ahead(steps: Stream, t: int, direction: int) -> None:
-    """Fetch the labels of coming steps, which lie far apart in memory. There must be 16 more."""
-    prefetch(steps.starts, steps.rows[t + 16 * direction])
-    prefetch(steps.codes, steps.starts[steps.rows[t + 8 * direction]])
+    """Fetch the labels of coming steps, which lie far apart in memory. AHEAD more must follow."""
+    prefetch(steps.starts, steps.rows[t + AHEAD * direction])
+    prefetch(steps.codes, steps.starts[steps.rows[t + AHEAD * 2 // 3 * direction]])

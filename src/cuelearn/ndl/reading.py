@@ -2,27 +2,28 @@
 
 import itertools
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cuelearn.core.arrays import Floats
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import map_tasks, n_threads, progress
-from cuelearn.io.tables import read_blocks
+from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
+from cuelearn.io.tables import BLOCK_ROWS, read_blocks
 from cuelearn.ndl.events import SEPARATOR, Events, Side
 
-EventSource = Events | pd.DataFrame | str | os.PathLike[str] | Iterable[Any]
+EventSource: TypeAlias = Events | pd.DataFrame | str | os.PathLike[str] | Iterable[Any]
 
 _COLUMNS = ("Cues", "Outcomes", "Frequency")
 _ITEMS_PER_BLOCK = 100_000
-_THREADS_PAY = 5_000  # events
+_Part = tuple[pa.Array, Ragged, Ints]  # a Side whose labels are not yet sorted
 
 
 def read_events(
@@ -45,24 +46,38 @@ def read_events(
         return source
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the events"
     blocks = _blocks(source, require_outcomes, encoding)
-    sides: list[_Part] = []
-    frequencies = [np.zeros(0)]
-    n_read = 0
-    with progress("reading events", None) as advance:
-        while batch := list(itertools.islice(blocks, n_threads())):
-            columns, start = [], n_read
-            for block in batch:
+    parts: dict[int, tuple[_Part, _Part, Floats]] = {}
+    lock, n_read = threading.Lock(), 0
+
+    def code_blocks(advance: Callable[[int], object], lane: int) -> None:
+        """Threads take turns to read a block, and code it while another reads."""
+        nonlocal n_read
+        while True:
+            check_stop()
+            with lock:
+                if (block := next(blocks, None)) is None:
+                    return
                 where = _Place(name, n_read)
-                columns.append(_text(block, "Cues", True, where))
-                columns.append(_text(block, "Outcomes", require_outcomes, where))
-                frequencies.append(_frequency(block, where))
+                cues = _text(block, "Cues", True, where)
+                outcomes = _text(block, "Outcomes", require_outcomes, where)
+                frequency = _frequency(block, where)
                 n_read += len(block)
-            if n_read - start < _THREADS_PAY:
-                sides += [_code(None, column) for column in columns]
-            else:
-                sides += map_tasks(_code, None, columns)
-            advance(n_read - start)
-    return Events(_merge(sides[::2]), _merge(sides[1::2]), np.concatenate(frequencies))
+                advance(len(block))
+            if len(block):
+                parts[where.n_before] = _code(cues), _code(outcomes), frequency
+
+    with progress("reading events", None) as advance:
+        map_tasks(code_blocks, advance, range(n_threads() if _threads_pay(source) else 1))
+    in_order = [parts[start] for start in sorted(parts)]
+    cues, outcomes = _merge([part[0] for part in in_order]), _merge([part[1] for part in in_order])
+    return Events(cues, outcomes, np.concatenate([np.zeros(0), *(part[2] for part in in_order)]))
+
+
+def _threads_pay(source: Any) -> bool:
+    """A user's iterable stays on this thread, to which a database cursor, say, may be tied."""
+    if isinstance(source, pd.DataFrame):
+        return len(source) > BLOCK_ROWS
+    return isinstance(source, str | os.PathLike)
 
 
 class _Place:
@@ -192,10 +207,7 @@ def _frequency(block: Any, where: _Place) -> Floats:
     return values
 
 
-_Part = tuple[pa.Array, Ragged, np.ndarray]  # a Side whose labels are not yet sorted
-
-
-def _code(_: None, text: pa.Array) -> _Part:
+def _code(text: pa.Array) -> _Part:
     """Split each distinct string of a block once."""
     strings = text.dictionary_encode()
     lists = pc.split_pattern(strings.dictionary, SEPARATOR)
@@ -215,7 +227,8 @@ def _merge(parts: Sequence[_Part]) -> Side:
     recode = rank[found.indices.to_numpy()]
 
     codes = np.empty(sum(len(rows.codes) for _, rows, _ in parts), np.uint32)
-    starts, index = [np.zeros(1, np.int64)], [np.zeros(0, np.uint32)]
+    starts: list[Ints] = [np.zeros(1, np.int64)]
+    index = [np.zeros(0, np.uint32)]
     n_labels = n_rows = n_codes = 0
     for own_labels, rows, own_index in parts:
         end = n_codes + len(rows.codes)

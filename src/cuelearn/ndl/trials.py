@@ -70,7 +70,7 @@ def _run(shared: tuple[Experiment, Results, float], task: tuple[Ints, int, int])
     (e, results, largest_start), (columns, low, high) = shared, task
     rate, outcome = np.divmod(columns, e.initial.shape[1])
     initial, alpha = e.initial.take(outcome, axis=1), e.alpha.take(rate, axis=1)
-    beta1, beta2, lambda_ = e.rates.T.take(rate, axis=1)
+    beta1, beta2, lambda_ = (values[rate] for values in e.rates.T)
     rule = alpha, beta1, beta2, lambda_
     n_steps, n_columns = len(e.steps), results.activation[0].size
     records = (

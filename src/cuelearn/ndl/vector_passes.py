@@ -19,7 +19,7 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.jit import kernel
 from cuelearn.core.lanes import aligned_zeros
 from cuelearn.core.tasks import check_stop, map_tasks, progress
-from cuelearn.ndl.lessons import labels_at, look_ahead, row_sum, tile_width
+from cuelearn.ndl.lessons import AHEAD, labels_at, look_ahead, row_sum, tile_width
 from cuelearn.ndl.schedule import Stream, spans
 from cuelearn.ndl.strips import axpy, row, set_row
 
@@ -44,7 +44,7 @@ def learn(
         # With more outputs than inputs it is cheaper to go backwards, as `backward` explains.
         # That is the same rule, for P, with the events reversed and a target of 0.
         P, totals = np.eye(n_in), np.zeros((n_out if Y is None else len(Y), n_in))
-        for x, start, stop in _batches(cues, X, range(0, n_steps, _BATCH)[::-1]):
+        for x, _, stop in _batches(cues, X, range(0, n_steps, _BATCH)[::-1]):
             changes = _learn_batch(P, x[::-1].copy(), np.zeros(x.shape), eta)
             _subtract(totals, outcomes, changes, stop)
         return P.T @ W + (totals.T if Y is None else totals.T @ Y)
@@ -121,7 +121,7 @@ def _learn(
     stop: int,
 ) -> None:
     for t in range(start, stop):
-        if t + 16 < stop:
+        if t + AHEAD < stop:
             look_ahead(cues, t, 1)
             look_ahead(outcomes, t, 1)
         error = axpy(-1.0, row_sum(like, W, cues, t), row_sum(like, Y, outcomes, t))
