@@ -2,7 +2,8 @@
 
     python -m benchmarks.cluster_learn
 
-It writes 4.5 GB at a time to the temporary folder.
+Both workers share this machine's disk. The first row writes 0.6 GB, and measures how learning
+spreads. The second writes 4.5 GB for half as much learning, and shows what that disk costs.
 """
 
 import shutil
@@ -16,7 +17,7 @@ from benchmarks.pyndl_peer import corpus_events, scratch
 from cuelearn import ndl
 
 
-def _time(n_workers, events, repeats=2):
+def _time(n_workers, events, epochs, repeats=2):
     """The shortest time, and every 61st row of the weights, which is one from each block."""
     out, seconds = scratch("cluster.zarr"), []
     with (
@@ -33,19 +34,29 @@ def _time(n_workers, events, repeats=2):
         for _ in range(repeats):
             shutil.rmtree(out)
             start = time.perf_counter()
-            weights = ndl.learn(events, out=out, executor=client)
+            weights = ndl.learn(events, epochs=epochs, out=out, executor=client)
             seconds.append(time.perf_counter() - start)
     rows = weights[::61].values
     shutil.rmtree(out)
     return min(seconds), rows
 
 
-def learn_on_two_workers():
-    events = corpus_events(1_000_000)
-    (one, expected), (two, found) = _time(1, events), _time(2, events)
+def _compare(n_events, epochs, target):
+    events = corpus_events(n_events)
+    (one, expected), (two, found) = _time(1, events, epochs), _time(2, events, epochs)
     assert np.array_equal(found, expected)
-    report("learn, 1,000,000 events to Zarr, two workers against one", two, one, 1.7)
+    work = f"learn, {n_events:,} events × {epochs} to Zarr, two workers against one"
+    report(work, two, one, target)
+
+
+def learn_on_two_workers():
+    _compare(100_000, 30, 1.7)
+
+
+def learn_on_two_workers_and_one_disk():
+    _compare(1_000_000, 1, None)
 
 
 if __name__ == "__main__":
     learn_on_two_workers()
+    learn_on_two_workers_and_one_disk()

@@ -14,7 +14,7 @@ from cuelearn import ndl
 from tests.ndl.delta_rule import random_events
 
 # Thirteen blocks, each of which takes long enough to be caught in the middle.
-LONG = {"betas": (0.1, 0.05), "epochs": 1000}
+LONG = {"betas": (0.1, 0.05), "epochs": 600}
 
 
 @pytest.fixture(scope="module")
@@ -64,14 +64,14 @@ def test_divergence_is_the_same_error(client, events, tmp_path):
 
 def test_a_full_disk_is_explained_and_the_call_can_be_repeated(client, events, tmp_path):
     def fill_disk(full):
-        import zarr
+        from cuelearn.io import zarr_store
 
         def fail(*_):
             raise OSError(errno.ENOSPC, "No space left on device")
 
         if full:
-            zarr.real_write = zarr.Array.__setitem__
-        zarr.Array.__setitem__ = fail if full else zarr.real_write
+            zarr_store.real_write = zarr_store._write_chunk
+        zarr_store._write_chunk = fail if full else zarr_store.real_write
 
     client.run(fill_disk, True)
     try:

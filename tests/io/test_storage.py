@@ -123,16 +123,22 @@ def test_a_store_is_lazy_and_never_read_under_anothers_labels(weights, tmp_path)
         opened.to_numpy()
 
 
-@both
+@pytest.mark.parametrize(
+    ("name", "failing"),
+    [
+        ("m.nc", "h5py.Dataset.__setitem__"),
+        ("m.zarr", "zarr.Array.__setitem__"),
+        ("m.zarr", "cuelearn.io.zarr_store._write_chunk"),
+    ],
+)
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space")])
-def test_a_failed_save_leaves_the_earlier_one(weights, name, error, monkeypatch, tmp_path):
+def test_a_failed_save_leaves_the_earlier_one(weights, name, failing, error, monkeypatch, tmp_path):
     def fail(*_):
         raise error
 
     cl.save(weights, tmp_path / name)
     with monkeypatch.context() as patch:
-        patch.setattr("zarr.Array.__setitem__", fail)
-        patch.setattr("h5py.Dataset.__setitem__", fail)
+        patch.setattr(failing, fail)
         message = "disk is full" if isinstance(error, OSError) else None
         with pytest.raises(type(error), match=message):
             cl.save(weights * 2, tmp_path / name)

@@ -74,7 +74,7 @@ def load(path: str | os.PathLike[str]) -> xr.DataArray:
     """
     path = Path(path).expanduser()
     if is_store(path) or path.is_dir():
-        from cuelearn.io.zarr_store import open_store
+        from cuelearn.io.zarr_reading import open_store
 
         return open_store(path)
     if not path.exists():

@@ -1,4 +1,4 @@
-"""Matrices as Zarr stores, which are written and read in parts.
+"""Matrices as Zarr stores, which are written in parts.
 
 A store for `w.zarr` is built in `w.zarr.partial/<key>`, and moved into place once every chunk is
 there. The key names the content, so a call that is repeated finds its own chunks and no others.
@@ -20,16 +20,15 @@ from typing import Any, Self
 import numpy as np
 import xarray as xr
 import zarr
-from xarray.backends import BackendArray
-from xarray.core import indexing
 
 from cuelearn.core.arrays import Bools
 from cuelearn.core.errors import InputError
+from cuelearn.core.tasks import check_stop
 from cuelearn.io import matrix_format
 from cuelearn.io.atomic import check_output
 
 _KEY = "cuelearn_key"
-_REPLACED = "replaced"  # the earlier store, for the moment between two renames
+REPLACED = "replaced"  # the earlier store, for the moment between two renames
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +38,9 @@ class Draft:
     target: Path
     key: str
     name: str
+    shape: tuple[int, ...]
+    chunks: tuple[int, ...]
+    dtype: Any
 
     @classmethod
     def begin(
@@ -49,14 +51,16 @@ class Draft:
         `key` is 32 hexadecimal digits. The drafts of other keys are removed.
         """
         name, attrs, coords = matrix_format.encode(like)
-        draft = cls(check_target(path), key, name)
-        partial = _partial(draft.target)
-        if not draft.target.exists() and (partial / _REPLACED).exists():
-            (partial / _REPLACED).rename(draft.target)
-        resumed = _key(draft.folder) == key
+        fitted = tuple(max(1, min(pair)) for pair in zip(chunks, like.shape, strict=True))
+        dtype = np.dtype(dtype).newbyteorder("=")
+        draft = cls(check_target(path), key, name, like.shape, fitted, dtype)
+        partial = partial_folder(draft.target)
+        if not draft.target.exists() and (partial / REPLACED).exists():
+            (partial / REPLACED).rename(draft.target)
+        resumed = stored_key(draft.folder) == key
         draft._clear(keep=key if resumed else None)
 
-        needed = like.size * np.dtype(dtype).itemsize
+        needed = like.size * dtype.itemsize
         if resumed:
             needed = int(needed * draft.missing().mean()) if needed else 0
         if needed > (free := shutil.disk_usage(draft.target.parent).free):
@@ -67,7 +71,7 @@ class Draft:
         if not resumed:
             try:
                 with draft._explaining():
-                    draft._create(like, dtype, chunks, attrs, coords)
+                    draft._create(like.dims, attrs, coords)
             except BaseException:
                 draft.discard()
                 raise
@@ -75,42 +79,53 @@ class Draft:
 
     @property
     def folder(self) -> Path:
-        return _partial(self.target) / self.key
+        return partial_folder(self.target) / self.key
 
     def missing(self) -> Bools:
         """For each chunk, whether it has yet to be written."""
-        return _missing(self.folder / self.name, self._array())
+        self._check()
+        return missing_chunks(self.folder / self.name, self)
 
     def write(self, row: int, column: int, values: Any) -> None:
-        """Write whole chunks, from this corner on. To write them again does no harm."""
-        array = self._array().with_config({"write_empty_chunks": True})
+        """Write whole chunks, from this corner on. To write them again does no harm.
+
+        A chunk is its values in C order, padded at the matrix's edges. Writing them here takes
+        half the time that zarr does, and starts no threads beyond a worker's allowance.
+        """
+        self._check()
+        (height, width), chunk = self.chunks, np.zeros(self.chunks, self.dtype)
         with self._explaining():
-            for i in range(0, len(values), array.chunks[0]):
-                band = values[i : i + array.chunks[0]]
-                array[row + i : row + i + len(band), column : column + band.shape[1]] = band
+            for i in range(0, len(values), height):
+                folder = self.folder / self.name / "c" / str((row + i) // height)
+                folder.parent.mkdir(exist_ok=True)
+                folder.mkdir(exist_ok=True)
+                for j in range(0, values.shape[1], width):
+                    check_stop()
+                    part = values[i : i + height, j : j + width]
+                    chunk[: len(part), : part.shape[1]] = part
+                    _write_chunk(folder / str((column + j) // width), chunk)
 
     def finish(self) -> None:
         """Put the store in the place of any earlier one."""
         if (missing := self.missing()).any():
-            raise InputError(_incomplete(self.target, missing))
+            raise InputError(incomplete(self.target, missing))
         if check_target(self.target).exists():
-            self.target.rename(_partial(self.target) / _REPLACED)
+            self.target.rename(partial_folder(self.target) / REPLACED)
         self.folder.rename(self.target)
         self._clear()
 
     def discard(self) -> None:
         """Remove what was written. An earlier store stays."""
-        self._clear(keep=None if self.target.exists() else _REPLACED)
+        self._clear(keep=None if self.target.exists() else REPLACED)
 
-    def _array(self) -> Any:
-        if _key(self.folder) != self.key:
+    def _check(self) -> None:
+        if stored_key(self.folder) != self.key:
             raise InputError(
                 f"{self.folder} is not there: the output must be on a disk that every worker "
                 "sees, and no other call may write to it meanwhile"
             )
-        return zarr.open_array(self.folder / self.name, mode="r+", zarr_format=3)
 
-    def _create(self, like: xr.DataArray, dtype: Any, chunks: Any, attrs: Any, coords: Any) -> None:
+    def _create(self, dims: Any, attrs: Any, coords: Any) -> None:
         group = zarr.create_group(self.folder, zarr_format=3)
         for key, coord in coords.items():
             labels = group.create_array(
@@ -123,22 +138,22 @@ class Draft:
             labels[...] = coord.values
         group.create_array(
             self.name,
-            shape=like.shape,
-            chunks=tuple(max(1, min(pair)) for pair in zip(chunks, like.shape, strict=True)),
-            dtype=dtype,
+            shape=self.shape,
+            chunks=self.chunks,
+            dtype=self.dtype,
             compressors=None,
             # In any other reader, a chunk that was lost then cannot pass for zeros.
-            fill_value=np.nan if np.dtype(dtype).kind == "f" else 0,
-            dimension_names=list(map(str, like.dims)),
+            fill_value=np.nan if self.dtype.kind == "f" else 0,
+            dimension_names=dims,
             attributes=attrs,
         )
         # Last, since the key says that the rest is there.
         group.update_attributes({matrix_format.VERSION_KEY: matrix_format.VERSION, _KEY: self.key})
 
     def _clear(self, keep: str | None = None) -> None:
-        partial = _partial(self.target)
+        partial = partial_folder(self.target)
         for folder in partial.glob("*"):
-            if folder.name != keep and re.fullmatch(f"[0-9a-f]{{32}}|{_REPLACED}", folder.name):
+            if folder.name != keep and re.fullmatch(f"[0-9a-f]{{32}}|{REPLACED}", folder.name):
                 shutil.rmtree(folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # it is not empty, or not there
             partial.rmdir()
@@ -157,91 +172,33 @@ class Draft:
 def check_target(path: Path) -> Path:
     """Return the absolute path, if nothing but an earlier store would be lost by writing there."""
     target = check_output(path).resolve()
-    if target.exists() and not _key(target) and (target.is_file() or any(target.iterdir())):
+    if target.exists() and not stored_key(target) and (target.is_file() or any(target.iterdir())):
         raise InputError(f"cannot write {path}: it exists, and is not a store that cuelearn wrote")
     return target
 
 
-def open_store(path: Path) -> xr.DataArray:
-    """A matrix whose values stay on disk until they are used."""
-    folder = path.resolve()
-    if not folder.exists():
-        partial = _partial(folder)
-        if not partial.is_dir():
-            raise InputError(f"{path} does not exist")
-        if not (partial / _REPLACED).exists():
-            raise InputError(_incomplete(path))
-        folder = partial / _REPLACED
-    key = _key(folder)
-    try:
-        dataset = xr.open_dataset(
-            folder, engine="zarr", consolidated=False, decode_times=False, decode_timedelta=False
-        )
-    except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{path} is not a whole Zarr store ({error})") from None
-    matrix = matrix_format.decode(dataset, path)
-    if key is None:
-        return matrix
-    name = next(str(name) for name, array in dataset.data_vars.items() if array.ndim == 2)
-    array = zarr.open_array(folder / name, mode="r")
-    # xarray copies the key too, when it writes a store again in a layout of its own.
-    if (
-        not (array.compressors or array.shards)
-        and (missing := _missing(folder / name, array)).any()
-    ):
-        raise InputError(_incomplete(path, missing))
-    for dim, labels in matrix.indexes.items():
-        if not labels.is_unique and not any((folder / str(dim)).glob("c/*")):
-            raise InputError(f"{path} has lost its {dim} labels; write or copy it again")
-    values = indexing.LazilyIndexedArray(_Values(folder, name, key, array.shape, array.dtype))
-    opened = xr.DataArray(
-        xr.Variable(matrix.dims, values), matrix.coords, name=matrix.name, attrs=matrix.attrs
-    )
-    opened.name = matrix.name
-    opened.encoding["preferred_chunks"] = dict(zip(matrix.dims, array.chunks, strict=True))
-    return opened
-
-
-@dataclasses.dataclass(frozen=True)
-class _Values(BackendArray):
-    """Reads a store on demand, but never another that has taken its place."""
-
-    folder: Path
-    name: str
-    key: str
-    shape: tuple[int, ...]
-    dtype: Any
-
-    def __getitem__(self, key: Any) -> Any:
-        support = indexing.IndexingSupport.OUTER
-        return indexing.explicit_indexing_adapter(key, self.shape, support, self._read)
-
-    def _read(self, key: tuple[Any, ...]) -> Any:
-        self._check()
-        values = zarr.open_array(self.folder / self.name, mode="r", zarr_format=3).oindex[key]
-        self._check()
-        return np.asarray(values)
-
-    def _check(self) -> None:
-        if _key(self.folder) != self.key:
-            raise InputError(
-                f"{self.folder} was replaced or removed after it was opened, or is on a disk that "
-                "this machine does not see; load it again"
-            )
-
-
-def _partial(target: Path) -> Path:
+def partial_folder(target: Path) -> Path:
+    """Where the drafts for a store are."""
     return target.with_name(target.name + ".partial")
 
 
-def _key(folder: Path) -> str | None:
+def stored_key(folder: Path) -> str | None:
+    """The key of a store or draft, or None if cuelearn did not write one there."""
     try:
         return json.loads((folder / "zarr.json").read_bytes())["attributes"][_KEY]
     except (OSError, ValueError, KeyError):
         return None
 
 
-def _missing(folder: Path, array: Any) -> Bools:
+def _write_chunk(path: Path, chunk: Any) -> None:
+    # Not truncated, so that a task which runs twice never makes a whole chunk short again.
+    path.touch()
+    with path.open("r+b") as file:
+        file.write(chunk.data)
+
+
+def missing_chunks(folder: Path, array: Any) -> Bools:
+    """For each chunk of an uncompressed array, whether its file is absent or short."""
     grid = [-(-length // chunk) for length, chunk in zip(array.shape, array.chunks, strict=True)]
     size = math.prod(array.chunks) * array.dtype.itemsize
     missing = np.ones(grid, bool)
@@ -253,7 +210,8 @@ def _missing(folder: Path, array: Any) -> Bools:
     return missing
 
 
-def _incomplete(path: Path, missing: Bools | None = None) -> str:
+def incomplete(path: Path, missing: Bools | None = None) -> str:
+    """The message for a store that is not whole."""
     if missing is None:
         return f"{path} is incomplete; to finish it, repeat the call or command that was writing it"
     return (

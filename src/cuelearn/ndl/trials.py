@@ -4,7 +4,7 @@ A column is one outcome at one rate. Columns are independent, and so are partici
 """
 
 import itertools
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -79,7 +79,7 @@ def _run(shared: tuple[Experiment, Results, float], task: tuple[Ints, int, int])
         results.history.reshape(n_steps, len(e.kept), n_columns),
     )
     W, change, largest = initial.copy(), np.empty(len(columns)), np.zeros(len(columns))
-    design = e.cues, results.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
+    design: Any = e.cues, results.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
     per_step = (len(e.cues.codes) / (len(e.cues.starts) - 1) + len(e.kept)) * (
         1 + len(columns) / 16
     )
