@@ -8,12 +8,15 @@ from typing import Annotated
 import typer
 
 import cuelearn
-from cuelearn.cli import ndl
+from cuelearn.cli import category, demo, ndl, xsl
 from cuelearn.cli.options import group, show_help
 from cuelearn.core.errors import ClusterError, DivergenceError, InputError
 from cuelearn.core.tasks import show_progress
 
 app = group("Fast models of word, category and discriminative learning.")
+app.command()(demo.demo)
+app.add_typer(xsl.app, name="xsl")
+app.add_typer(category.app, name="category")
 app.add_typer(ndl.app, name="ndl")
 
 

@@ -1,10 +1,15 @@
 """Options that several commands share."""
 
 import contextlib
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from cuelearn.core.errors import InputError
 
 Output = Annotated[
     Path | None,
@@ -36,6 +41,39 @@ def group(description: str) -> typer.Typer:
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Let a command take dataclasses, whose fields are options that other commands share."""
+    own = inspect.signature(command).parameters
+    groups: Any = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+    flat = [p for name in own for p in fields.get(name, {name: own[name]}).values()]
+
+    def flattened(**given: Any) -> None:
+        made = {n: group(**{f: given.pop(f) for f in fields[n]}) for n, group in groups.items()}
+        command(**made, **given)
+
+    flattened.__name__, flattened.__doc__ = command.__name__, command.__doc__
+    flattened.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
+    flattened.__annotations__ = {p.name: p.annotation for p in flat}
+    return flattened
+
+
+def names(given: str | Sequence[str] | None) -> list[str]:
+    """The names in an option that may be repeated, or joined by commas."""
+    parts = [given] if isinstance(given, str) else given or []
+    return [name.strip() for part in parts for name in part.split(",") if name.strip()]
+
+
+def bounds(option: str, text: str) -> tuple[str, tuple[float, float] | None]:
+    """The parts of `NAME=LOW:HIGH`, or of a bare `NAME`."""
+    name, equals, pair = text.partition("=")
+    try:
+        low, high = map(float, pair.split(":")) if equals else (0, 0)
+    except ValueError:
+        raise InputError(f"{option} takes NAME=LOW:HIGH, not {text!r}") from None
+    return name.strip(), (low, high) if equals else None
 
 
 def executor_at(scheduler: str | None) -> contextlib.AbstractContextManager[Any]:

@@ -17,12 +17,14 @@ try:
 except ImportError as error:
     raise ClusterError("a cluster needs Dask: install cuelearn with its [dask] extra") from error
 
+CONNECT_SECONDS = 10
+
 
 @contextlib.contextmanager
 def connect(address: str) -> Iterator[Any]:
     """A client of the scheduler at `address`."""
     try:
-        client = distributed.Client(address, timeout=5, set_as_default=False)
+        client = distributed.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:
         raise ClusterError(
             f"no Dask scheduler answers at {address}; check the address and that it is running"

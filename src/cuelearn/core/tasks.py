@@ -4,6 +4,7 @@ import concurrent.futures as futures
 import contextlib
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import Context, ContextVar
@@ -75,7 +76,9 @@ def progress(label: str | None, total: int | None) -> Iterator[Callable[[int], o
         return
     from tqdm import tqdm
 
-    with tqdm(desc=label, total=total, delay=0.5, leave=False) as bar, show_progress(False):
+    pause = 0.1 if sys.stderr.isatty() else 10  # a log file needs few updates
+    bar = tqdm(desc=label, total=total, delay=0.5, mininterval=pause, leave=False)
+    with bar, show_progress(False):
         yield bar.update
 
 

@@ -52,7 +52,8 @@ def fit_each(
 
     map_tasks(_fit_unit, (fitter, by), waiting, executor=executor, label="fits", on_result=keep)
     results = pd.DataFrame([rows[unit] for unit in range(len(units))])
-    return units.join(results, lsuffix="_key")
+    keys = units.rename(columns={name: f"{name}_key" for name in results})  # a column named d
+    return pd.concat([keys, results], axis=1)
 
 
 def _fit_unit(shared: tuple[Fitter, str | None], unit: int) -> dict[str, Any]:

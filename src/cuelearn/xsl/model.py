@@ -31,11 +31,13 @@ class WordModel(Model):
             also runs several candidates at once, so the methods must use `core.lanes.where`
             and not `if` on anything that depends on a parameter.
         takes_start_matrix: Whether the state can start from a user's matrix.
+        signed: Whether strengths can be negative.
         rate_name: The parameter to lower when the model diverges.
     """
 
     compiled: ClassVar[bool | Literal["lanes"]] = False
     takes_start_matrix: ClassVar[bool] = False
+    signed: ClassVar[bool] = True
     rate_name: ClassVar[str] = "the learning rate"
 
     def start(self, M: Floats) -> Any:
@@ -61,8 +63,14 @@ class WordModel(Model):
     def prepare(self, data: Any, **options: Any) -> Study:
         if not isinstance(data, Study):
             data = Study(data, **check_keywords(options, Study))
-        if data.settings["start_matrix"] is not None and not self.takes_start_matrix:
+        if data.settings["start_matrix"] is None:
+            return data
+        if not self.takes_start_matrix:
             raise InputError(f"{type(self).__name__} does not take a start_matrix")
+        if not self.signed and data.design.start.min(initial=0) < 0:
+            raise InputError(
+                f"start_matrix has negative values, and {type(self).__name__} has none"
+            )
         return data
 
     def predict(

@@ -93,6 +93,14 @@ class Run:
         frame.insert(2, "perf", np.concatenate([[], *(fit.perf for fit in self.fits)]))
         return frame
 
+    def strengths(self) -> pd.DataFrame:
+        """Every cell of every matrix: `condition`, `word`, `object` and `strength`."""
+        cells = [fit.matrix.to_series().reset_index() for fit in self.fits]
+        if not cells:
+            return pd.DataFrame(columns=["condition", "word", "object", "strength"])
+        table = pd.concat(cells, keys=self._study.labels, names=["condition", None])
+        return table.reset_index("condition").reset_index(drop=True)
+
     def __repr__(self) -> str:
         return f"<Run of {self.model} on {len(self.fits)} conditions: sse {self.sse:.6g}>"
 

@@ -124,6 +124,12 @@ def from_tables(
     table = _Table(test, "test", encoding, columns=text[:1], optional=optional, text=text)
     if "response" in table.frame and "participant" not in table.frame:
         raise InputError(f"{table.name} has responses, so it needs a column named participant")
+    others = [name for name in table.frame if name not in (*text, *optional)]
+    if others and not {"accuracy", "response"} & set(table.frame):
+        raise InputError(
+            f"{table.name} has no column accuracy or response; if the results are in "
+            f"{others[0]!r}, rename it, and if there are none, leave it out"
+        )
     columns = {name: table.labels(name) for name in ("correct", "participant", "response")}
     columns |= {name: table.cells(name) for name in ("accuracy", "n_subj")}
     columns["word"] = table.labels("word", required=True)

@@ -23,6 +23,7 @@ class Cooccurrence(WordModel):
 
     compiled = "lanes"
     takes_start_matrix = True
+    signed = False
 
     def start(self, M: Floats) -> Any:
         return M, new_scale(M)

@@ -41,6 +41,7 @@ class UncertaintyFamiliarity(WordModel):
 
     compiled = "lanes"
     takes_start_matrix = True
+    signed = False
 
     def start(self, M: Floats) -> Any:
         n_words, n_objects = M.shape

@@ -1,0 +1,139 @@
+"""Made-up inputs of three sizes, unlike those that the kernels were tuned on."""
+
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+import cuelearn as cl
+from cuelearn import category, ndl, xsl
+
+SIZES = {"tiny": 0.01, "usual": 1, "tenfold": 10}
+COLUMNS = {"dimensions": ["a", "b", "c", "d", "e"], "label": "kind", "learner": "who"}
+
+
+def zipf(rng, n_types, size):
+    weights = 1 / np.arange(1, n_types + 1)
+    return rng.choice(n_types, size, p=weights / weights.sum())
+
+
+class Inputs:
+    """Each input is made on first use. Usual sizes are given, and grow with `scale`."""
+
+    def __init__(self, size, folder):
+        self.scale, self.folder = SIZES[size], folder / size
+        self.folder.mkdir(exist_ok=True)
+
+    def n(self, usual, least=2):
+        return max(least, round(usual * self.scale))
+
+    def file(self, name, write=None):
+        path = self.folder / name
+        if write and not path.exists():
+            write(path)
+        return path
+
+    def table(self, name, make):
+        return self.file(name, lambda path: cl.write_table(make(), path))
+
+    @cached_property
+    def word_files(self):
+        """20 conditions of 60 trials, each with 30 people's choices for 25 words."""
+        rng, n = np.random.default_rng(1), self.n(20, 5)
+        cells = [" ".join(f"w{w}" for w in rng.choice(25, 3, replace=False)) for _ in range(n * 60)]
+        training = {"condition": np.arange(n).repeat(60), "words": cells, "objects": cells}
+        index = pd.MultiIndex.from_product([range(n), range(30), range(25)])
+        test = index.to_frame(index=False, name=["condition", "participant", "word"])
+        foil = (test["word"] + 1) % 25
+        chosen = test["word"].where(rng.random(len(test)) < 0.8, foil)
+        word, foil, chosen = ("w" + labels.astype(str) for labels in (test["word"], foil, chosen))
+        test = test.assign(word=word, alternatives=word + " " + foil, response=chosen)
+        test["participant"] += 30 * test["condition"]
+        return self.table("a.csv", lambda: pd.DataFrame(training)), self.table(
+            "b.csv", lambda: test
+        )
+
+    @cached_property
+    def conditions(self):
+        return xsl.read_conditions(*self.word_files)
+
+    @cached_property
+    def utterances(self):
+        """5,000 utterances over 2,000 words and 200 objects."""
+        rng, n, n_words = np.random.default_rng(2), self.n(5000), round(2000 * self.scale**0.5)
+        words = zipf(rng, n_words, (n, 5))
+        return words, words[:, :3] % (n_words // 10)
+
+    @cached_property
+    def corpus(self):
+        return xsl.Condition(*self.utterances)
+
+    @cached_property
+    def learned(self):
+        return xsl.run(xsl.Fazly(), self.corpus).fits[0].matrix
+
+    @cached_property
+    def frame(self):
+        """40 learners of 400 trials, with five three-valued dimensions and three categories."""
+        rng, n = np.random.default_rng(3), self.n(40)
+        values = rng.integers(3, size=(30, 5))[rng.integers(30, size=400 * n)]
+        frame = pd.DataFrame(np.array(["low", "mid", "top"])[values], columns=COLUMNS["dimensions"])
+        kind = (values[:, 0] + (values[:, 1] > 1)) % 3
+        answer = np.where(rng.random(len(kind)) < 0.8, kind, rng.integers(3, size=len(kind)))
+        block = np.arange(400 * n) % 400 // 40
+        return frame.assign(kind=kind, answer=answer, who=np.arange(n).repeat(400), block=block)
+
+    @cached_property
+    def trials(self):
+        return category.Trials.from_frame(self.frame, **COLUMNS, response="answer")
+
+    @cached_property
+    def category_run(self):
+        return category.run(category.Sustain(), self.trials, regressors=True)
+
+    @cached_property
+    def slp(self):
+        tr = pd.get_dummies(self.frame[[*COLUMNS["dimensions"], "kind"]].astype(str))
+        st = {"r": 5, "beta": 2, "d": 9, "eta": 0.1, "tau": 0, "colskip": 1, "w": None}
+        st |= {"cluster": None, "lambda": [1] * 5, "dims": [3] * 5}
+        return st, np.column_stack([np.arange(len(tr)) % 400 == 0, tr]).astype(float)
+
+    @cached_property
+    def tokens(self):
+        """100,000 running words over 4,000 made-up ones."""
+        rng, n_types = np.random.default_rng(4), round(4000 * self.scale**0.5)
+        syllables = np.array([c + v for c in "bdfgklmnprstvz" for v in "aeiouä"])
+        types = ["".join(rng.choice(syllables, rng.integers(2, 5))) for _ in range(n_types)]
+        return np.array(types)[zipf(rng, n_types, self.n(100_000))].tolist()
+
+    @cached_property
+    def text(self):
+        return self.file("text.txt", lambda path: path.write_text(" ".join(self.tokens), "utf-8"))
+
+    @cached_property
+    def event_file(self):
+        return self.file(
+            "e.tab.gz", lambda path: ndl.write_events(ndl.text_to_events(self.text), path)
+        )
+
+    @cached_property
+    def events(self):
+        return ndl.read_events(self.event_file)
+
+    @cached_property
+    def probe(self):
+        """2,000 events."""
+        words = self.tokens[: self.n(2000)]
+        return pd.DataFrame({"Cues": ndl.ortho_coding(words, 3), "Outcomes": words})
+
+    @cached_property
+    def vectors(self):
+        labels = self.events.outcome_labels
+        return pd.DataFrame(np.random.default_rng(5).normal(size=(len(labels), 50)), labels)
+
+    @cached_property
+    def weights(self):
+        return ndl.learn(self.events, alpha=0.1)
+
+    def stored(self, name):
+        return self.file(name, lambda path: cl.save(self.weights, path))

@@ -1,0 +1,67 @@
+site_name: cuelearn
+theme:
+  name: readthedocs
+  highlightjs: false
+strict: true
+validation:
+  omitted_files: warn
+  unrecognized_links: warn
+  anchors: warn
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [src]
+          options:
+            heading_level: 3
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            merge_init_into_class: true
+            members: false
+            docstring_options:
+              warn_missing_types: false
+nav:
+  - index.md
+  - Tutorials:
+      - tutorials/word-learning.md
+      - tutorials/category-learning.md
+      - tutorials/discriminative-learning.md
+  - How to:
+      - how-to/fitting.md
+      - how-to/own-model.md
+      - how-to/natural-corpus.md
+      - how-to/category-experiments.md
+      - how-to/large-corpus.md
+      - how-to/classifier.md
+      - how-to/plots.md
+      - how-to/cluster.md
+  - Cookbook:
+      - cookbook/shepard.md
+      - cookbook/free-sorting.md
+      - cookbook/inference.md
+      - cookbook/rivals.md
+  - Models:
+      - models/word-learning.md
+      - models/category-learning.md
+      - models/discriminative-learning.md
+  - Coming from R and pyndl:
+      - coming-from/xslmodels.md
+      - coming-from/catlearn.md
+      - coming-from/ndl.md
+  - Files and limits:
+      - reference/files.md
+      - reference/word-learning-data.md
+      - reference/stored-weights.md
+      - reference/datasets.md
+  - API:
+      - reference/cuelearn.md
+      - reference/xsl.md
+      - reference/category.md
+      - reference/ndl.md
+      - reference/plot.md
+      - reference/commands.md
+  - performance.md
+  - architecture.md

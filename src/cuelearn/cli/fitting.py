@@ -1,0 +1,155 @@
+"""`fit` and `compare`, which are the same commands for word models and for category models."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Option
+
+import cuelearn as cl
+from cuelearn.cli.guards import check_outputs, stop_at_once
+from cuelearn.cli.models import MODEL_HELP, Params, make_model, plain_name
+from cuelearn.cli.options import Output, Plot, Scheduler, Seed, bounds, executor_at, with_groups
+from cuelearn.core.errors import InputError
+
+By = Annotated[
+    str | None,
+    Option(help="What counts as one unit, such as condition. Default: a person, if it can be."),
+]
+
+
+@dataclass
+class Search:
+    """The options of a fit."""
+
+    free: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME[=LOW:HIGH]",
+            help="A parameter to fit. Repeatable. Default: the model's usual ones.",
+        ),
+    ] = None
+    objective: Annotated[
+        str | None,
+        Option(
+            metavar="sse|binomial|likelihood",
+            help="Default: likelihood for single responses, and sse for accuracies.",
+        ),
+    ] = None
+    lapse: Annotated[float, Option(help="The share of responses that are guesses.")] = 0.0
+    restarts: Annotated[int, Option(help="Independent searches.")] = 4
+    n_sim: Annotated[int, Option(help="Runs of a stochastic model.")] = 500
+    seed: Seed = 0
+    scheduler: Scheduler = None
+
+    def options(self, source: Any, data: Any) -> dict[str, Any]:
+        objective = self.objective or ("likelihood" if source.has_responses(data) else "sse")
+        shared = {name: getattr(self, name) for name in ("lapse", "restarts", "n_sim", "seed")}
+        return shared | {"objective": objective}
+
+    def free_of(self, model: Any) -> Any:
+        """The `--free`s that name this model, as in `kalman.tau2`, or that name none."""
+        own = {}
+        for text in self.free or ():
+            name, pair = bounds("--free", text)
+            owner, _, name = (
+                name.rpartition(".") if "[" not in name.partition(".")[0] else ("", "", name)
+            )
+            if not owner or plain_name(owner) == plain_name(type(model).__name__):
+                own[f"{name}_" if f"{name}_" in model.parameters() else name] = pair
+        return own or None
+
+    def check_owners(self, models: list[Any]) -> None:
+        for text in self.free or ():
+            if not any(Search([text]).free_of(model) for model in models):
+                raise InputError(f"--free {text} names a model that is not being fitted")
+
+
+def add_commands(
+    app: typer.Typer, task: str, source_options: Any, default: str, *examples: str
+) -> None:
+    """Add `fit` and `compare`. `source_options` is the dataclass that reads the task's data."""
+
+    def fit(
+        source: source_options,
+        model: Annotated[str, Option(help=MODEL_HELP)] = default,
+        param: Params = None,
+        *,
+        search: Search,
+        each: Annotated[bool, Option("--each", help="Fit each unit alone.")] = False,
+        by: By = None,
+        checkpoint: Annotated[
+            Path | None, Option(help="With --each, keep finished fits here, and skip those it has.")
+        ] = None,
+        intervals: Annotated[bool, Option("--intervals", help="Add 95% intervals.")] = False,
+        output: Output = None,
+        plot: Plot = None,
+    ) -> None:
+        import pandas as pd
+
+        check_outputs([output], plot, checkpoint, *source.files())
+        if (each and (intervals or plot)) or (checkpoint and not each):
+            raise InputError("--checkpoint needs --each, and --intervals and --plot need one fit")
+        if by and not (each or intervals):
+            raise InputError("--by needs --each or --intervals")
+        start = make_model(task, model, param)
+        search.check_owners([start])
+        with executor_at(search.scheduler) as executor, stop_at_once():
+            data = source.read(start)
+            call = {
+                "free": search.free_of(start),
+                "executor": executor,
+                **search.options(source, data),
+            }
+            if each:
+                table = cl.fit_each(start, data, by=by, checkpoint=checkpoint, **call)
+            else:
+                best = cl.fit(start, data, **call)
+                row = dict(best.params)
+                if intervals:
+                    for found in cl.intervals(best, by=by, executor=executor).itertuples():
+                        row |= {
+                            f"{found.parameter}_{e}": getattr(found, e) for e in ("low", "high")
+                        }
+                table = pd.DataFrame([row | best.summary()])
+                logging.getLogger("cuelearn").info("%s", best)
+        cl.write_table(table, output)
+        if plot:
+            cl.plot.save(source.draw(source.run(best.model, data, search.n_sim, search.seed)), plot)
+
+    def compare(
+        source: source_options,
+        model: Annotated[list[str], Option(help=f"{MODEL_HELP} Repeat it for each model.")],
+        search: Search,
+        cv: Annotated[
+            str,
+            Option(
+                metavar="N|UNIT|none",
+                help="Cross-validation: a number of folds, or what to leave out one at a time.",
+            ),
+        ] = "5",
+        by: By = None,
+        output: Output = None,
+        plot: Plot = None,
+    ) -> None:
+        check_outputs([output], plot, *source.files())
+        models = {spec: make_model(task, spec) for spec in model}
+        search.check_owners(list(models.values()))
+        folds = int(cv) if cv.isdecimal() else None if cv.lower() == "none" else cv
+        with executor_at(search.scheduler) as executor, stop_at_once():
+            data = source.read(models[model[0]])
+            free = {spec: search.free_of(each) for spec, each in models.items()}
+            call = search.options(source, data)
+            table = cl.compare(models, data, free, cv=folds, by=by, executor=executor, **call)
+        cl.write_table(table, output)
+        if plot:
+            cl.plot.save(cl.plot.comparison(table, "cv_loss" if folds else "loss"), plot)
+
+    summaries = (
+        "Fit a model, to all the data or to each person or condition.",
+        "Fit and cross-validate several models. --free MODEL.NAME=LOW:HIGH is for one of them.",
+    )
+    for command, summary, example in zip((fit, compare), summaries, examples, strict=True):
+        app.command(help=f"{summary}\n\n\b\nExample:\n  {example}")(with_groups(command))

@@ -1,0 +1,114 @@
+"""`cuelearn xsl`."""
+
+import logging
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import cuelearn as cl
+from cuelearn import xsl
+from cuelearn.cli.fitting import add_commands
+from cuelearn.cli.guards import check_outputs, stop_at_once
+from cuelearn.cli.models import MODEL_HELP, Params, make_model
+from cuelearn.cli.options import Encoding, Output, Plot, Seed, group, with_groups
+
+app = group("Cross-situational word learning.")
+
+
+@dataclass
+class Conditions:
+    """The options that describe word-learning data."""
+
+    training: Annotated[
+        Path,
+        Argument(
+            metavar="TRAINING",
+            help="A table of condition, trial, words and objects; an order file; or XSLmodels' .rda.",
+        ),
+    ]
+    test: Annotated[
+        Path | None,
+        Option(
+            help="A table of condition, word, alternatives and correct, with accuracy and n_subj "
+            "or with participant and response."
+        ),
+    ] = None
+    objects: Annotated[Path | None, Option(help="The objects' own order file.")] = None
+    lexicon: Annotated[Path | None, Option(help="A table of each word's correct object.")] = None
+    separator: Annotated[str | None, Option(help="What separates the labels in a cell.")] = None
+    encoding: Encoding = "utf-8"
+    reps: Annotated[int, Option(help="Passes through the trials.")] = 1
+    test_noise: Annotated[float, Option(help="Added to every strength before a choice.")] = 0.0
+    pool: Annotated[bool, Option("--pool", help="Choose from the learners' mean matrix.")] = False
+
+    def files(self) -> list[Path | None]:
+        return [self.training, self.test, self.objects, self.lexicon]
+
+    def read(self, model: Any) -> Any:
+        how = {"separator": self.separator, "encoding": self.encoding, "objects": self.objects}
+        conditions = xsl.read_conditions(self.training, self.test, **how)  # type: ignore[arg-type]
+        lexicon = None
+        if self.lexicon is not None:
+            pair = ("word", "object")
+            lexicon = cl.read_table(self.lexicon, columns=pair, text=True, encoding=self.encoding)
+        settings = {"reps": self.reps, "test_noise": self.test_noise, "pool": self.pool}
+        return model.prepare(conditions, lexicon=lexicon, **settings)
+
+    def has_responses(self, study: Any) -> bool:
+        return len(study.responses.item) > 0
+
+    def run(self, model: Any, study: Any, n_sim: int, seed: int) -> Any:
+        return xsl.run(model, study.conditions, n_sim=n_sim, seed=seed, **study.settings)
+
+    def draw(self, result: Any) -> Any:
+        if math.isnan(result.sse) and result.fits:
+            return cl.plot.heatmap(result.fits[0].matrix)
+        return cl.plot.predicted_observed(result.to_frame(), by="condition")
+
+
+@app.command()
+@with_groups
+def run(
+    source: Conditions,
+    model: Annotated[str, Option(help=MODEL_HELP)] = "rescorla-wagner",
+    param: Params = None,
+    n_sim: Annotated[int, Option(help="Simulated learners, for a stochastic model.")] = 500,
+    seed: Seed = 0,
+    output: Output = None,
+    matrix: Annotated[
+        Path | None, Option(help="Also write the strength of each word with each object.")
+    ] = None,
+    plot: Plot = None,
+) -> None:
+    """Run a model, and write its P(correct) for each test item.
+
+    The figure shows it against people's accuracy or, with none, the first condition's matrix.
+
+    \b
+    Example:
+      cuelearn xsl run training.csv --test test.csv -p C=0.98 -p outcomes=all
+    """
+    check_outputs([output, matrix], plot, *source.files())
+    learner = make_model("xsl", model, param)
+    with stop_at_once():
+        result = source.run(learner, source.read(learner), n_sim, seed)
+    cl.write_table(result.to_frame(), output)
+    if not math.isnan(result.sse):
+        logging.getLogger("cuelearn").info(f"sse {result.sse:.6g}")
+    if matrix:
+        cl.write_table(result.strengths(), matrix)
+    if plot:
+        cl.plot.save(source.draw(result), plot)
+
+
+add_commands(
+    app,
+    "xsl",
+    Conditions,
+    "rescorla-wagner",
+    "cuelearn xsl fit training.csv --test test.csv --free C=0.8:1 --free beta",
+    "cuelearn xsl compare training.csv --test test.csv --model fazly --model pursuit",
+)
