@@ -101,6 +101,11 @@ def test_names_match_in_any_case_and_an_exact_match_wins(saved):
     assert table.to_dict("list") == {"word": ["x"], "a": [1], "A": [2], "RT": [3]}
 
 
+@pytest.mark.parametrize("name", ["N subj", "n.Subj"])
+def test_a_space_or_a_dot_matches_an_underscore(saved, name):
+    assert read_table(saved(f"a,{name}\nq,2\n"), optional=["n_subj"])["n_subj"].tolist() == [2]
+
+
 def test_text_stays_as_typed(saved):
     labels = ["NA", "007", "", " a ", "1e3", "TRUE", "null", "1,5"]
     path = saved("label;x\n" + "".join(f"{label};1\n" for label in labels))
@@ -155,6 +160,8 @@ def test_decimal_and_thousands_marks(saved, content, expected):
         ("a,x\nq,1\nr,2\nTotal,3\n", "line 4: 'Total' is a row of totals"),
         ("x,a,x\n1,2,3\n", "2 columns named 'x'"),
         ("a,b\n1,2\n", "no column 'x'; its columns are 'a', 'b'"),
+        ("letter,n\nw,5\nx,3\ny,1\n", "no column 'x'; its columns are 'letter', 'n'"),
+        ("x axis,n\n1,5\n", "no column 'x'; its columns are 'x axis', 'n'"),
         ("", "no column 'x'; it has no header"),
         (CLEAN.encode("cp1252"), "line 3: the text is not UTF-8"),
         (CLEAN.encode("utf-16"), "line 1: the text is not UTF-8"),

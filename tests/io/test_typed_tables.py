@@ -12,7 +12,6 @@ import cuelearn as cl
 from cuelearn.io.rfiles import read_r
 from cuelearn.io.tables import read_blocks, read_table
 
-
 R_FILES = Path(__file__).parent / "r"
 
 
@@ -85,6 +84,14 @@ def test_a_cell_merged_downwards_belongs_to_each_row(tmp_path):
 def test_a_formula_that_excel_has_not_computed_is_not_made_up(tmp_path):
     path = workbook(tmp_path / "a.xlsx", data=[["who", "x"], ["s1", "=1+1"], ["s2", 3]])
     assert read_table(path)["x"].isna().tolist() == [True, False]
+
+
+def test_errors_and_grouped_text_in_a_workbook_do_not_pass_for_numbers(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["who", "x"], ["s1", "#DIV/0!"], ["s2", 3]])
+    assert read_table(path)["x"].tolist() == ["#DIV/0!", "3"]
+    path = workbook(tmp_path / "a.xlsx", data=[["who", "x"], ["s1", "24.000"], ["s2", 3]])
+    with pytest.raises(cl.InputError, match="sheet 'data', row 2, column 'x': in '24"):
+        read_table(path)
 
 
 def test_parquet(tmp_path):

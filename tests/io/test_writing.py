@@ -37,6 +37,14 @@ def test_any_labels_come_back(tmp_path, labels, name):
     assert cl.read_table(tmp_path / name, text="label").to_dict("list") == frame.to_dict("list")
 
 
+@pytest.mark.parametrize(
+    "columns", [{"a": ["b|c", "d|e"]}, {"a": ["b;c"], "x": [1.5], "d;e": ["f,g"]}]
+)
+def test_labels_that_hold_other_delimiters(tmp_path, columns):
+    cl.write_table(pd.DataFrame(columns), tmp_path / "a.csv")
+    assert cl.read_table(tmp_path / "a.csv").to_dict("list") == columns
+
+
 def test_in_excel_labels_are_text_cells(tmp_path):
     cl.write_table(pd.DataFrame({"=h": ["=x", "-ed", "007"], "x": 0.1 + 0.2}), tmp_path / "a.xlsx")
     sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
 
-Column = pa.Array | pa.ChunkedArray
+Column: TypeAlias = pa.Array | pa.ChunkedArray
 
 _OTHER = {".": ",", ",": "."}
 _SPACES = " '’\u00a0\u202f"  # these can only separate thousands
@@ -39,7 +39,7 @@ def is_number(cell: str) -> bool:
 
 def as_text(value: Any) -> str:
     """A value as a person would type it: spreadsheets and R store 7 as 7.0."""
-    if isinstance(value, float | np.floating) and value.is_integer() and abs(value) < 1e16:
+    if isinstance(value, float | np.floating) and abs(float(value)) < 1e16 and value.is_integer():
         return str(int(value))
     return str(value)
 
@@ -70,8 +70,8 @@ def type_columns(
 
     `1,234` and `1.234` each have two readings. The mark is decimal if the table's other numbers
     say so, or if they say nothing and it is the `usual_mark` of this kind of file. (None means
-    that a point is always decimal.) Otherwise it is an error at `place(column, row)`, or the
-    column stays text if that returns None.
+    a workbook, whose own numbers have points.) Otherwise it is an error at `place(column, row)`,
+    or the column stays text if that returns None.
     """
     if columns and len(columns[0]) * len(columns) > 50_000:
         typed = map_tasks(lambda _, column: _typed(column), None, columns)
@@ -80,9 +80,10 @@ def type_columns(
     certain = {t.mark for t in typed if t.mark and not t.doubtful}
     result = [t.values for t in typed]
     for i, (_, mark, doubtful) in enumerate(typed):
-        if not (mark and doubtful) or mark in certain or (mark == "." and usual_mark is None):
+        if not (mark and doubtful) or mark in certain:
             continue
-        if certain or mark != usual_mark or _looks_grouped(columns[i]):
+        expected = mark == "." if usual_mark is None else mark == usual_mark and not certain
+        if not expected or _looks_grouped(columns[i]):
             row = pc.index(pc.match_substring(columns[i], mark), True).as_py()
             cell = columns[i][row].as_py().strip()
             if where := place(i, row):

@@ -49,10 +49,12 @@ class _Reading(NamedTuple):
     start: int  # the number of lines before the header
     end: int
 
-    def merit(self, wanted: Wanted) -> tuple[int, bool, int]:
+    def merit(self, wanted: Wanted) -> tuple[int, bool, int, int]:
         n = len(self.header)
         fitting = sum(len(row) - n in (0, 1) for row in self.body)
-        return wanted.count_in(self.header), n > 1 and fitting * 2 >= len(self.body), fitting
+        is_table = n > 1 and fitting * 2 >= len(self.body)
+        stray_quotes = sum('"' in name for name in self.header)
+        return wanted.count_in(self.header), is_table, -stray_quotes, fitting
 
 
 def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
@@ -70,7 +72,8 @@ def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
         # R's write.table separates with spaces, but they may as well be inside one column.
         others = [_read(text, Dialect(plain), wanted)] if len(best.header) == 1 else []
         spaced = _read(text, Dialect(" "), wanted)
-        if spaced and (wanted.columns or '" "' in text or not {"csv", "tsv"} & set(suffixes)):
+        allowed = wanted.columns or '" "' in text or not {"csv", "tsv"} & set(suffixes)
+        if spaced and allowed and spaced.merit(wanted)[1]:
             others.append(spaced)
         best = max([*filter(None, others), best], key=lambda r: r.merit(wanted)[:2])
 

@@ -44,7 +44,8 @@ def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
     cells, lines = grid.cells, grid.lines
     if (filled := _filled_rows(cells)) is not None:
         cells, lines = cells.filter(filled), lines[filled]
-    names, columns = [], []
+    names: list[str] = []
+    columns: list[Column] = []
     row_names, row_numbers = None, False
     for i, (name, column) in enumerate(zip(grid.names, cells.columns, strict=True)):
         if not name and (len(lines) or i) and _blank(column).all():

@@ -13,7 +13,8 @@ SAMPLE_ROWS = 100
 
 
 def _key(name: Any) -> str:
-    return str(name).strip().casefold()
+    """A name as it is matched. People type `n_subj` as `N subj`, and R turns that into `N.subj`."""
+    return str(name).strip().casefold().replace(" ", "_").replace(".", "_")
 
 
 def listing(names: Sequence[Any], limit: int = 12) -> str:
@@ -76,11 +77,17 @@ def width(row: Row) -> int:
     return n
 
 
+def _is_data(rows: Sequence[Row], i: int) -> bool:
+    """Whether a row goes on from the one above, as the entry "word" does in a list of words."""
+    same = i > 0 and width(rows[i]) == n_filled(rows[i - 1])
+    return same and (i > 10 or any(map(is_number, rows[i])))
+
+
 def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
     """Which of these rows, none of them empty, is the header. Those above it are titles."""
     best, most = -1, 0
     for i, row in enumerate(rows if wanted.columns else ()):
-        count = wanted.count_in(row)
+        count = 0 if _is_data(rows, i) else wanted.count_in(row)
         if count == len(wanted.columns):
             return i
         if count > most:

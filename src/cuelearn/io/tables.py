@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +14,7 @@ from cuelearn.io.cells import text_series
 from cuelearn.io.headers import Wanted
 from cuelearn.io.streams import Lines, PathLike, check_input, open_bytes
 
-Source = PathLike | pd.DataFrame
+Source: TypeAlias = PathLike | pd.DataFrame
 Names = str | Iterable[str]
 
 BLOCK_ROWS = 2**17

@@ -65,7 +65,9 @@ def _sheets_to_try(book: Any, path: Path, sheet: str | int | None) -> list[str]:
 
 
 def _rows(sheet: Any, merges: bool) -> list[Row]:
-    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    error = python_calamine.CellError  # such as #DIV/0!, which is text in a CSV export too
+    rows = [[c.value if isinstance(c, error) else as_text(c) for c in row] for row in cells]
     # A cell that is merged downwards, such as a participant's name, belongs to each of its rows.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
         if left == right and rows and left < len(rows[0]):

@@ -115,12 +115,10 @@ def _flat(table: pa.Table) -> pa.Table:
 def _text(table: pa.Table, delimiter: str, pack: Callable[[bytes], bytes]) -> Iterator[bytes]:
     """The table in pieces. Either all text is quoted, the header too, or none is."""
     table = _flat(table)
-    special = f'["\r\n\t{delimiter}]|^ '
-    names = pa.array(table.column_names, pa.string())
-    texts = [c for c in table.columns if c.type in (pa.string(), pa.large_string())]
-    quote = pc.any(pc.match_substring_regex(names, f"{special}|[,;|]")).as_py() or any(
-        pc.any(pc.match_substring_regex(column, special)).as_py() for column in texts
-    )
+    special = '["\r\n\t,;|]|^ '  # any delimiter that a reader might try
+    texts = [pa.array(table.column_names, pa.string())]
+    texts += [c for c in table.columns if c.type in (pa.string(), pa.large_string())]
+    quote = any(pc.any(pc.match_substring_regex(text, special)).as_py() for text in texts)
     header = ['"' + n.replace('"', '""') + '"' if quote else n for n in table.column_names]
     yield pack((delimiter.join(header) + "\n").encode())
 

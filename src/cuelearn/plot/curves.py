@@ -51,7 +51,7 @@ def learning_curves(
     ax = style.axes(ax)
     handles: list[Any] = []
     labels: list[Any] = []
-    if by is None or len(keys) > style.MAX_SERIES:
+    if not names_of(by) or len(keys) > style.MAX_SERIES:
         for i, (name, curves) in enumerate([("model", model), ("people", observed)]):
             if curves:
                 faint_lines(ax, curves if len(curves) > 1 else {}, style.COLOURS[i])

@@ -120,7 +120,11 @@ def _profile(ax: Axes, steps: Floats, lowest: Floats) -> None:
     marker = "o" if len(steps) <= 40 or not finite.all() else None
     ax.plot(steps, np.where(finite, lowest, np.nan), color=style.COLOURS[0], marker=marker, ms=3)
     if not finite.all():
-        at_top = {"transform": ax.get_xaxis_transform(), "color": style.GREY, "clip_on": False}
+        at_top: dict[str, Any] = {
+            "transform": ax.get_xaxis_transform(),
+            "color": style.GREY,
+            "clip_on": False,
+        }
         marks = ax.plot(steps[~finite], np.ones((~finite).sum()), "x", markersize=4, **at_top)
         style.legend(ax, marks, ["infinite"])
     if lowest[finite].max() > 100 * lowest.min() > 0:

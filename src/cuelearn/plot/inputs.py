@@ -29,7 +29,7 @@ def held(source: Any, *attributes: str) -> Any:
 
 def table(source: Any, columns: Sequence[str], optional: Sequence[str] = ()) -> pd.DataFrame:
     """The table of a result, a DataFrame or a file. A named index counts among its columns."""
-    source = held(source, "to_frame", "trials", "table")
+    source = held(source, "to_frame", "estimates")
     if isinstance(source, pd.DataFrame):
         levels = [n for n in source.index.names if n is not None and n not in source.columns]
         source = (source.reset_index(levels) if levels else source).reset_index(drop=True)

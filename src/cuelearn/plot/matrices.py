@@ -68,7 +68,7 @@ def confusion(table: Any, *, ax: Axes | None = None) -> Axes:
         table: A DataFrame with a row for each true class, and a column for each chosen one.
         ax: The axes to draw on.
     """
-    matrix = _labelled(held(table, "confusion", "table"), ("true", "chosen"))
+    matrix = _labelled(table, ("true", "chosen"))
     counts = matrix.to_numpy().astype(float)
     if not (counts >= 0).all():
         raise InputError("a confusion table must hold counts, none negative or missing")
@@ -121,10 +121,11 @@ def _axes(ax: Axes | None, matrix: Any, width: float, height: float) -> Axes:
 
 
 def _label_cells(ax: Axes, matrix: Any) -> None:
-    style.label_ticks(ax, "y", matrix[matrix.dims[0]].to_numpy())
-    style.label_ticks(ax, "x", matrix[matrix.dims[1]].to_numpy())
     ax.spines[:].set(visible=True, color="#BBBBBB", position=("outward", 1))  # clear of the cells
     ax.tick_params(length=2)
+    # Last, since moving a spine makes new ticks, which would parse math again.
+    style.label_ticks(ax, "y", matrix[matrix.dims[0]].to_numpy())
+    style.label_ticks(ax, "x", matrix[matrix.dims[1]].to_numpy())
 
 
 def _extremes(matrix: Any, down: int, across: int) -> Floats:

@@ -34,7 +34,7 @@ def predicted_observed(
     pairs = _pairs(table(frame, [predicted, observed, *names_of(by)]), predicted, observed)
     parts = {k: rows[[predicted, observed]].to_numpy() for k, rows in groups(pairs, by).items()}
     points = pairs[[predicted, observed]].to_numpy()
-    ax = style.axes(ax, 4.8 if by is None else 6.8, 4.6)
+    ax = style.axes(ax, 6.8 if by else 4.8, 4.6)
     if len(parts) > style.MAX_SERIES:
         means = np.array([part.mean(axis=0) for part in parts.values()])
         handles = [_dots(ax, points, 7, marker="o", s=9, alpha=0.45), _dots(ax, means, 0)]
@@ -42,7 +42,7 @@ def predicted_observed(
         style.legend(ax, handles, labels, tuple(names_of(by)))
     else:
         handles = [_dots(ax, part, i) for i, part in enumerate(parts.values())]
-        if by is not None and parts:
+        if by and parts:
             style.legend(ax, handles, list(parts), tuple(names_of(by)))
     _equality(ax, points)
     _note(ax, f"n = {len(points):,}{_correlation(points, ', ')}")
@@ -54,7 +54,7 @@ def recovery(frame: Any, parameter: str | None = None, *, ax: Axes | None = None
     """Draw estimates against the true values that the data was simulated with.
 
     Args:
-        frame: A table with the columns `parameter`, `true` and `estimate`.
+        frame: The result of `recover`, or a table of `parameter`, `true` and `estimate`.
         parameter: The one to draw, in its own units. By default all are drawn, each scaled so
             that its true values run from 0 to 1.
         ax: The axes to draw on.
@@ -113,7 +113,7 @@ def _equality(ax: Axes, points: Floats) -> None:
 def _correlation(points: Floats, before: str) -> str:
     if len(points) < 3 or not np.ptp(points, axis=0).all():
         return ""
-    return f"{before}r = {np.corrcoef(points.T)[0, 1]:.2f}"
+    return f"{before}r = {np.asarray(np.corrcoef(points.T))[0, 1]:.2f}"
 
 
 def _note(ax: Axes, note: str) -> None:

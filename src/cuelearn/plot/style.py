@@ -46,8 +46,7 @@ def whole_ticks(axis: Any) -> None:
 
 def inches(ax: Axes) -> tuple[float, float]:
     """The width and height of the axes."""
-    width, height = ax.bbox.size / ax.figure.dpi
-    return width, height
+    return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
 def label_inches(labels: Any) -> float:
@@ -85,11 +84,14 @@ def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], title: An
     for entry, label in zip(box.get_texts(), labels, strict=True):
         entry.set(text=text(label, 44), parse_math=False)
     if title is not None:
-        box.set_title(text(title), {"size": 9, "weight": "bold"})
-        box.get_title().set_parse_math(False)
+        box.set_title(text(title))
+        box.get_title().set(fontsize=9, fontweight="bold", parse_math=False)
 
 
 def colour_bar(ax: Axes, mappable: Any, label: Any, extend: str = "neither") -> None:
-    bar = ax.figure.colorbar(mappable, ax=ax, extend=extend, fraction=0.05, pad=0.03, aspect=30)
+    # As an inset it stays beside its own axes, whatever the other panels need.
+    unit = 1 / inches(ax)[0]
+    inset = ax.inset_axes((1 + 0.12 * unit, 0, 0.16 * unit, 1))
+    bar = ax.figure.colorbar(mappable, cax=inset, extend=extend)
     bar.set_label(text(label, 60), parse_math=False)
     bar.outline.set_visible(False)  # type: ignore[operator]
