@@ -125,15 +125,10 @@ class CategoryModel(Model):
     def predict(
         self, data: Trials, candidates: Candidates, target: Target, n_sim: int, seed: int
     ) -> Floats:
-        """Candidates × runs × items. A trial with no right answer has NaN for "correct"."""
+        """Candidates × runs × the trials that have a right answer, or that have a response."""
         wanted = data.coded.answer if target == "correct" else data.coded.response
         p = self.chosen(data, candidates, np.maximum(wanted, 0), n_sim, seed)
-        if not len(wanted) or wanted.min() >= 0:
-            return p
-        if target == "response":
-            return p.compress(wanted >= 0, axis=2)
-        p[:, :, wanted < 0] = np.nan
-        return p
+        return p if wanted.min(initial=0) == 0 else p.compress(wanted >= 0, axis=2)
 
     def chosen(
         self, trials: Trials, candidates: Candidates, wanted: Ints, n_sim: int, seed: int
@@ -141,9 +136,9 @@ class CategoryModel(Model):
         """The probability of each trial's `wanted` answer, as candidates × runs × trials."""
         return self.probabilities(trials, candidates, wanted)[:, None, :, 0]
 
-    def simulate(self, data: Trials, seed: int) -> Trials:
-        """The trials with responses, and curves, that are drawn from this model."""
-        return draw_responses(self.trace(data, seed), seed)
+    def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
+        """The trials with responses, and curves, that are drawn from this model or guessed."""
+        return draw_responses(self.trace(data, seed), seed, lapse)
 
     def _with_candidate(self, candidates: Candidates, values: list[float]) -> "CategoryModel":
         names = [key for name in candidates for key in self._flat(name) or [name]]
@@ -163,15 +158,16 @@ class CategoryModel(Model):
         return p
 
 
-def draw_responses(trace: Trace, seed: int) -> Trials:
-    """The trials of a run, with responses drawn from its probabilities."""
-    query = trace.trials.coded.query
+def draw_responses(trace: Trace, seed: int, lapse: float = 0.0) -> Trials:
+    """The trials of a run, with responses drawn from its probabilities, or a `lapse` guessed."""
+    query, n_options = trace.trials.coded.query, trace.trials.n_options
     chance = np.random.default_rng(derive_seed(seed, 0)).random(len(query))
     response = np.full(len(query), -1)
     for dimension, p in trace.probabilities.items():
         if p.shape[1]:
             asked = query == dimension
-            total = p[asked].cumsum(axis=1)
+            n = n_options[asked, None]
+            total = ((1 - lapse) * p[asked] + lapse * (np.arange(p.shape[1]) < n) / n).cumsum(axis=1)
             response[asked] = (total <= chance[asked, None] * total[:, -1:]).sum(axis=1)
     return trace.trials.with_responses(response)
 

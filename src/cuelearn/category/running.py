@@ -59,7 +59,8 @@ class Run:
         measures = {"": self.trials["p_correct"].to_numpy()[coded.rows]}
         if data.curves is not None or ((coded.response >= 0) & (coded.answer >= 0)).any():
             people = data.accuracies()
-            measures["observed_"] = np.append(people.observed, np.nan)[people.cell]
+            measures["observed_"] = observed = np.full(len(data), np.nan)
+            observed[coded.answer >= 0] = np.append(people.observed, np.nan)[people.cell]
         columns = {}
         for whose, values in measures.items():
             accuracy = cell_means(cell, values, len(keys))

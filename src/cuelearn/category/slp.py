@@ -52,9 +52,9 @@ def slp_sustain(
         is `probs` followed by the winner (from 1), its output, recognition and endorsement.
     """
     model, tuning, dims, colskip = _read_settings(st, ties)
-    table, names = _read_trials(tr, colskip, encoding)
+    cells, names = _read_trials(tr, encoding)
     n_inputs = sum(dims)
-    ctrl, n_codes = check_table(table, names, colskip, dims)
+    table, ctrl, n_codes = check_table(cells, names, colskip, dims)
     if n_codes[3] and st.get("tau") is None:
         raise InputError("st lacks 'tau', which trials with the control code 3 need")
     n_units = max(table.shape[1] - colskip, n_inputs)
@@ -62,11 +62,11 @@ def slp_sustain(
     if not len(table):
         given = ~np.isnan(start.H[:, 0])
         probs = np.zeros((0, (n_units - n_inputs or n_units) + 4 * bool(xtdo)))
-        return _result(xtdo, probs, start._replace(H=start.H[given], w=start.w[given]))
+        return _result(xtdo, probs, start.tuning[0, 0], start.H[given], start.w[given])
 
     first = 0 if n_codes[3:].any() else len(dims)
     layout = Layout(
-        np.cumsum([0, *dims, n_units - n_inputs]),
+        np.cumsum([0, *dims, n_units - n_inputs], dtype=np.uint32),
         np.zeros(len(dims) + 1, bool),
         len(dims),
         first,
@@ -76,8 +76,8 @@ def slp_sustain(
     resets[0] = True
     starts = np.append(resets.nonzero()[0], len(ctrl))
     stimuli = Stimuli(
-        table=table,
-        column=np.arange(colskip, colskip + n_units),
+        table=engine.read_only(table),
+        column=np.arange(colskip, colskip + n_units, dtype=np.uint32),
         level=np.full(n_units, -1),
         ctrl=ctrl,
         query=np.full(len(ctrl), len(dims), np.int32),
@@ -91,12 +91,11 @@ def slp_sustain(
     columns = outcome.probs
     if xtdo:
         columns = np.vstack([columns, outcome.report, model.endorsement(outcome.report[2])])
-    return _result(xtdo, columns.T, outcome.last_start(slice(-1, None)))
+    return _result(xtdo, columns.T, *outcome.final_state(len(starts) - 2))
 
 
-def _result(xtdo: bool, columns: Floats, final: Start) -> dict[str, Floats]:
-    state = {"lambda": final.tuning[0, 0, :-1], "w": final.w, "cluster": final.H}
-    return {"xtdo" if xtdo else "probs": columns, **state}
+def _result(xtdo: bool, columns: Floats, tuning: Floats, H: Floats, w: Floats) -> dict[str, Floats]:
+    return {"xtdo" if xtdo else "probs": columns, "lambda": tuning[:-1], "w": w, "cluster": H}
 
 
 def _read_settings(st: Any, ties: str) -> tuple[Sustain, list[float], list[int], int]:
@@ -132,16 +131,18 @@ def _scalar(value: Any) -> Any:
     return value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
 
 
-def _read_trials(tr: Any, colskip: int, encoding: str) -> tuple[Floats, list[Any] | None]:
-    """`tr` as floats, and its columns' names if it has any."""
+def _read_trials(tr: Any, encoding: str) -> tuple[Any, list[Any] | None]:
+    """`tr` as an array of numbers, and its columns' names if it has any."""
     if isinstance(tr, str | os.PathLike):
         tr = read_table(tr, columns=["ctrl"], encoding=encoding)
     names = tr.columns.tolist() if isinstance(tr, pd.DataFrame) else None
     if names and "ctrl" in names[1:]:
         raise InputError(f"the first column of tr must be 'ctrl', not {names[0]!r}")
     try:
-        table = np.asarray(tr, np.float64, order="C")
-    except (TypeError, ValueError):
+        table = tr.to_numpy() if isinstance(tr, pd.DataFrame) else np.asarray(tr)
+    except ValueError:
+        raise InputError("the rows of tr must all have the same length") from None
+    if table.dtype.kind not in "biuf" and table.ndim == 2:
         # The skipped columns may hold text. Elsewhere it becomes NaN, which is then refused.
         cells = pd.DataFrame(tr).apply(pd.to_numeric, errors="coerce")
         table = cells.to_numpy(np.float64, na_value=np.nan)
@@ -149,7 +150,7 @@ def _read_trials(tr: Any, colskip: int, encoding: str) -> tuple[Floats, list[Any
         table = table.reshape(0, 0)
     if table.ndim != 2:
         raise InputError(f"tr must be a table with one row per trial, not of shape {table.shape}")
-    return engine.read_only(table), names
+    return table, names
 
 
 def _read_start(st: Mapping[str, Any], tuning: list[float], n_units: int) -> Start:

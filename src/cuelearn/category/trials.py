@@ -126,6 +126,13 @@ class Trials:
         """The learner of each coded trial."""
         return np.repeat(np.arange(self.n_learners), np.diff(self.starts))
 
+    @property
+    def n_options(self) -> Ints:
+        """The number of possible responses on each coded trial."""
+        query, label = self.coded.query, len(self.roles.dimensions)
+        own = self.coding.n_categories[self.learner]
+        return np.where(query == label, own, self.coding.n_codes[query])
+
     def __len__(self) -> int:
         return len(self.coded.rows)
 
@@ -185,33 +192,32 @@ class Trials:
     # What fitting asks of data: see `core.data.Data`.
 
     def items(self) -> pd.DataFrame:
-        """The table, with each learner's trials together and in order."""
-        return self.frame.iloc[self.coded.rows].reset_index(drop=True)
+        """The trials that have a right answer, each learner's together and in order."""
+        return self.frame.iloc[self.coded.rows[self.coded.answer >= 0]].reset_index(drop=True)
 
     def accuracies(self) -> Accuracies:
         """The cells of the curves or, without curves, whether each response was right."""
+        items = self.coded.answer >= 0
         if (curves := self.curves) is not None:
-            return Accuracies(curves.cell, curves.accuracy, np.ones_like(curves.accuracy), curves.n)
-        scored = (self.coded.response >= 0) & (self.coded.answer >= 0)
+            weight = np.ones_like(curves.accuracy)
+            return Accuracies(curves.cell[items], curves.accuracy, weight, curves.n)
+        scored = self.coded.response[items] >= 0
         if not scored.any():
             raise InputError(
                 "these trials have no accuracies to score; give from_frame a response column, "
                 "or add people's means with with_curves"
             )
-        right = (self.coded.response == self.coded.answer)[scored].astype(float)
+        right = (self.coded.response == self.coded.answer)[items][scored].astype(float)
         ones = np.ones_like(right)
         return Accuracies(np.where(scored, scored.cumsum() - 1, -1), right, ones, ones)
 
     def choices(self) -> Choices:
         """The trials that have a response."""
-        given, query = self.coded.response >= 0, self.coded.query
+        given = self.coded.response >= 0
         if not given.any():
             raise InputError("these trials have no responses; give from_frame a response column")
-        n_options = self.coding.n_codes[query]
-        asked = query == len(self.roles.dimensions)
-        n_options[asked] = self.coding.n_categories[self.learner[asked]]
         starts = np.concatenate([[0], given.cumsum()])[self.starts]
-        return Choices(n_options[given].astype(float), starts)
+        return Choices(self.n_options[given].astype(float), starts)
 
     def units(self, by: Columns | None = None) -> pd.DataFrame:
         """The learners, or the values of columns that are constant within a learner.
@@ -257,7 +263,7 @@ class Trials:
             constant = [name for name in wanted if self._is_constant(name)]
             if names and (varying := [name for name in names if name not in constant]):
                 raise InputError(
-                    f"by must name columns that are constant within a learner; {varying[0]!r} is not"
+                    f"by must be constant within each learner, and {varying[0]!r} is not"
                 )
             if constant:
                 unit, keys = number_rows(self.columns(constant).iloc[self.starts[:-1]])

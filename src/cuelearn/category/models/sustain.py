@@ -108,7 +108,8 @@ class Sustain(CategoryModel):
         else:
             raise InputError(f"state must be the .state of a run of Sustain, not {state!r}")
         stimuli, layout = trials.derived(_inputs)
-        n_dims, bounds = len(layout.continuous), layout.bounds - layout.bounds[layout.first_asked]
+        n_dims = len(layout.continuous)
+        bounds = layout.bounds.astype(np.int64) - layout.bounds[layout.first_asked]
         n_measures = N_REPORTED + (1 + n_dims + layout.n_inputs if regressors else 0)
         settings = self.settings(candidates, 1, seed)
         outcome = engine.run_once(stimuli, layout, start, settings, n_measures)
@@ -162,7 +163,7 @@ def _queried(trials: Trials) -> list[int]:
 
 
 def _first_queried_unit(trials: Trials) -> Ints:
-    return trials.derived(_inputs)[1].bounds[trials.coded.query]
+    return trials.derived(_inputs)[1].bounds.astype(np.int64)[trials.coded.query]
 
 
 def _inputs(trials: Trials) -> tuple[Stimuli, Layout]:
@@ -181,11 +182,11 @@ def _inputs(trials: Trials) -> tuple[Stimuli, Layout]:
     first_asked = min(trials.derived(_queried))
     n_inputs = label + (first_asked < label and roles.label is not None)
     layout = Layout(
-        bounds, continuous, n_inputs, first_asked, 0 if unsupervised.any() else first_asked
+        bounds.astype(np.uint32), continuous, n_inputs, first_asked, 0 if unsupervised.any() else first_asked
     )
     stimuli = Stimuli(
         table=engine.read_only(coded.values),
-        column=column,
+        column=column.astype(np.uint32),
         level=level,
         ctrl=ctrl,
         query=coded.query.astype(np.int32),

@@ -35,11 +35,19 @@ class Outcome(NamedTuple):
     order: Ints
     parts: list[tuple[range, Floats, Floats]]  # each task's packs, with their H and w
 
-    def last_start(self, learners: slice = slice(None)) -> Start:
+    def final_state(self, learner: int) -> tuple[Floats, Floats, Floats]:
+        """One learner's final tunings, positions and weights."""
+        pack, lane = divmod(int((self.order == learner).argmax()), WIDTH)
+        H, w = next(part[1:] for part in self.parts if pack in part[0])
+        base, count = map(int, self.final[learner, :2])
+        rows = slice(base, base + count)
+        return self.final[learner, 2:].copy(), H[rows, :, lane].copy(), w[rows, :, lane].copy()
+
+    def last_start(self) -> Start:
         """The learners' final clusters, weights and tunings, as the start of another run."""
-        final = self.final[learners]
+        final = self.final
         base, count = final[:, 0].astype(np.int64), final[:, 1].astype(np.int64)
-        pack, lane = np.divmod(np.argsort(self.order)[learners].repeat(count), WIDTH)
+        pack, lane = np.divmod(np.argsort(self.order).repeat(count), WIDTH)
         first = count.cumsum() - count
         row = np.arange(count.sum()) + (base - first).repeat(count)
         H, w = np.empty((2, len(row), self.parts[0][1].shape[1]))
@@ -65,7 +73,7 @@ def run_once(
 ) -> Outcome:
     """Run one candidate, and keep the first `n_measures` of each trial and the final states."""
     n_trials = len(stimuli.ctrl)
-    n_asked = layout.bounds[-1] - layout.bounds[layout.first_asked]
+    n_asked = int(layout.bounds[-1] - layout.bounds[layout.first_asked])
     check_memory("the results", 8 * n_trials * (n_asked + n_measures), "run fewer learners at once")
     results = np.empty((n_asked + n_measures, n_trials))
     final = np.empty((len(stimuli.order), 2 + len(layout.continuous)))
@@ -105,32 +113,32 @@ def _run_packs(
 ) -> tuple[range, Floats, Floats]:
     stimuli, layout, _, _, output = shared
     n_units, n_dims = len(stimuli.column), len(layout.continuous)
-    widest = max(n_units, stimuli.table.shape[1], N_REPORTED + 1 + n_dims)
+    widest = max(n_units, stimuli.table.shape[1], N_REPORTED + 1 + n_dims, WIDTH)
     rows = 32 + (8 * len(packs) if len(output.final) else 0)
     space = Space(
         *_cluster_arrays(rows, n_units, n_dims),
         scratch=aligned_zeros(N_SCRATCH, widest, WIDTH),
-        jobs=np.empty((5, WIDTH), np.int64),
+        jobs=np.empty((4, WIDTH), np.int64),
+        rows=np.empty(WIDTH, np.uint32),
         rng=np.empty(1, np.uint64),
         cursor=np.array([packs.start, 0, 0, 0]),
     )
     while needed := advance(*shared, space, packs.stop):
         check_stop()
         if needed > len(space.H):
-            H, w, per_cluster, pull = _cluster_arrays(2 * needed, n_units, n_dims)
+            H, w, per_cluster = _cluster_arrays(2 * needed, n_units, n_dims)
             H[: len(space.H)], w[: len(space.H)] = space.H, space.w
-            space = space._replace(H=H, w=w, per_cluster=per_cluster, pull=pull)
+            space = space._replace(H=H, w=w, per_cluster=per_cluster)
     return packs, space.H, space.w
 
 
-def _cluster_arrays(rows: int, n_units: int, n_dims: int) -> tuple[Floats, Floats, Floats, Floats]:
-    """H, w, per_cluster and pull, cut from one block, since each allocation takes microseconds."""
-    width = 2 * n_units + 2 + n_dims
+def _cluster_arrays(rows: int, n_units: int, n_dims: int) -> tuple[Floats, Floats, Floats]:
+    """H, w and per_cluster, cut from one block, since each allocation takes microseconds."""
+    width = 2 * n_units + 2 + 2 * n_dims
     check_memory("the clusters", 8 * WIDTH * rows * width, "use fewer trials or nominal values")
     block = aligned_zeros(width, rows, WIDTH)
     H, w = block[: 2 * n_units].reshape(2, rows, n_units, WIDTH)
-    pull = block[2 * n_units + 2 :].reshape(rows, n_dims, WIDTH)
-    return H, w, block[2 * n_units : 2 * n_units + 2], pull
+    return H, w, block[2 * n_units :]
 
 
 def read_only(table: Floats) -> Floats:

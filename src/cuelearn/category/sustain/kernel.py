@@ -16,7 +16,7 @@ from cuelearn.core.lane_types import WIDTH
 from cuelearn.core.lanes import any_lane, as_lanes, exp, lane, log, where
 from cuelearn.core.random import start_stream, uniform
 
-N_SCRATCH = 13
+N_SCRATCH = 14
 N_REPORTED = 4  # winner, activation, recognition, clusters; then error, tunings and attention
 _WORK_PER_CALL = 20_000_000  # clusters × units, summed over trials: some hundredths of a second
 
@@ -68,10 +68,10 @@ class Space(NamedTuple):
 
     H: Floats
     w: Floats
-    per_cluster: Floats  # 2 × cluster
-    pull: Floats
+    per_cluster: Floats  # (2 + 2·dimensions) × cluster
     scratch: Floats  # N_SCRATCH × enough for any row
-    jobs: Ints  # 5 × lanes: first trial, length, learner, row of `chosen`, spare
+    jobs: Ints  # 4 × lanes: first trial, length, learner, row of `chosen`
+    rows: Ints
     rng: Any
     cursor: Ints  # the pack of jobs, its next trial, its first row of H and w, its rows in use
 
@@ -91,10 +91,10 @@ def advance(
     Returns the number of rows that `space` must have to go on, or 0 when all is done.
     """
     n_units, n_dims = len(stimuli.column), len(layout.continuous)
-    s, per_cluster, jobs = as_lanes(space.scratch), as_lanes(space.per_cluster), space.jobs
+    s, c = as_lanes(space.scratch), as_lanes(space.per_cluster)
     now = Trial(
         s[0][:n_units], s[1], s[2], s[3], s[4], s[5], s[6][:n_dims], s[7],
-        per_cluster[0], per_cluster[1], as_lanes(space.pull),
+        c[0], c[1], c[2 : 2 + n_dims], c[2 + n_dims :], space.rows, s[13],
     )  # fmt: skip
     tuning, cells, codes, params, report = s[8], s[9], s[10], s[11], s[12]
     pack, step, base, n = space.cursor[0], space.cursor[1], space.cursor[2], space.cursor[3]
@@ -146,7 +146,7 @@ def _trial(
 ) -> Any:
     """Compete, respond, recruit and learn. Return each lane's number of clusters."""
     r, beta, d, eta, tau = params[0], params[1], params[2], params[3], params[4]
-    ctrl, count, rows = codes[_CTRL], report[_COUNT], space.jobs[4]
+    ctrl, count = codes[_CTRL], report[_COUNT]
     n_dims = len(layout.continuous)
     for i in range(n_dims):
         report[N_REPORTED + 1 + i] = net.tuning[i]
@@ -161,7 +161,8 @@ def _trial(
         winner, n_tied = rule.nth_best(now, n, best, codes[_DRAW])
     rivalry, familiarity = rule.compete(now, n, best, beta)
     out = best / rivalry
-    learned = rule.emit(net, now, layout, n, winner, out, rows)
+    n_rows = rule.crown(now, n, winner)
+    learned = rule.emit(net, now, layout, n_rows, out)
     wrong = rule.respond(now, layout, d)
 
     surprised = (ctrl == 0) & wrong & (learned | (codes[_QUERY] == n_dims - 1))
@@ -174,12 +175,12 @@ def _trial(
         familiarity = where(new, familiarity * scale + 1, familiarity)
         out = where(surprised, 1 / rivalry, out)
         count += where(new, 1.0, 0.0)
-        n += any_lane(count > n)
+        n_rows = rule.crown(now, n + any_lane(count > n), winner)
         if settings.recompute:
-            rule.emit(net, now, layout, n, winner, out, rows)
+            rule.emit(net, now, layout, n_rows, out)
 
     rate = where((ctrl == 2) | (ctrl == 5), 0.0, eta)
-    report[N_REPORTED] = rule.learn(net, now, layout, n, winner, out, rate, rows)
+    report[N_REPORTED] = rule.learn(net, now, layout, n_rows, out, rate)
     report[0], report[1], report[2], report[_COUNT] = winner + 1, out, familiarity / rivalry, count
     return count
 
@@ -226,8 +227,9 @@ def _fetch(stimuli: Stimuli, space: Space, step: int) -> None:
     """Copy each lane's row of the table. A learner that has ended repeats its last, frozen."""
     for k in range(WIDTH):
         t = space.jobs[0, k] + min(step, space.jobs[1, k] - 1)
-        for c in range(stimuli.column[0], stimuli.table.shape[1]):
-            space.scratch[_CELLS, c, k] = stimuli.table[t, c]
+        cells = stimuli.table[t]
+        for c in range(stimuli.column[0], len(cells)):
+            space.scratch[_CELLS, c, k] = cells[c]
         space.scratch[_CODES, _CTRL, k] = stimuli.ctrl[t] if step < space.jobs[1, k] else 2
         space.scratch[_CODES, _QUERY, k] = stimuli.query[t]
 

@@ -4,26 +4,41 @@ from typing import Any
 
 import numpy as np
 
+from cuelearn.category.sustain.engine import read_only
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
+from cuelearn.core.tasks import map_tasks
 
+_ROWS = 8192  # converted and checked while they are in the processor's cache
 _HINT = "check colskip (the number of columns before the stimulus), dims, and for a stray column"
 
 
 def check_table(
-    table: Floats, names: list[Any] | None, colskip: int, dims: list[int]
-) -> tuple[Ints, Ints]:
-    """Return each trial's control code, and how often each code occurs."""
-    ctrl, n_codes = np.empty(len(table), np.int8), np.zeros(6, np.int64)
+    cells: Any, names: list[Any] | None, colskip: int, dims: list[int]
+) -> tuple[Floats, Ints, Ints]:
+    """Return the table as rows of floats, each trial's control code, and each code's count."""
+    ready = cells.dtype == np.float64 and cells.flags.c_contiguous
+    table, ctrl = cells if ready else np.empty(cells.shape), np.empty(len(cells), np.int8)
     first_label, width = colskip + sum(dims), table.shape[1]
     if width < first_label and table.shape != (0, 0):
         raise InputError(f"tr has {width} columns, and needs {first_label} or more; {_HINT}")
-    row, column = _scan(table, colskip, first_label, ctrl, n_codes)
+
+    def scan(_: None, first: int) -> tuple[int, int, Ints]:
+        rows, counts = slice(first, first + _ROWS), np.zeros(6, np.int64)
+        if not ready:
+            table[rows] = cells[rows]
+        row, column = _scan(read_only(table[rows]), colskip, first_label, ctrl[rows], counts)
+        return -1 if row < 0 else first + row, column, counts
+
+    firsts = range(0, len(table), _ROWS)
+    parts = map_tasks(scan, None, firsts) if len(firsts) > 1 else [scan(None, 0)]
+    n_codes = sum((part[2] for part in parts[1:]), parts[0][2])
+    row, column, _ = next((part for part in parts if part[0] >= 0), parts[0])
     if row < 0 and width == first_label + 1 and n_codes[:3].any():
         raise InputError(f"tr has one column for the label, and needs one per category; {_HINT}")
     if row < 0:
-        return ctrl, n_codes
+        return table, ctrl, n_codes
     if column == width:
         label = table[row, first_label:].tolist()
         raise InputError(

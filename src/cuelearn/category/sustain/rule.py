@@ -45,7 +45,10 @@ class Trial(NamedTuple):
     attention: Any  # per dimension: λ^r, scaled so that the largest is 1
     act: Any  # per cluster
     log_act: Any  # per cluster
-    pull: Any  # cluster × dimension: e^(−λμ)·(1 − λμ), the change of λ if that cluster wins
+    z: Any  # dimension × cluster: λ·μ
+    near: Any  # dimension × cluster: exp(−λ·μ)
+    rows: Any  # some clusters, as plain integers, among which are the winners of all lanes
+    wins: Any  # for each of those: it is this lane's winner
 
 
 @inline
@@ -65,18 +68,24 @@ def attend(net: Network, now: Trial, layout: Layout, r: Any) -> Any:
 @inline
 def activate(net: Network, now: Trial, layout: Layout, n: int, count: Any, total: Any) -> Any:
     """Set the activation of each lane's `count` clusters (Eq. 4 and 5). Return the highest."""
+    # Three short loops, not one: the processor then overlaps many of the slow exps.
+    for j in range(n):
+        position = net.H[j]
+        for i in range(layout.n_inputs):
+            mu = 0.0 * total
+            for u in range(layout.bounds[i], layout.bounds[i + 1]):
+                mu += abs(now.x[u] - position[u])
+            now.z[i, j] = net.tuning[i] * (mu if layout.continuous[i] else 0.5 * mu)
+    for i in range(layout.n_inputs):
+        z, near = now.z[i], now.near[i]
+        for j in range(n):
+            near[j] = exp(-z[j])
     best = 0.0 * total
     blank = where(total > 0, 0.0, 1.0)  # with nothing to see, every cluster matches
     for j in range(n):
         match = blank
         for i in range(layout.n_inputs):
-            mu = 0.0 * total
-            for u in range(layout.bounds[i], layout.bounds[i + 1]):
-                mu += abs(now.x[u] - net.H[j, u])
-            z = net.tuning[i] * (mu * (1.0 if layout.continuous[i] else 0.5))
-            near = exp(-z)
-            match += now.attention[i] * near
-            now.pull[j, i] = near * (1.0 - z)
+            match += now.attention[i] * now.near[i, j]
         act = maximum(match / (total + blank), _TINY)
         now.act[j] = where(count > j, act, 0.0)
         best = maximum(best, now.act[j])
@@ -87,10 +96,11 @@ def activate(net: Network, now: Trial, layout: Layout, n: int, count: Any, total
 def compete(now: Trial, n: int, best: Any, beta: Any) -> Any:
     """Return Σ act^β and Σ act·act^β, each over best^β so that no β underflows (Eq. 6)."""
     for j in range(n):
-        now.log_act[j] = log(maximum(now.act[j], _TINY) / best)
+        now.log_act[j] = log(maximum(now.act[j], _TINY))
+    log_best = log(best)
     rivalry = familiarity = 0.0 * best
     for j in range(n):
-        share = where(now.act[j] > 0, exp(beta * now.log_act[j]), 0.0)
+        share = where(now.act[j] > 0, exp(beta * (now.log_act[j] - log_best)), 0.0)
         rivalry += share
         familiarity += share * now.act[j]
     return rivalry, familiarity
@@ -108,36 +118,24 @@ def nth_best(now: Trial, n: int, best: Any, skip: Any) -> Any:
 
 
 @inline
-def _holders(n: int, winner: Any, rows: Any) -> int:
-    """List rows that include every lane's winner, at a cost that does not grow with `n`."""
-    for k in range(WIDTH):
-        rows[k] = k if n <= WIDTH else int(lane(winner, k))
+def crown(now: Trial, n: int, winner: Any) -> int:
+    """List clusters that include every lane's winner, and return how many: never over `WIDTH`."""
+    unlisted = winner
+    for k in range(min(n, WIDTH)):
+        now.rows[k] = k if n <= WIDTH else int(lane(winner, k))
+        now.wins[k] = where(unlisted == now.rows[k], 1.0, 0.0)
+        unlisted = where(unlisted == now.rows[k], -1.0, unlisted)  # each lane wins once
     return min(n, WIDTH)
 
 
 @inline
-def _read(table: Any, u: int, winner: Any, rows: Any, n_rows: int) -> Any:
-    """table[winner, u]"""
-    value = 0.0 * winner
-    for k in range(n_rows):
-        value = where(winner == rows[k], table[rows[k], u], value)
-    return value
-
-
-@inline
-def _write(table: Any, u: int, winner: Any, rows: Any, n_rows: int, value: Any) -> None:
-    """table[winner, u] = value"""
-    for k in range(n_rows):
-        table[rows[k], u] = where(winner == rows[k], value, table[rows[k], u])
-
-
-@inline
-def emit(net: Network, now: Trial, layout: Layout, n: int, winner: Any, out: Any, rows: Any) -> Any:
+def emit(net: Network, now: Trial, layout: Layout, n_rows: int, out: Any) -> Any:
     """Set the output units (Eq. 7). Return whether the winner has learned any of those asked."""
-    n_rows = _holders(n, winner, rows)
     learned = out < 0
     for u in range(layout.bounds[layout.first_taught], len(now.x)):
-        weight = _read(net.w, u, winner, rows, n_rows)
+        weight = 0.0 * out
+        for k in range(n_rows):
+            weight = where(now.wins[k] > 0, net.w[now.rows[k], u], weight)
         now.units[u] = weight * out
         learned |= (now.asked[u] > 0) & (weight != 0)
     return learned
@@ -163,7 +161,7 @@ def respond(now: Trial, layout: Layout, d: Any) -> Any:
 
 @inline
 def recruit(net: Network, now: Trial, layout: Layout, n: int, count: Any, wanted: Any) -> Any:
-    """Where `wanted`, return the first cluster exactly at x. Make it as number `count` if none is."""
+    """Where `wanted`, return the first cluster exactly at x, or make one as number `count`."""
     found = count
     for j in range(n - 1, -1, -1):
         same = wanted & (now.act[j] >= 1)
@@ -179,24 +177,26 @@ def recruit(net: Network, now: Trial, layout: Layout, n: int, count: Any, wanted
                 net.H[j, u] = where(new, now.x[u], net.H[j, u])
                 net.w[j, u] = where(new, 0.0, net.w[j, u])
             for i in range(layout.n_inputs):
-                now.pull[j, i] = where(new, 1.0, now.pull[j, i])
+                now.z[i, j] = where(new, 0.0, now.z[i, j])
+                now.near[i, j] = where(new, 1.0, now.near[i, j])
     return found
 
 
 @inline
-def learn(
-    net: Network, now: Trial, layout: Layout, n: int, winner: Any, out: Any, eta: Any, rows: Any
-) -> Any:
-    """Move the winner (Eq. 12), tune (Eq. 13) and teach (Eq. 9, 14). Return Σ |target − unit|."""
-    n_rows = _holders(n, winner, rows)
+def learn(net: Network, now: Trial, layout: Layout, n_rows: int, out: Any, eta: Any) -> Any:
+    """Tune (Eq. 13), move the winner (Eq. 12) and teach it (Eq. 9, 14). Sum |target − unit|."""
     for i in range(layout.n_inputs):
-        rate = eta * now.is_input[i]
-        net.tuning[i] += rate * _read(now.pull, i, winner, rows, n_rows)
+        rate, change = eta * now.is_input[i], 0.0 * eta
+        for k in range(n_rows):
+            j = now.rows[k]
+            change = where(now.wins[k] > 0, now.near[i, j] * (1.0 - now.z[i, j]), change)
+        net.tuning[i] += rate * change
         for u in range(layout.bounds[i], layout.bounds[i + 1]):
-            h = _read(net.H, u, winner, rows, n_rows)
-            h += rate * (now.x[u] - h)
-            # A position that decays towards 0 would otherwise end as a slow denormal.
-            _write(net.H, u, winner, rows, n_rows, where(h < _TINY, 0.0, h))
+            x = now.x[u]
+            for k in range(n_rows):
+                h = net.H[now.rows[k], u]
+                h += now.wins[k] * rate * (x - h)
+                net.H[now.rows[k], u] = where(h < _TINY, 0.0, h)  # not a slow denormal
     error = 0.0 * out
     for i in range(layout.first_taught, len(now.taught)):
         for u in range(layout.bounds[i], layout.bounds[i + 1]):
@@ -204,6 +204,6 @@ def learn(
             target = where(x == 1, maximum(unit, 1.0), where(x == 0, minimum(unit, 0.0), x))
             miss = where(now.taught[i] > 0, target - unit, 0.0)
             error += abs(miss)
-            weight = _read(net.w, u, winner, rows, n_rows) + eta * miss * out
-            _write(net.w, u, winner, rows, n_rows, weight)
+            for k in range(n_rows):
+                net.w[now.rows[k], u] += now.wins[k] * (eta * miss * out)
     return error
