@@ -18,6 +18,9 @@ def read_r_weights(path: Path) -> xr.DataArray:
     """
     is_r = path.suffix.lower() in (".rds", ".rda", ".rdata")
     frame = _r_matrix(path) if is_r else _text_matrix(path)
+    for name, dtype in frame.dtypes.items():
+        if dtype.kind not in "fiu" and len(frame):
+            raise InputError(f"{path} is not a matrix of weights: {name!r} holds more than numbers")
     if str(frame.index.name).lower() in ("outcome", "outcomes"):
         frame = frame.T
     labels = {}
@@ -27,9 +30,6 @@ def read_r_weights(path: Path) -> xr.DataArray:
         if not index.is_unique:
             raise InputError(f"{path} has the {axis} {index[index.duplicated()][0]!r} twice")
         labels[axis] = pd.Index(index.astype(str).tolist(), dtype=object)
-    for name, dtype in frame.dtypes.items():
-        if dtype.kind not in "fiu" and len(frame):
-            raise InputError(f"{path} is not a matrix of weights: {name!r} holds more than numbers")
     values = np.require(frame.to_numpy(np.float64), requirements=["C", "W"])
     if np.isnan(values).any():
         cue, outcome = np.argwhere(np.isnan(values))[0]

@@ -72,6 +72,8 @@ def load(path: str | os.PathLike[str]) -> xr.DataArray:
         path: A `.zarr` store, whose values stay on disk until they are used; a `.nc` file,
             cuelearn's or pyndl's; or ndl's weights as `.csv`, `.rds`, `.rda` or `.RData`.
     """
+    if not isinstance(path, str | os.PathLike):
+        raise InputError(f"load takes a path, not {type(path).__name__}")
     path = Path(path).expanduser()
     if is_store(path) or path.is_dir():
         from cuelearn.io.zarr_reading import open_store

@@ -141,6 +141,8 @@ def _item_blocks(source: Any, require_outcomes: bool) -> Iterator[pa.Table]:
         for row, item in itertools.islice(items, _ITEMS_PER_BLOCK):
             if isinstance(item, str):
                 item = (item,)
+            elif type(item) is not tuple and getattr(item, "_fields", ())[:1] == ("Index",):
+                item = item[1:]  # from DataFrame.itertuples
             size = len(item) if isinstance(item, tuple | Sequence | np.ndarray) else 0
             if not 1 + require_outcomes <= size <= 3:
                 expected = "(cues, outcomes) or (cues, outcomes, frequency)"
@@ -160,7 +162,7 @@ def _item_blocks(source: Any, require_outcomes: bool) -> Iterator[pa.Table]:
 def _join(cell: Any, where: _Place, row: int) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
-    labels = list(cell) if isinstance(cell, Iterable) else [cell]
+    labels = list(cell) if isinstance(cell, Iterable) and not isinstance(cell, bytes) else [cell]
     try:
         text = SEPARATOR.join(labels)
     except TypeError:
