@@ -47,7 +47,7 @@ def test_bit_for_bit_on_any_number_of_threads_and_with_the_activations():
     a, known = ndl.estimate_activations(events, weights).activation_matrix, one.dropna()
     own = a.values[known.event, weights.indexes["outcome"].get_indexer(known.outcome)]
     np.testing.assert_array_equal(known.activation, own)
-    np.testing.assert_array_equal(known["rank"], 1 + (a.values[known.event].T > own).sum(axis=0))
+    np.testing.assert_array_equal(known["rank"], 1 + (own < a.values[known.event].T).sum(axis=0))
 
 
 @pytest.mark.parametrize("name", MEASURES)

@@ -1,19 +1,17 @@
 """`cuelearn ndl`."""
 
-import contextlib
+import functools
 import logging
-import signal
-import threading
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
 from typer import Argument, Option
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.cli.options import Encoding, Output, Plot, Scheduler, Seed, executor_at, group
+from cuelearn.cli.options import Encoding, Output, Plot, Scheduler, Seed, executor_at, group, names
+from cuelearn.cli.process import quick_start, stop_at_once
 from cuelearn.core.errors import InputError
 
 app = group("Naive discriminative learning.")
@@ -42,7 +40,16 @@ KeepDuplicates = Annotated[
 Float32 = Annotated[bool, Option("--float32", help="Save at half the size, with 7 digits.")]
 
 
-@app.command()
+def _command(function: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(function)
+    def run(**options: Any) -> None:
+        with quick_start(needs_dask=options.get("scheduler") is not None):
+            function(**options)
+
+    return app.command()(run)
+
+
+@_command
 def events(
     text: Annotated[Path, Argument(metavar="TEXT", help="A text file, which may be compressed.")],
     output: Annotated[
@@ -78,12 +85,13 @@ def events(
 
     check_events_path(output)
     _check_distinct(output, text)
-    with _stop_at_once():
+    reach: Any = window if window in (None, "line") else _integers("--window", window)
+    with stop_at_once():
         made = ndl.text_to_events(
             text,
             cues=cues,  # type: ignore[arg-type]
             grams=_integers("--grams", grams),
-            window=window if window in (None, "line") else _integers("--window", window),
+            window=reach,
             lower_case=not keep_case,
             keep=keep,
             min_count=min_count,
@@ -94,7 +102,7 @@ def events(
     ndl.write_events(made, output)
 
 
-@app.command()
+@_command
 def learn(
     events: EventFile,
     output: MatrixOutput = None,
@@ -130,7 +138,7 @@ def learn(
     if alpha is not None and alphas is not None:
         raise InputError("give --alpha or --alphas, not both")
     store = output if output is not None and output.suffix.lower() == ".zarr" else None
-    with executor_at(scheduler) as executor, _stop_at_once():
+    with executor_at(scheduler) as executor, stop_at_once():
         salience: Any = 0.1 if alpha is None else alpha
         if alphas is not None:
             table = cl.read_table(alphas, columns=["cue", "alpha"], text="cue", encoding=encoding)
@@ -154,7 +162,7 @@ def learn(
     _draw(learnt, plot)
 
 
-@app.command()
+@_command
 def weights(
     events: EventFile,
     output: MatrixOutput = None,
@@ -174,14 +182,14 @@ def weights(
     """
     _check_outputs(output, plot, events)
     _check_recorded(output, add_background or keep_duplicates)
-    with _stop_at_once():
+    with stop_at_once():
         read = ndl.read_events(events, encoding=encoding)
         found = ndl.estimate_weights(read, add_background, remove_duplicates=not keep_duplicates)
     _write_matrix(found, output, "float32" if float32 else None)
     _draw(found, plot)
 
 
-@app.command()
+@_command
 def activations(
     events: EventFile,
     weights: WeightFile,
@@ -198,14 +206,14 @@ def activations(
       cuelearn ndl activations words.csv weights.nc -o activations.csv
     """
     _check_outputs(output, plot, events, weights)
-    with executor_at(scheduler) as executor, _stop_at_once():
+    with executor_at(scheduler) as executor, stop_at_once():
         read, matrix = _read(events, weights, encoding)
         found = ndl.estimate_activations(read, matrix, unique, executor=executor)
     _write_matrix(found.activation_matrix, output)
     _draw(found.activation_matrix, plot)
 
 
-@app.command()
+@_command
 def measures(
     events: EventFile,
     weights: WeightFile,
@@ -232,27 +240,10 @@ def measures(
 
     check_table_path(output)
     _check_distinct(output, events, weights)
-    asked = check_measures(None if columns is None else columns.replace(",", " ").split())
-    with executor_at(scheduler) as executor, _stop_at_once():
+    asked = check_measures(None if columns is None else names(columns))
+    with executor_at(scheduler) as executor, stop_at_once():
         table = ndl.measures(*_read(events, weights, encoding), asked, executor=executor)
     cl.write_table(table, output)
-
-
-@contextlib.contextmanager
-def _stop_at_once() -> Iterator[None]:
-    """Let Ctrl-C end the process, for work that has nothing to clean up.
-
-    Python hears a signal only between calls, and one call to LAPACK can take minutes.
-    """
-    in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def _integers(option: str, text: Any) -> Any:

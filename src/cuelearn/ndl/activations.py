@@ -65,13 +65,13 @@ def estimate_activations(
     weights = check_weights(weights)
     events = read_events(events, require_outcomes=False)
     sets, columns = match_cues(events.cue_side, weights), Columns(weights)
-    kept = _firsts(sets.index) if unique else np.arange(len(events))
+    kept = _firsts(sets.which) if unique else np.arange(len(events))
     check_memory(
         f"the activations of {len(kept):,} events for {columns.n_outcomes:,} outcomes",
         8.0 * len(kept) * columns.n_outcomes * (3 if unique else 1),
         "use ndl.measures, which never holds them all, or take fewer events or outcomes",
     )
-    values = _activations(columns, sets, sets.index[kept], executor)
+    values = _activations(columns, sets, sets.which[kept], executor)
     if unique:  # different cues can have the same sum
         distinct = _firsts(_row_groups(values))
         values, kept = (values[distinct], kept[distinct])
@@ -105,7 +105,7 @@ def _activations(columns: Columns, sets: CueSets, index: Ints, executor: Any) ->
         def place(task: int, parcel: list[Floats]) -> None:
             out[:, spans[task].start : spans[task].stop] = parcel.pop()[index]
 
-        shared = columns, sets._replace(index=index[:0])
+        shared = columns, sets._replace(which=index[:0])
         map_tasks(_span, shared, spans, executor=executor, label="activations", on_result=place)
     return out
 

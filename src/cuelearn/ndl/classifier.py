@@ -58,7 +58,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         classes = pd.Index([str(label) for label in self.classes_])
         events = Events(
             Side(cues, rows, np.arange(len(table))),
-            Side(classes, Ragged.from_lengths(np.ones(k), np.arange(k)), observed),
+            Side(classes, Ragged.from_lengths(np.ones(k, int), np.arange(k)), observed),
             frequency,
         )
         self.weights_ = estimate_weights(events)
@@ -96,7 +96,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         model, null = f @ np.log(np.maximum(p_observed, _SMALLEST_P)), sizes @ np.log(sizes / n)
         errors = f[p.argmax(axis=1) != observed].sum()
 
-        def ratio(a: float, b: float) -> float:
+        def ratio(a: Any, b: Any) -> float:
             return a / b if len(sizes) > 1 else np.nan
 
         found = {

@@ -24,10 +24,10 @@ _READ_NUMBERS = 2**25  # the most that one thread reads from a file at once
 
 
 class CueSets(NamedTuple):
-    """The distinct sets of known cues. Event i has set `index[i]`."""
+    """The distinct sets of known cues. Event i has set `which[i]`."""
 
     rows: Ragged  # positions in `used`, sorted, so that a set is always summed in the same order
-    index: Ints
+    which: Ints
     used: Ints  # the rows of the weights that some event needs
 
 

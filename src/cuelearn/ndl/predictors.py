@@ -71,7 +71,7 @@ def measures(
     set_of_case, lines, case_of_event = _cases(sets, side)
     own = np.append(outcomes.get_indexer(side.labels), -1)[lines.codes]
     case_starts = np.searchsorted(set_of_case, np.arange(sets.rows.n_rows + 1))
-    sets = sets._replace(index=np.repeat(set_of_case, lines.lengths))
+    sets = sets._replace(which=np.repeat(set_of_case, lines.lengths))
     job = _Job(Columns(weights), sets, case_starts, lines.starts, own, asked)
     found = _measure(job, executor)
     if "predicted" in asked:
@@ -89,7 +89,7 @@ def check_measures(columns: str | Sequence[str] | None) -> list[str]:
     """The names of the measures that `columns` asks for."""
     if columns is None:
         return list(MEASURES)
-    names = columns if pd.api.types.is_list_like(columns) else [columns]
+    names: Any = columns if pd.api.types.is_list_like(columns) else [columns]
     return [check_option("a measure", name, MEASURES) for name in names]
 
 
@@ -111,7 +111,7 @@ class _Job(NamedTuple):
     """A case is a distinct pair of a set of cues and a set of outcomes. It has a line for each."""
 
     columns: Columns
-    sets: CueSets  # its index is by line
+    sets: CueSets  # with a set for each line
     case_starts: Ints  # by set
     line_starts: Ints  # by case
     own: Ints  # by line: the outcome's column, or -1
@@ -120,7 +120,7 @@ class _Job(NamedTuple):
 
 def _cases(sets: CueSets, outcomes: Side) -> tuple[Ints, Ragged, Ints]:
     """Each case's set of cues, in rising order; its outcomes; and each event's case."""
-    pairs = sets.index.astype(np.int64) << 32 | outcomes.index
+    pairs = sets.which.astype(np.int64) << 32 | outcomes.index
     case_of_event, pairs = pd.factorize(pairs, sort=True)
     rows = outcomes.rows.take(pairs & 0xFFFFFFFF)
     # With no outcome there is still one line, whose code is past the labels.
@@ -161,7 +161,7 @@ def _measure(job: _Job, executor: Any) -> dict[str, Any]:
         summary[:, PEAK] = peak
         summary[:, DIVERSITY] += more[:, DIVERSITY]
         rival, n_above = np.maximum(rival, more_rival), n_above + more_above
-    summary, rival = summary[job.sets.index], np.repeat(rival, np.diff(job.line_starts))
+    summary, rival = summary[job.sets.which], np.repeat(rival, np.diff(job.line_starts))
     return found | {
         "diversity": summary[:, DIVERSITY],
         "support": np.where(rival > -np.inf, a - rival, np.nan),
@@ -183,7 +183,7 @@ def _of_own(job: _Job, span: range) -> tuple[Ints, Floats]:
         if here.start == here.stop:
             continue
         w, column = job.columns.read(block), own[here] - block.start
-        cues = job.sets.rows.take(job.sets.index[lines[here]])
+        cues = job.sets.rows.take(job.sets.which[lines[here]])
         line = np.repeat(np.arange(cues.n_rows), cues.lengths)
         # bincount adds in order, as the kernel does, so an outcome is never above itself.
         terms = finite(w[job.sets.used[cues.codes], column[line]])

@@ -73,7 +73,7 @@ def text_to_events(
     words, lines = _frequent(words, lines, min_count, max_words)
 
     each_word = Side(
-        words, Ragged.from_lengths(np.ones(len(words)), np.arange(len(words))), lines.codes
+        words, Ragged.from_lengths(np.ones(len(words), int), np.arange(len(words))), lines.codes
     )
     if cues == "words" and reach is not None:
         rows, has_cues = _neighbours(lines, *reach)
