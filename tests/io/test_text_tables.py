@@ -113,6 +113,12 @@ def test_text_stays_as_typed(saved):
     assert read_table(path, text=True)["x"].tolist() == ["1"] * 8
 
 
+@pytest.mark.parametrize("last", ["007", " 007", "0x7"])
+def test_codes_with_leading_zeros_are_not_numbers(saved, last):
+    table = read_table(saved("who,n\n" + "7,0\n" * 30 + f"{last},10\n"))
+    assert table.iloc[-2:].to_dict("list") == {"who": ["7", last.strip()], "n": [0, 10]}
+
+
 def test_other_columns_are_typed(saved):
     table = read_table(
         saved(

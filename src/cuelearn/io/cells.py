@@ -106,7 +106,7 @@ def _typed(column: Column) -> _Typed:
     """The first cells say which types are worth trying on the whole column."""
     sample = column[:16].to_pylist()
     if all(map(_is_whole, sample)) and (whole := _cast(column, pa.int64())) is not None:
-        return _Typed(whole)
+        return _Typed(column if _has_leading_zero(column) else whole)
     if all(map(_MATCHERS["."], sample)) and (plain := _plain(column, sample)):
         return plain
 
@@ -138,7 +138,7 @@ def _plain(column: Column, sample: list[str]) -> _Typed | None:
     """The column as numbers, if they are all written as a program writes them."""
     if all(map(_is_whole, sample)):
         if (whole := _cast(column, pa.int64())) is not None:
-            return _Typed(whole)
+            return _Typed(column if _has_leading_zero(column) else whole)
         if _all(pc.match_substring_regex(column, "^-?[0-9]+$")):
             return _Typed(column)  # identifiers this long would lose digits as floats
     if (values := _cast(column, pa.float64())) is None:
@@ -148,6 +148,14 @@ def _plain(column: Column, sample: list[str]) -> _Typed | None:
     if not pc.any(pc.match_substring(column, ".")).as_py():
         return _Typed(values)
     return _Typed(values, ".", _all(pc.match_substring_regex(column, _PATTERNS[","])))
+
+
+def _has_leading_zero(column: Column) -> bool:
+    """Whether whole numbers are really codes, like a participant `007` or a stimulus `0110`."""
+    longer = pc.greater(pc.binary_length(column), pa.scalar(1, pa.int32()))
+    return bool(
+        pc.any(longer).as_py() and pc.any(pc.and_(longer, pc.starts_with(column, "0"))).as_py()
+    )
 
 
 def _cast(column: Column, to: pa.DataType) -> Column | None:
