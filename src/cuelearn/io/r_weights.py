@@ -8,7 +8,7 @@ import xarray as xr
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.rfiles import read_r
-from cuelearn.io.tables import read_blocks, read_table
+from cuelearn.io.tables import read_table
 
 
 def read_r_weights(path: Path) -> xr.DataArray:
@@ -17,7 +17,7 @@ def read_r_weights(path: Path) -> xr.DataArray:
     The rows are the cues, unless the file itself names them as outcomes.
     """
     is_r = path.suffix.lower() in (".rds", ".rda", ".rdata")
-    frame = _r_matrix(path) if is_r else _text_matrix(path)
+    frame = _r_matrix(path) if is_r else read_table(path, row_names=True)
     for name, dtype in frame.dtypes.items():
         if dtype.kind not in "fiu" and len(frame):
             raise InputError(f"{path} is not a matrix of weights: {name!r} holds more than numbers")
@@ -38,12 +38,6 @@ def read_r_weights(path: Path) -> xr.DataArray:
             f"and the outcome {labels['outcome'][outcome]!r}"
         )
     return xr.DataArray(values, labels, ("cue", "outcome"), name="weights")
-
-
-def _text_matrix(path: Path) -> pd.DataFrame:
-    frame = read_table(path, row_names=True)
-    header = next(read_blocks(path, text=True)).column_names
-    return frame.rename_axis(header[0]) if len(header) > frame.shape[1] else frame
 
 
 def _r_matrix(path: Path) -> pd.DataFrame:

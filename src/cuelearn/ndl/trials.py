@@ -79,12 +79,11 @@ def _run(shared: tuple[Experiment, Results, float], task: tuple[Ints, int, int])
         results.history.reshape(n_steps, len(e.kept), n_columns),
     )
     W, change, largest = initial.copy(), np.empty(len(columns)), np.zeros(len(columns))
-    design: Any = e.cues, results.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
-    per_step = (len(e.cues.codes) / (len(e.cues.starts) - 1) + len(e.kept)) * (
-        1 + len(columns) / 16
-    )
-    for span in spans(low, high, per_step):
-        _learn(W, initial, change, largest, *rule, *design, *records, int(columns[0]), *span)
+    design = e.cues, results.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
+    given: list[Any] = [W, initial, change, largest, *rule, *design, *records, int(columns[0])]
+    rows_per_step = len(e.cues.codes) / (len(e.cues.starts) - 1) + len(e.kept)
+    for span in spans(low, high, rows_per_step * (1 + len(columns) / 16)):
+        _learn(*[*given, *span])
     within = largest <= DIVERGED * np.maximum(lambda_, largest_start)
     if not within.all():
         j = within.argmin()
