@@ -121,7 +121,9 @@ def main():
     ]:
         calls = [lambda f=function, r=rows: f(r) for rows in (small, large)]
         times, peaks = [best_time(call, 10)[0] for call in calls], list(map(peak_memory, calls))
-        print(f"  {work}: {times[1] / times[0]:.1f}× the time, {peaks[1] / peaks[0]:.1f}× the memory")
+        print(
+            f"  {work}: {times[1] / times[0]:.1f}× the time, {peaks[1] / peaks[0]:.1f}× the memory"
+        )
 
 
 if __name__ == "__main__":

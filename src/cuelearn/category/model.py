@@ -167,7 +167,9 @@ def draw_responses(trace: Trace, seed: int, lapse: float = 0.0) -> Trials:
         if p.shape[1]:
             asked = query == dimension
             n = n_options[asked, None]
-            total = ((1 - lapse) * p[asked] + lapse * (np.arange(p.shape[1]) < n) / n).cumsum(axis=1)
+            total = ((1 - lapse) * p[asked] + lapse * (np.arange(p.shape[1]) < n) / n).cumsum(
+                axis=1
+            )
             response[asked] = (total <= chance[asked, None] * total[:, -1:]).sum(axis=1)
     return trace.trials.with_responses(response)
 

@@ -11,6 +11,7 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
+from cuelearn.io.tables import read_table
 
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "1": 1, "false": 0, "f": 0, "no": 0, "0": 0}
 
@@ -24,6 +25,27 @@ class Coded(NamedTuple):
     answer: Ints  # its code, or -1
     response: Ints  # the participant's, or -1
     feedback: Bools
+
+    def take(self, trials: Ints) -> "Coded":
+        return Coded._make(column.take(trials, axis=0) for column in self)
+
+
+def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
+    """The table, which no later edit of the user's can reach."""
+    labels = [name for name in (*roles.learner, roles.label, roles.response) if name is not None]
+    others = [name for name in (roles.feedback, roles.queried) if name is not None]
+    needed = dict.fromkeys([*roles.dimensions, *labels, *roles.order, *others])
+    if isinstance(source, pd.DataFrame):
+        copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
+        return read_table(source, columns=needed).copy(deep=not copies_on_write)
+    # As text, so that 007 and 7, or 1.1 and 1.10, stay different learners.
+    as_text = set(labels) - {*roles.dimensions, *roles.order}
+    frame = read_table(source, columns=needed, text=as_text, encoding=encoding)
+    for name in as_text:
+        cells = frame[name].mask(frame[name].isin(["", "NA"]))
+        whole = cells.dropna().drop_duplicates().str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.0+)?")
+        frame[name] = pd.to_numeric(cells.astype(object)) if whole.all() else cells
+    return frame
 
 
 def check_ranges(continuous: Any, dimensions: tuple[str, ...]) -> dict[str, tuple[float, float]]:
@@ -74,6 +96,8 @@ def code_trials(
     answer = _own_codes(category, learner, coding)
     values[:, label] = _as_floats(answer, len(categories))
     if roles.queried is not None:
+        blank = np.append(coding.n_codes[:-1] == 0, False)[query]
+        refuse(frame[roles.queried], blank, "a dimension that has a value on some trial")
         answer = np.nan_to_num(values[np.arange(n), query], nan=-1).astype(np.int64)
     response = np.full(n, -1)
     if roles.response is not None:
@@ -82,7 +106,7 @@ def code_trials(
 
     coded = Coded(np.arange(n), values, query, answer, response, feedback)
     if (rows := _sequence(frame, roles.order, learner)) is not None:
-        coded = Coded(*(column.take(rows, axis=0) for column in coded))
+        coded = coded.take(rows)
     starts = np.concatenate([[0], np.bincount(learner, minlength=len(learners)).cumsum()])
     return coded, starts, coding
 

@@ -61,7 +61,7 @@ class Run:
             people = data.accuracies()
             measures["observed_"] = observed = np.full(len(data), np.nan)
             observed[coded.answer >= 0] = np.append(people.observed, np.nan)[people.cell]
-        columns = {}
+        columns: dict[str, Floats] = {}
         for whose, values in measures.items():
             accuracy = cell_means(cell, values, len(keys))
             columns |= {f"{whose}accuracy": accuracy, f"{whose}error": 1 - accuracy}
@@ -126,7 +126,8 @@ def simulate(
     if criterion is not None:
         criterion = check_number("criterion", criterion, 0, 1)
     trace = _trace(model, trials, seed, regressors, state)
-    drawn, columns = draw_responses(trace, seed), {}
+    drawn = draw_responses(trace, seed)
+    columns: dict[str, Any] = {}
     if criterion is not None:
         kept, reached = _until_criterion(drawn, criterion, window, block)
         drawn = drawn.keep(kept)

@@ -166,17 +166,17 @@ def _read_start(st: Mapping[str, Any], tuning: list[float], n_units: int) -> Sta
 
 
 def _matrix(st: Mapping[str, Any], key: str, n_units: int) -> Floats | None:
-    value = _scalar(st.get(key))
-    if value is None or value is np.ma.masked or (np.isscalar(value) and pd.isna(value)):
+    value = st.get(key)
+    if value is None or value is pd.NA:
         return None
     expected = (
         f"st[{key!r}] must be None, or finite numbers with a column for each of {n_units} units"
     )
     try:
-        matrix = np.array(value, np.float64, order="C", ndmin=2)
+        matrix: Floats = np.array(np.ma.array(value, float).filled(np.nan), order="C", ndmin=2)
     except (TypeError, ValueError):
         raise InputError(expected) from None
-    if not matrix.size:
+    if matrix.size <= 1 and np.isnan(matrix).all():  # R's NA
         return None
     if matrix.shape[1:] != (n_units,) or not np.isfinite(matrix).all():
         raise InputError(f"{expected}, the label's included; its shape is {matrix.shape}")

@@ -9,19 +9,15 @@ import pandas as pd
 
 from cuelearn.category.coding import Coding, Roles, find_column, key_columns, number_rows
 from cuelearn.category.curves import Curves, cell_means, read_curves
-from cuelearn.category.reading import Coded, check_ranges, code_trials
+from cuelearn.category.reading import Coded, check_ranges, code_trials, read_frame
 from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.data import Accuracies, Choices
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.model import fingerprint
-from cuelearn.io.tables import read_table
 
 T = TypeVar("T")
 Columns = str | Sequence[str]
-
-# Before pandas 3, a shallow copy would share the user's later edits.
-_DEEP = int(pd.__version__.partition(".")[0]) < 3
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -73,9 +69,7 @@ class Trials:
             raise InputError(f"dimensions and label must be different columns: {[*names, label]}")
         ranges = check_ranges({} if continuous is None else continuous, names)
         roles = Roles(names, label, who, when, response, feedback, queried, ranges)
-        needed = dict.fromkeys([*names, label, *who, *when, response, feedback, queried])
-        needed.pop(None, None)
-        table = read_table(frame, columns=list(needed), encoding=encoding).copy(deep=_DEEP)
+        table = read_frame(frame, roles, encoding)
         try:
             return cls(table, roles, *code_trials(table, roles))
         except InputError as error:
@@ -248,7 +242,7 @@ class Trials:
         )
 
     def _take(self, trials: Ints, copy: Ints, starts: Ints, coding: Coding) -> Self:
-        coded = Coded(*(column.take(trials, axis=0) for column in self.coded))
+        coded = self.coded.take(trials)
         rows, places = np.sort(coded.rows), np.argsort(np.argsort(coded.rows, kind="stable"))
         curves = None if self.curves is None else self.curves.take(trials, copy)
         frame = self.frame.iloc[rows]
@@ -258,7 +252,8 @@ class Trials:
         """The learners of each unit, and its keys."""
         names = key_columns(by)
         if names not in self._derived:
-            unit, keys = np.arange(self.n_learners), self.coding.learners
+            unit: Ints = np.arange(self.n_learners)
+            keys = self.coding.learners
             wanted = names or (self.curves.by if self.curves else ())
             constant = [name for name in wanted if self._is_constant(name)]
             if names and (varying := [name for name in names if name not in constant]):

@@ -182,7 +182,11 @@ def _inputs(trials: Trials) -> tuple[Stimuli, Layout]:
     first_asked = min(trials.derived(_queried))
     n_inputs = label + (first_asked < label and roles.label is not None)
     layout = Layout(
-        bounds.astype(np.uint32), continuous, n_inputs, first_asked, 0 if unsupervised.any() else first_asked
+        bounds.astype(np.uint32),
+        continuous,
+        n_inputs,
+        first_asked,
+        0 if unsupervised.any() else first_asked,
     )
     stimuli = Stimuli(
         table=engine.read_only(coded.values),

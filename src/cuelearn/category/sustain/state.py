@@ -67,14 +67,17 @@ class State:
                 f"to go on from this state, the trials must have the dimensions "
                 f"{list(old.dimensions)} and continuous={old.continuous}"
             )
-        if self.coding.learners.duplicated().any():
-            raise InputError("this state has the same learner twice, so it cannot be continued")
+        if self.coding.learners.duplicated().any() or trials.coding.learners.duplicated().any():
+            raise InputError("a learner who was selected twice cannot go on from a state")
         who = match_rows(trials.coding.learners, self.coding.learners)
         if (who < 0).any():
             unknown = describe_row(trials.coding.learners, int(who.argmin()))
             raise InputError(f"the state has no learner with {unknown}")
         coded, starts, coding = code_trials(trials.frame, roles, self.coding)
-        trials = dataclasses.replace(trials, coded=coded, starts=starts, coding=coding)
+        if (curves := trials.curves) is not None:
+            curves = curves._replace(cell=trials.in_table_order(curves.cell)[coded.rows])
+        trials = Trials(trials.frame, roles, coded, starts, coding, curves)
+        who = match_rows(coding.learners, self.coding.learners)
 
         start = self.collect()
         count = start.span[who, 1]
