@@ -36,6 +36,7 @@ def test_two_tables(read):
         'words,objects\n"a, b",1|2\nc,3\n',
         "My study\n\nWords;OBJECTS\r\na,b;1,2\r\n\r\nc;3\r\n",
         "trial\twords\tobjects\n1\ta\t1\n1\tb\t2\n2\tc\t3\n",
+        "trial,words,objects\n100,c,3\n09,a b,1 2\n",
     ],
 )
 def test_ways_of_typing_the_same_trials(read, text):
@@ -97,6 +98,7 @@ def test_order_files(read, tmp_path):
     (condition,) = read("1\t2\t3\r\n4\r\n\r\n", name="order.txt", objects=tmp_path / "objects.txt")
     assert condition.label == "order"
     assert (condition.words, condition.objects) == (((1, 2, 3), (4,)), ((1, 2, 3, 4), (4,)))
+    assert read("1.0 1.8E+01 007\n", name="order.txt")[0].words == ((1, 18, "007"),)
     with pytest.raises(cl.InputError, match="text among numbers"):
         read("My order\n1 2\n3 4\n", name="order.txt")
 

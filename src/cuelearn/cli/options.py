@@ -43,7 +43,7 @@ def group(description: str) -> typer.Typer:
     )
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+def with_groups(command: Any) -> Callable[..., None]:
     """Let a command take dataclasses, whose fields are options that other commands share."""
     own = inspect.signature(command).parameters
     groups: Any = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}

@@ -26,7 +26,7 @@ class Conditions:
         Path,
         Argument(
             metavar="TRAINING",
-            help="A table of condition, trial, words and objects; an order file; or XSLmodels' .rda.",
+            help="A table of condition, trial, words and objects, or one of XSLmodels' files.",
         ),
     ]
     test: Annotated[

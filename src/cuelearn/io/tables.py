@@ -56,7 +56,7 @@ def read_table(
     wanted = _wanted(columns, optional, text, row_names)
     if isinstance(source, pd.DataFrame):
         return _conform(source, wanted, "the table")
-    path, kind = _identify(source, sheet)
+    path, kind = identify(source, sheet)
     if kind in ("r", "parquet"):
         return _conform(_read_typed(path, kind, wanted, sheet), wanted, path)
     grid = grids.join(list(_read_grids(path, kind, wanted, encoding, sheet)))
@@ -87,7 +87,7 @@ def read_blocks(
     if isinstance(source, pd.DataFrame):
         yield from _frame_blocks(source, wanted, "the table")
         return
-    path, kind = _identify(source, sheet)
+    path, kind = identify(source, sheet)
     if kind == "r":
         yield from _frame_blocks(_read_typed(path, kind, wanted, sheet), wanted, path)
     elif kind == "parquet":
@@ -129,7 +129,8 @@ def _wanted(columns: Names, optional: Names, text: Names | bool, row_names: bool
     return Wanted(names(columns), names(optional), as_text, row_names)
 
 
-def _identify(source: PathLike, sheet: str | int | None) -> tuple[Path, str]:
+def identify(source: PathLike, sheet: str | int | None) -> tuple[Path, str]:
+    """A file's path and its kind: text, workbook, r or parquet."""
     try:
         path = check_input(source)
     except TypeError:

@@ -48,7 +48,8 @@ def _tuple_class(model: Any) -> Any:
     options = [field.name for field in dataclasses.fields(model) if field.name not in parameters]
     # Numba tells tuple classes apart by name, and a notebook may define a model twice.
     suffix = "" if model.__module__.startswith("cuelearn.") else id(model)
-    fields: Any = collections.namedtuple(f"{model.__name__}{suffix}", parameters + options)  # type: ignore[misc]
+    make: Any = collections.namedtuple
+    fields = make(f"{model.__name__}{suffix}", parameters + options)
     # Found as `model.Fields`, so that the cache can store it by name.
     fields.__module__, fields.__qualname__ = model.__module__, f"{model.__qualname__}.Fields"
     fields.model, model.Fields = model, fields
@@ -57,7 +58,7 @@ def _tuple_class(model: Any) -> Any:
 
 def as_tuple(model: Any) -> Any:
     """The model as a kernel takes it. `candidate` fills in the parameters."""
-    fields, n = _tuple_class(type(model)), len(model.parameters())
+    fields, n = _tuple_class(model.__class__), len(model.parameters())
     options = (getattr(model, name) for name in fields._fields[n:])
     codes = (Option(zlib.crc32(v.encode())) if isinstance(v, str) else v for v in options)
     return fields(*[0.0] * n, *codes)

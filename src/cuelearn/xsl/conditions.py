@@ -75,7 +75,7 @@ class ForcedChoice:
         for i, (word, offered, right) in enumerate(zip(words, objects, correct, strict=True)):
             if len(word) != 1 or not offered or len(right) > 1:
                 raise InputError(
-                    f"test item {i} needs one word, some alternatives and at most one correct object"
+                    f"test item {i} needs one word, alternatives and at most one correct object"
                 )
             if right and right[0] not in offered:
                 raise InputError(

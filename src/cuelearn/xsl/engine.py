@@ -200,7 +200,7 @@ def _run_conditions(shared: Any, span: tuple[int, int]) -> None:
     model, design, job, work, most = shared
     loop, fields = _evaluate, model
     if model.compiled:
-        loop, fields = _kernel(type(model)), compiling.as_tuple(model)
+        loop, fields = _kernel(model.__class__), compiling.as_tuple(model)
     at_once = job.n_sim if design.pool else int(_LARGE_CALL // (work[slice(*span)].sum() + 1)) + 1
     for first in range(0, job.n_sim, at_once):
         check_stop()

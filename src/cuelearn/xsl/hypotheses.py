@@ -18,7 +18,7 @@ def draw(objects: Ints, rng: Any) -> Any:
 
 
 @inline
-def is_among(guess: float, objects: Ints) -> Any:
+def is_among(guess: Any, objects: Ints) -> Any:
     found = False
     for i in range(len(objects)):
         found |= guess == objects[i]

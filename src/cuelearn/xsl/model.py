@@ -90,6 +90,7 @@ class WordModel(Model):
         p = (1 - lapse) * p + lapse / lengths.repeat(lengths)
         rng, below = np.random.default_rng(seed), np.append(0, np.cumsum(p))
         conditions, n_people = [], 0
+        item: Ints
         for condition, first in zip(data.conditions, data.design.first_item, strict=False):
             if condition.responses is None:
                 asked = np.flatnonzero(lengths[first : first + len(condition.item_words)])

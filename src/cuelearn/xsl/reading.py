@@ -1,17 +1,19 @@
 """Conditions from files: XSLmodels' R data and order files, or a researcher's own tables."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.tables import Source, _identify, read_rows
+from cuelearn.io.tables import Source, identify, read_rows
 from cuelearn.xsl.conditions import Condition, ForcedChoice
 from cuelearn.xsl.tables import Training, from_tables, read_training, typed
 
 _HEADINGS = {"word", "words", "object", "objects", "trial", "condition"}
+_NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?")
 
 
 def read_conditions(
@@ -35,7 +37,7 @@ def read_conditions(
             bars all do, and a table that could be read in two ways is refused.
         encoding: The encoding of text files.
     """
-    path, kind = _identify(source, None) if isinstance(source, str | os.PathLike) else (None, "")
+    path, kind = identify(source, None) if isinstance(source, str | os.PathLike) else (None, "")
     if path and kind == "r" and (stored := _read_r(path)):
         if test is not None or objects is not None:
             raise InputError(f"{path} holds whole conditions, so it takes no other file")
@@ -55,19 +57,22 @@ def _is_order(rows: list[list[str]], path: Path) -> bool:
     cells = {cell.lower() for row in rows[:100] for cell in row}
     if ".txt" in path.name.lower():
         return not cells & _HEADINGS
-    return all(cell.isdigit() for cell in cells)
+    return all(map(_NUMBER.fullmatch, cells))
 
 
 def _order(rows: list[list[str]], path: Any) -> list[list[Any]]:
     if not rows:
         raise InputError(f"{path} is empty")
-    text = [i for i, row in enumerate(rows) if not all(cell.isdigit() for cell in row)]
+    text = [i for i, row in enumerate(rows) if not all(map(_NUMBER.fullmatch, row))]
     if 0 < len(text) < len(rows) / 2:
         raise InputError(
             f"{path}, trial {text[0] + 1}: {' '.join(rows[text[0]])!r} is text among numbers. An "
             "order file has no title, header or padding; a table needs columns words and objects"
         )
-    return [[typed(cell) for cell in row] for row in rows]
+    if text:
+        return [[typed(cell) for cell in row] for row in rows]
+    # Spreadsheets and MATLAB write 18 as 18.0 or 1.8E+01.
+    return [[typed(cell) if cell.isdigit() else float(cell) for cell in row] for row in rows]
 
 
 def _read_r(path: Path) -> list[Condition]:

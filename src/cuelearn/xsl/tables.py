@@ -91,6 +91,8 @@ def read_training(source: Source, separator: str | None, encoding: str) -> Train
         numbers = list(range(len(words)))
     elif None in numbers:
         raise table.error(numbers.index(None), "trial is empty")
+    elif all(str(number).isdecimal() for number in numbers):
+        numbers = list(map(int, numbers))  # 09 is read as text
     training = {}
     for key, rows in table.groups(*keys).items():
         trials: dict[Any, list[int]] = defaultdict(list)
@@ -182,7 +184,8 @@ def _condition(
         )
     every = list(dict.fromkeys(o for trial in objects for o in trial))
     items: dict[Any, int] = {}
-    test, accuracy, responses, sizes = [], [], [], set()
+    test: list[tuple[Any, Any, Any]] = []
+    accuracy, responses, sizes = [], [], set()
     for row in rows:
         word, right, chosen = (columns[name][row] for name in ("word", "correct", "response"))
         offered = columns["alternatives"][row] or every

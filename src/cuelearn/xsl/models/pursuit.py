@@ -8,7 +8,7 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline
-from cuelearn.core.lanes import maximum, where, zeros
+from cuelearn.core.lanes import any_lane, maximum, where, zeros
 from cuelearn.core.model import parameter
 from cuelearn.core.random import uniform
 from cuelearn.xsl.hypotheses import draw, is_among
@@ -43,39 +43,39 @@ class Pursuit(WordModel):
 
     def start(self, M: Floats) -> Any:
         n_words, n_objects = M.shape
-        met, new, begun = (
-            np.zeros(n_words, np.int64),
-            np.zeros(n_words, np.int64),
-            np.zeros(1, np.int64),
-        )
-        return M, zeros(M, M.shape), met, new, begun, zeros(M, (n_objects,))
+        # A is nearly all zeros, so each row and column lists its other cells.
+        rows = np.empty((n_words, n_objects), np.uint32), np.zeros(n_words, np.int64)
+        columns = np.empty((n_objects, n_words), np.uint32), np.zeros(n_objects, np.int64)
+        new, begun = np.zeros(n_words, np.uint32), np.zeros(1, np.uint32)
+        return M, zeros(M, M.shape), rows, columns, new, begun, zeros(M, (n_objects,))
 
     def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
-        lexicon, A, met, new, begun, unclaimed = state
+        lexicon, A, rows, columns, new, begun, unclaimed = state
+        (in_row, n_row), (in_column, n_column) = rows, columns
         if len(objects) == 0:
             return
-        for w in new[: _shuffle_new(words, met, new, rng)]:
-            for i in range(len(objects)):
-                unclaimed[i] = -_largest(A[:, objects[i]])
-            choice = _argmax(unclaimed[: len(objects)], rng)
-            for i in range(len(objects)):
-                A[w, objects[i]] = where(choice == i, self.gamma, 0.0)
+        n_new = _shuffle_new(words, n_row, new, rng)
+        for w in new[:n_new]:
+            for o in objects:
+                unclaimed[o] = -_largest(A[:, o], in_column[o, : n_column[o]])
+            chosen = _argmax(unclaimed, objects, rng)
+            for o in objects:
+                A[w, o] = where(chosen == o, self.gamma, 0.0)
+                _list(rows, columns, w, o)
         for w in words:
-            if met[w]:
-                h = _argmax(A[w], rng)
+            if not is_among(w, new[:n_new]):
+                h, other = _argmax(A[w], in_row[w, : n_row[w]], rng), draw(objects, rng)
                 confirmed = is_among(h, objects)
-                rewarded, punished = (
-                    where(confirmed, h, draw(objects, rng)),
-                    where(confirmed, -1, h),
-                )
-                for o in range(A.shape[1]):
+                if any_lane(~confirmed):
+                    _list(rows, columns, w, other)
+                rewarded, punished = where(confirmed, h, other), where(confirmed, -1, h)
+                for o in in_row[w, : n_row[w]]:
                     a = where(punished == o, A[w, o] * (1 - self.gamma), A[w, o])
                     A[w, o] = where(rewarded == o, a + self.gamma * (1 - a), a)
-            met[w] = 1
         # After the first trial, only the rows that have changed can add to the lexicon.
         for i in range(len(words) if begun[0] else len(A)):
             w = words[i] if begun[0] else i
-            _enter(lexicon[w], A[w], self.lambda_, self.threshold)
+            _enter(lexicon[w], A[w], in_row[w, : n_row[w]], self.lambda_, self.threshold)
         begun[0] = 1
 
     def strengths(self, state: Any) -> Floats:
@@ -83,11 +83,25 @@ class Pursuit(WordModel):
 
 
 @inline
-def _shuffle_new(words: Ints, met: Ints, new: Ints, rng: Any) -> int:
+def _list(rows: Any, columns: Any, w: Any, o: Any) -> None:
+    """Add a cell. Rows stay sorted, so that no lane's result depends on what the others added."""
+    (in_row, n_row), (in_column, n_column) = rows, columns
+    if not is_among(o, in_row[w, : n_row[w]]):
+        i = n_row[w]
+        while i > 0 and in_row[w, i - 1] > o:
+            in_row[w, i] = in_row[w, i - 1]
+            i -= 1
+        in_row[w, i], in_column[o, n_column[o]] = o, w
+        n_row[w] += 1
+        n_column[o] += 1
+
+
+@inline
+def _shuffle_new(words: Ints, n_row: Ints, new: Ints, rng: Any) -> int:
     """Put the words not yet met into `new`, in random order, and return their number."""
     n = 0
     for w in words:
-        if not met[w]:
+        if n_row[w] == 0:
             i = int(uniform(rng) * (n + 1))
             new[n] = new[i]
             new[i] = w
@@ -96,21 +110,22 @@ def _shuffle_new(words: Ints, met: Ints, new: Ints, rng: Any) -> int:
 
 
 @inline
-def _largest(values: Floats) -> float:
-    largest = -math.inf
-    for i in range(len(values)):
-        largest = maximum(largest, values[i])
+def _largest(strengths: Floats, among: Ints) -> float:
+    largest = 0.0
+    for i in among:
+        largest = maximum(largest, strengths[i])
     return largest
 
 
 @inline
-def _argmax(values: Floats, rng: Any) -> float:
+def _argmax(values: Floats, among: Ints, rng: Any) -> float:
     """The index of the largest value, drawn at random among ties."""
-    largest, n_tied = _largest(values), 0.0
-    for i in range(len(values)):
-        n_tied += where(values[i] == largest, 1.0, 0.0)
+    largest, n_tied = -math.inf, 0.0
+    for i in among:
+        n_tied = where(values[i] > largest, 1.0, where(values[i] == largest, n_tied + 1, n_tied))
+        largest = maximum(largest, values[i])
     skip, index = uniform(rng) * n_tied, 0.0
-    for i in range(len(values)):
+    for i in among:
         tied = values[i] == largest
         index = where(tied & (skip >= 0), i, index)
         skip -= where(tied, 1.0, 0.0)
@@ -118,10 +133,12 @@ def _argmax(values: Floats, rng: Any) -> float:
 
 
 @inline
-def _enter(lexicon: Floats, A: Floats, lambda_: float, threshold: float) -> None:
+def _enter(lexicon: Floats, A: Floats, listed: Ints, lambda_: float, threshold: float) -> None:
     total = 0.0
-    for o in range(len(A)):
+    for o in listed:
         total += A[o]
     needed = threshold * (total + len(A) * lambda_)
-    for o in range(len(A)):
+    zeros_enter = any_lane(lambda_ > needed)
+    for i in range(len(A) if zeros_enter else len(listed)):
+        o = i if zeros_enter else listed[i]
         lexicon[o] = where(A[o] + lambda_ > needed, 1.0, lexicon[o])
