@@ -3,12 +3,14 @@
     python -m benchmarks.cluster_learn
 
 Both workers share this machine's disk. The first row writes 0.6 GB, and measures how learning
-spreads. The second writes 4.5 GB for half as much learning, and shows what that disk costs.
+spreads. The second writes 4.5 GB for about as much learning, and shows what that disk costs.
+The scheduler shares the workers' cores too, so Dask's sampling profiler is off for both sides.
 """
 
 import shutil
 import time
 
+import dask
 import distributed
 import numpy as np
 
@@ -17,10 +19,11 @@ from benchmarks.pyndl_peer import corpus_events, scratch
 from cuelearn import ndl
 
 
-def _time(n_workers, events, epochs, repeats=2):
+def _time(n_workers, events, epochs, repeats=3):
     """The shortest time, and every 61st row of the weights, which is one from each block."""
     out, seconds = scratch("cluster.zarr"), []
     with (
+        dask.config.set({"distributed.worker.profile.enabled": False}),
         distributed.LocalCluster(
             n_workers=n_workers,
             threads_per_worker=1,
@@ -50,7 +53,7 @@ def _compare(n_events, epochs, target):
 
 
 def learn_on_two_workers():
-    _compare(100_000, 30, 1.7)
+    _compare(100_000, 20, 1.7)
 
 
 def learn_on_two_workers_and_one_disk():
