@@ -82,8 +82,8 @@ def _run(shared: tuple[Experiment, Results, float], task: tuple[Ints, int, int])
     design = e.cues, results.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
     given: list[Any] = [W, initial, change, largest, *rule, *design, *records, int(columns[0])]
     rows_per_step = len(e.cues.codes) / (len(e.cues.starts) - 1) + len(e.kept)
-    for start, stop in spans(low, high, rows_per_step * (1 + len(columns) / 16)):
-        _learn(*given, start=start, stop=stop)
+    for span in spans(low, high, rows_per_step * (1 + len(columns) / 16)):
+        _learn(*given, *span)  # type: ignore[arg-type, call-arg]
     within = largest <= DIVERGED * np.maximum(lambda_, largest_start)
     if not within.all():
         j = within.argmin()
