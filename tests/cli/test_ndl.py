@@ -79,6 +79,9 @@ def test_options_are_recorded_and_plots_are_drawn(capsys):
     Path("new.csv").write_bytes("Cues\na_é\na\n".encode("cp1252"))
     assert run("activations new.csv w.nc -o a.nc --unique --encoding cp1252 --plot a.png") == 0
     assert cl.load("a.nc").shape == (1, 3)
+    assert run("activations e.csv w.nc -o a.zarr") == 0
+    expected = ndl.estimate_activations("e.csv", weights).activation_matrix
+    np.testing.assert_array_equal(cl.load("a.zarr"), expected)
     assert "lacks 1 of the 2 cues: é" in capsys.readouterr().err
     assert Path("a.png").read_bytes().startswith(b"\x89PNG")
 

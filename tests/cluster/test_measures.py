@@ -37,6 +37,10 @@ def test_the_client_neither_reads_nor_sends_a_store(client, problem, monkeypatch
     expected = ndl.measures(events, store)
     monkeypatch.setattr(type(store.variable._data.array), "_read", None)  # in this process only
     pd.testing.assert_frame_equal(ndl.measures(events, store, executor=client), expected)
+    out = path.with_name("a.zarr")
+    found = ndl.estimate_activations(events, store, out=out, executor=client).activation_matrix
+    monkeypatch.undo()
+    np.testing.assert_array_equal(found, ndl.estimate_activations(events, store).activation_matrix)
 
 
 def test_an_error_on_a_worker_is_the_local_one(client, problem):

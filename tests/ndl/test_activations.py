@@ -7,6 +7,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import ndl
+from cuelearn.ndl import activations
 from cuelearn.ndl.weights import label_weights
 from tests.cases import reference
 from tests.ndl.measures_oracle import plain_activations, random_problem
@@ -36,6 +37,27 @@ def test_equals_the_oracle(size, attrs):
         np.testing.assert_array_equal(matrix(events, form), expected)
     with ThreadPoolExecutor(2) as executor:
         np.testing.assert_array_equal(matrix(events, weights, executor=executor), expected)
+
+
+@pytest.mark.parametrize("size", [(0, 4, 3), (3, 4, 0), (9, 4, 3), (43, 30, 1031)])
+def test_to_a_store(size, tmp_path, monkeypatch):
+    monkeypatch.setattr(activations, "CHUNK_VALUES", 2000)
+    monkeypatch.setattr(activations, "_CHUNKS_PER_TASK", 4)
+    events, weights = random_problem(*size)
+    found = matrix(events, weights, out=tmp_path / "a.zarr")
+    np.testing.assert_array_equal(found, plain_activations(events, weights))
+    assert found.outcome.values.tolist() == weights.outcome.values.tolist()
+
+
+def test_a_failure_spares_an_earlier_store(tmp_path):
+    weights, out = label_weights(np.ones((1, 1)), ["a"], ["x"]), tmp_path / "a.zarr"
+    matrix(["a"], weights, out=out)
+    with pytest.raises(cl.InputError, match="missing or infinite"):
+        matrix(["a"], weights * np.nan, out=out)
+    with pytest.raises(cl.InputError, match="unique"):
+        matrix(["a"], weights, unique=True, out=out)
+    assert cl.load(out).values.tolist() == [[1]]
+    assert list(tmp_path.iterdir()) == [out]
 
 
 def test_the_order_of_cues_changes_no_bit():

@@ -1,5 +1,6 @@
 """`cuelearn ndl`."""
 
+import contextlib
 import functools
 import logging
 from collections.abc import Callable
@@ -137,7 +138,7 @@ def learn(
     _check_recorded(output, keep_duplicates)
     if alpha is not None and alphas is not None:
         raise InputError("give --alpha or --alphas, not both")
-    store = output if output is not None and output.suffix.lower() == ".zarr" else None
+    store = _store(output)
     with executor_at(scheduler) as executor, stop_at_once():
         salience: Any = 0.1 if alpha is None else alpha
         if alphas is not None:
@@ -201,15 +202,20 @@ def activations(
 ) -> None:
     """Compute the activation of every outcome in every event.
 
+    A .zarr store, read or written, may be larger than memory.
+
     \b
     Example:
       cuelearn ndl activations words.csv weights.nc -o activations.csv
     """
     _check_outputs(output, plot, events, weights)
-    with executor_at(scheduler) as executor, stop_at_once():
+    store = None if unique else _store(output)
+    # A store that is cut short has a draft to remove.
+    with executor_at(scheduler) as executor, contextlib.nullcontext() if store else stop_at_once():
         read, matrix = _read(events, weights, encoding)
-        found = ndl.estimate_activations(read, matrix, unique, executor=executor)
-    _write_matrix(found.activation_matrix, output)
+        found = ndl.estimate_activations(read, matrix, unique, out=store, executor=executor)
+    if store is None:
+        _write_matrix(found.activation_matrix, output)
     _draw(found.activation_matrix, plot)
 
 
@@ -268,6 +274,10 @@ def _read(events: Path, weights: Path, encoding: str) -> tuple[Any, Any]:
                 + ", ".join(new[:5] + ["..."] * (len(new) > 5))
             )
     return read, matrix
+
+
+def _store(path: Path | None) -> Path | None:
+    return path if path is not None and path.suffix.lower() == ".zarr" else None
 
 
 def _is_matrix(path: Path | None) -> bool:

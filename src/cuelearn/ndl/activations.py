@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import os
+import uuid
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,8 +14,10 @@ import pyarrow as pa
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
+from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks, n_workers
+from cuelearn.io.storage import CHUNK_VALUES, check_matrix_path, is_store, load
 from cuelearn.ndl.matching import Columns, CueSets, match_cues, members, unknown_labels
 from cuelearn.ndl.reading import EventSource, read_events
 from cuelearn.ndl.summing import activate, over_sets
@@ -22,6 +27,7 @@ if TYPE_CHECKING:
     import xarray as xr
 
 _PAGE, _SLAB = 512, 2**22  # numbers
+_CHUNKS_PER_TASK = 64
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -47,7 +53,12 @@ class Activations:
 
 
 def estimate_activations(
-    events: EventSource, weights: Any, unique: bool = False, *, executor: Any = None
+    events: EventSource,
+    weights: Any,
+    unique: bool = False,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    executor: Any = None,
 ) -> Activations:
     """The activation of every outcome in every event: the sum of the weights of its cues.
 
@@ -58,29 +69,76 @@ def estimate_activations(
         events: Anything that `read_events` takes. Outcomes and frequencies may be absent.
         weights: A labelled matrix, or the path of one. A Zarr store is read a block at a time.
         unique: Keep only the first of each group of identical rows.
-        executor: A Dask client or other executor. Its workers read a store themselves.
+        out: A `.zarr` store for a result that may be larger than memory. It stays on disk.
+        executor: A Dask client or other executor. Its workers read and write stores themselves.
     """
     import xarray as xr
 
+    path = None if out is None else _check_store(out, unique)
     weights = check_weights(weights)
     events = read_events(events, require_outcomes=False)
     sets, columns = match_cues(events.cue_side, weights), Columns(weights)
     kept = _firsts(sets.which) if unique else np.arange(len(events))
-    check_memory(
-        f"the activations of {len(kept):,} events for {columns.n_outcomes:,} outcomes",
-        8.0 * len(kept) * columns.n_outcomes * (3 if unique else 1),
-        "use ndl.measures, which never holds them all, or take fewer events or outcomes",
-    )
-    values = _activations(columns, sets, sets.which[kept], executor)
+    if path is None:
+        check_memory(
+            f"the activations of {len(kept):,} events for {columns.n_outcomes:,} outcomes",
+            8.0 * len(kept) * columns.n_outcomes * (3 if unique else 1),
+            "write them to a .zarr store, or use ndl.measures, which never holds them all",
+        )
+        values = _activations(columns, sets, sets.which[kept], executor)
+    else:
+        values = np.broadcast_to(0.0, (len(kept), columns.n_outcomes))  # only its shape is used
     if unique:  # different cues can have the same sum
         distinct = _firsts(_row_groups(values))
-        values, kept = (values[distinct], kept[distinct])
+        values, kept = values[distinct], kept[distinct]
     outcomes = weights.indexes["outcome"]
     matrix = xr.DataArray(
         values, {"event": kept, "outcome": outcomes}, ("event", "outcome"), "activation"
     )
+    if path is not None:
+        matrix = _to_store(columns, sets, matrix, path, executor)
     new_cues = unknown_labels(events.cue_side, weights.indexes["cue"])
     return Activations(matrix, new_cues, unknown_labels(events.outcome_side, outcomes))
+
+
+def _check_store(out: str | os.PathLike[str], unique: bool) -> Path:
+    if not is_store(Path(out)):
+        raise InputError(f"out must end in .zarr, not {out}; for other formats, save the result")
+    if unique:
+        raise InputError("unique compares whole rows in memory, so it cannot go with out")
+    return check_matrix_path(out)
+
+
+def _to_store(
+    columns: Columns, sets: CueSets, like: xr.DataArray, path: Path, executor: Any
+) -> xr.DataArray:
+    from cuelearn.io.zarr_store import Draft
+
+    width = max(1, min(columns.chunk, columns.n_outcomes, CHUNK_VALUES))
+    height = CHUNK_VALUES // width
+    band = height * _CHUNKS_PER_TASK
+    parts = [
+        (slice(i, i + band), range(columns.n_outcomes)[j : j + width])
+        for j in range(0, columns.n_outcomes, width)
+        for i in range(0, len(like), band)
+    ]
+    draft = Draft.begin(path, like, like.dtype, (height, width), uuid.uuid4().hex)
+    try:
+        map_tasks(_write, (columns, sets, draft), parts, executor=executor, label="activations")
+        draft.finish()
+    except BaseException:
+        draft.discard()
+        raise
+    return load(path)
+
+
+def _write(shared: tuple[Columns, CueSets, Any], part: tuple[slice, range]) -> None:
+    (columns, sets, draft), (events, span) = shared, part
+    which, needed = pd.factorize(sets.which[events])
+    out = np.empty((len(which), len(span)))
+    sets = sets._replace(rows=sets.rows.take(needed))
+    _fill(columns, sets, span, members(which, len(needed)), out, span.start)
+    draft.write(events.start, span.start, out)
 
 
 def _activations(columns: Columns, sets: CueSets, index: Ints, executor: Any) -> Floats:

@@ -23,8 +23,8 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks, progress
 
-# XᵀX is scaled to a unit diagonal. In lexicons, true pivots are above 1e-6 and false ones below
-# 1e-13.
+# XᵀX is scaled to a unit diagonal. In a lexicon of 5,000 words, true pivots are then above 1e-3 and
+# rounding errors near 1e-15.
 _SMALLEST_PIVOT = 1e-10
 # Errors, relative to the largest weight: one that is not worth refining, and one that is refused.
 _EXACT, _WRONG = 1e-10, 1e-6
