@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Ints
+from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.errors import InputError
 
 Label = int | float | str
@@ -42,6 +42,10 @@ class Ragged(NamedTuple):
 
     def row(self, i: int) -> Ints:
         return self.codes[self.starts[i] : self.starts[i + 1]]
+
+    def where(self, kept: Bools) -> Self:
+        """The same rows, with only the entries of `codes` that are kept."""
+        return type(self)(np.concatenate([[0], np.cumsum(kept)])[self.starts], self.codes[kept])
 
     def take(self, rows: Ints) -> Self:
         """The given rows, in the given order."""
