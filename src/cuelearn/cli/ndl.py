@@ -11,8 +11,9 @@ from typer import Argument, Option
 
 import cuelearn as cl
 from cuelearn import ndl
+from cuelearn.cli.guards import check_distinct, check_outputs, stop_at_once
 from cuelearn.cli.options import Encoding, Output, Plot, Scheduler, Seed, executor_at, group, names
-from cuelearn.cli.process import quick_start, stop_at_once
+from cuelearn.cli.process import quick_start
 from cuelearn.core.errors import InputError
 
 app = group("Naive discriminative learning.")
@@ -85,7 +86,7 @@ def events(
     from cuelearn.ndl.writing import check_events_path
 
     check_events_path(output)
-    _check_distinct(output, text)
+    check_distinct(output, text)
     reach: Any = window if window in (None, "line") else _integers("--window", window)
     with stop_at_once():
         made = ndl.text_to_events(
@@ -134,7 +135,7 @@ def learn(
     Example:
       cuelearn ndl learn events.tab.gz -o weights.nc --alpha 0.1 --betas 0.1 0.1
     """
-    _check_outputs(output, plot, events, alphas)
+    _check_matrix_outputs(output, plot, events, alphas)
     _check_recorded(output, keep_duplicates)
     if alpha is not None and alphas is not None:
         raise InputError("give --alpha or --alphas, not both")
@@ -181,7 +182,7 @@ def weights(
     Example:
       cuelearn ndl weights lexicon.csv -o weights.nc --plot weights.png
     """
-    _check_outputs(output, plot, events)
+    _check_matrix_outputs(output, plot, events)
     _check_recorded(output, add_background or keep_duplicates)
     with stop_at_once():
         read = ndl.read_events(events, encoding=encoding)
@@ -208,7 +209,7 @@ def activations(
     Example:
       cuelearn ndl activations words.csv weights.nc -o activations.csv
     """
-    _check_outputs(output, plot, events, weights)
+    _check_matrix_outputs(output, plot, events, weights)
     store = None if unique else _store(output)
     # A store that is cut short has a draft to remove.
     with executor_at(scheduler) as executor, contextlib.nullcontext() if store else stop_at_once():
@@ -241,11 +242,9 @@ def measures(
     Example:
       cuelearn ndl measures words.csv weights.nc -o measures.csv --columns activation,prior
     """
-    from cuelearn.io.writing import check_table_path
     from cuelearn.ndl.predictors import check_measures
 
-    check_table_path(output)
-    _check_distinct(output, events, weights)
+    check_outputs([output], None, events, weights)
     asked = check_measures(None if columns is None else names(columns))
     with executor_at(scheduler) as executor, stop_at_once():
         table = ndl.measures(*_read(events, weights, encoding), asked, executor=executor)
@@ -284,13 +283,7 @@ def _is_matrix(path: Path | None) -> bool:
     return path is not None and path.suffix.lower() in (".nc", ".zarr")
 
 
-def _check_distinct(output: Path | None, *inputs: Path | None) -> None:
-    for given in inputs:
-        if output and given and output.exists() and given.exists() and output.samefile(given):
-            raise InputError(f"cannot write {output}: it is also an input")
-
-
-def _check_outputs(output: Path | None, plot: Path | None, *inputs: Path | None) -> None:
+def _check_matrix_outputs(output: Path | None, plot: Path | None, *inputs: Path | None) -> None:
     from cuelearn.io.atomic import check_output
     from cuelearn.io.storage import check_matrix_path
     from cuelearn.io.writing import check_table_path
@@ -303,9 +296,8 @@ def _check_outputs(output: Path | None, plot: Path | None, *inputs: Path | None)
             check_table_path(output)
         except InputError as error:
             raise InputError(f"{error}; a matrix's may also end in .nc or .zarr") from None
-    _check_distinct(output, *inputs)
-    if plot is not None:
-        cl.plot.check_figure_path(plot)
+    check_distinct(output, *inputs)
+    check_outputs([], plot)
 
 
 def _check_recorded(output: Path | None, own_coding: bool) -> None:

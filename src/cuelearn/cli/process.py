@@ -3,9 +3,7 @@
 import atexit
 import contextlib
 import gc
-import signal
 import sys
-import threading
 from collections.abc import Iterator
 
 
@@ -27,20 +25,3 @@ def quick_start(needs_dask: bool) -> Iterator[None]:
         gc.set_threshold(*thresholds)
         if not needs_dask:
             del sys.modules["dask"]
-
-
-@contextlib.contextmanager
-def stop_at_once() -> Iterator[None]:
-    """Let Ctrl-C end the process, for work that has nothing to clean up.
-
-    Python hears a signal only between calls, and one call to LAPACK can take minutes.
-    """
-    in_main = threading.current_thread() is threading.main_thread()
-    if not in_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
-        yield
-        return
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, signal.default_int_handler)

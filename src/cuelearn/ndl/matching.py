@@ -39,9 +39,8 @@ def match_cues(cues: Side, weights: xr.DataArray) -> CueSets:
     background = background[background >= 0]
     place[np.isin(place, background)] = -1  # once only, even where it is written out
     used = np.union1d(place[place >= 0], background)
-    kept = (place >= 0)[cues.rows.codes]
-    starts = np.concatenate([[0], np.cumsum(kept)])[cues.rows.starts]
-    codes = np.searchsorted(used, place).astype(np.uint32)[cues.rows.codes[kept]]
+    starts, codes = cues.rows.where((place >= 0)[cues.rows.codes])
+    codes = np.searchsorted(used, place).astype(np.uint32)[codes]
     if len(background):
         codes = np.insert(codes, starts[1:], np.searchsorted(used, background[0]))
         starts += np.arange(len(starts))

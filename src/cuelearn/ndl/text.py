@@ -154,17 +154,13 @@ def _read_words(
             flat = pc.utf8_trim(pieces.values, _JOINERS)
             is_word = pc.match_substring_regex(flat, r"[\pL\pN]").to_numpy(zero_copy_only=False)
             in_runs = Ragged(pieces.offsets.to_numpy(), np.arange(len(flat)) + sum(map(len, found)))
-            words = _only(in_runs, is_word).take(coded.indices.to_numpy())
+            words = in_runs.where(is_word).take(coded.indices.to_numpy())
             parts.append(Ragged(words.starts[runs.offsets.to_numpy()], words.codes))
             found.append(flat)
             advance(len(words.codes))
     codes, labels = code_labels(pd.arrays.ArrowExtensionArray(pa.concat_arrays(found)))
     lines = Ragged.join(parts)
     return pd.Index(labels.tolist()), Ragged(lines.starts, codes.astype(np.uint32)[lines.codes])
-
-
-def _only(rows: Ragged, kept: Any) -> Ragged:
-    return Ragged(np.concatenate([[0], np.cumsum(kept)])[rows.starts], rows.codes[kept])
 
 
 def _frequent(
@@ -175,7 +171,7 @@ def _frequent(
     if max_words is not None:  # of equally frequent words, the first in the alphabet stay
         kept[np.argsort(-counts, kind="stable")[max_words:]] = False
     if counts[~kept].any():
-        lines = _only(lines, kept[lines.codes])
+        lines = lines.where(kept[lines.codes])
     return words[kept], Ragged(lines.starts, (np.cumsum(kept) - 1).astype(np.uint32)[lines.codes])
 
 
