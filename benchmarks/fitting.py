@@ -1,4 +1,4 @@
-"""A whole fit of SUSTAIN beside catlearn, recovery, and a sweep's memory.
+"""Whole fits of SUSTAIN, beside catlearn; recovery; and a sweep's memory.
 
 python -m benchmarks.fitting
 """
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 import cuelearn as cl
+from benchmarks.category import TABLE, read, with_labels
 from benchmarks.harness import best_time, public, report, run_r
 from benchmarks.xsl import random_candidates
 from cuelearn import category, xsl
@@ -59,6 +60,18 @@ def whole_fit():
     report(f"`fit`, one set of parameters for them ({n:,} runs)", seconds, each and each * n, 1500)
 
 
+def learning_curves():
+    """The published parameters' loss of 0.0627 is for catlearn's trial orders."""
+    table = with_labels(cl.read_table(public(TABLE))).rename(
+        columns={"cond": "type", "blk": "block"}
+    )
+    trials = read(table).with_curves(cl.datasets.load("nosof94"), ["type", "block"], error="error")
+    start = time.perf_counter()
+    best = cl.fit(category.Sustain(), trials, restarts=2, tol=0.01)
+    print(f"\nnosof94, 600 learners, in {time.perf_counter() - start:.0f} s: {best}")
+    assert best.loss <= cl.fit(category.Sustain(), trials, free=[]).loss
+
+
 def recovery():
     start = time.perf_counter()
     found = cl.recover(category.Sustain(), category.studies.shepard(17), n=100)
@@ -81,5 +94,6 @@ def sweep_memory():
 
 if __name__ == "__main__":
     whole_fit()
+    learning_curves()
     recovery()
     sweep_memory()

@@ -46,6 +46,12 @@ def test_the_peers_files_open_as_cue_by_outcome(weights, name):
     assert found.dims == ("cue", "outcome") and found.values.flags.c_contiguous
 
 
+@pytest.mark.parametrize("name", ["w.csv", "w.tsv.gz", "w.parquet", "w.xlsx"])
+def test_weights_written_as_a_table_come_back(weights, name, tmp_path):
+    cl.write_table(weights.to_pandas(), tmp_path / name)
+    xr.testing.assert_equal(cl.load(tmp_path / name), weights)
+
+
 def test_a_csv_file_that_names_its_rows_as_outcomes(weights, tmp_path):
     weights.rename(cue="cues", outcome="outcomes").T.to_pandas().to_csv(tmp_path / "w.csv")
     xr.testing.assert_equal(cl.load(tmp_path / "w.csv"), weights)
@@ -179,6 +185,7 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
     newer.write_text(json.dumps(group | {"attributes": {"cuelearn_format": 2}}))
     (shutil.copytree(STORED / "version1.zarr", folder / "bare.zarr") / "cue/c/0").unlink()
     (folder / "text.csv").write_text(",x\na,high\n")
+    (folder / "blank.csv").write_text("")
     (folder / "hole.csv").write_text(",x,y\na,1,NA\nb,1,2\n")
     (folder / "twice.csv").write_text(",x\na,1\na,2\n")
     for name, message in {
@@ -188,6 +195,7 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
         "newer.zarr": "format version 2",
         "bare.zarr": "lost its cue labels",
         "text.csv": "more than numbers",
+        "blank.csv": "is empty",
         "hole.csv": "no weight for the cue 'a' and the outcome 'y'",
         "twice.csv": "'a' twice",
         "none.zarr": "does not exist",

@@ -87,23 +87,8 @@ class Table:
         if result.trials["p_correct"].isna().all():
             return cl.plot.clusters(result)
         if by := names(self.curve_by):
-            curves = result.curve(by)
-        else:
-            curves, by = _by_trial(result), ["trial"]
-        people = None
-        if "observed_error" in curves:
-            people = curves.assign(error=curves["observed_error"])
-        return cl.plot.learning_curves(curves, people, x=by[-1], by=by[:-1] or None)
-
-
-def _by_trial(result: Any) -> Any:
-    """The model's error on each trial, numbered within its learner."""
-    import numpy as np
-    import pandas as pd
-
-    trials = result.data
-    number = trials.in_table_order(np.arange(len(trials)) - trials.starts[trials.learner] + 1)
-    return pd.DataFrame({"trial": number, "error": 1 - result.trials["p_correct"].to_numpy()})
+            return cl.plot.learning_curves(result, x=by[-1], by=by[:-1] or None)
+        return cl.plot.learning_curves(result, x=None)
 
 
 @app.command()

@@ -1,9 +1,7 @@
 """`cuelearn ndl`."""
 
 import contextlib
-import functools
 import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,7 +11,6 @@ import cuelearn as cl
 from cuelearn import ndl
 from cuelearn.cli.guards import check_distinct, check_outputs, stop_at_once
 from cuelearn.cli.options import Encoding, Output, Plot, Scheduler, Seed, executor_at, group, names
-from cuelearn.cli.process import quick_start
 from cuelearn.core.errors import InputError
 
 app = group("Naive discriminative learning.")
@@ -42,16 +39,7 @@ KeepDuplicates = Annotated[
 Float32 = Annotated[bool, Option("--float32", help="Save at half the size, with 7 digits.")]
 
 
-def _command(function: Callable[..., None]) -> Callable[..., None]:
-    @functools.wraps(function)
-    def run(**options: Any) -> None:
-        with quick_start(needs_dask=options.get("scheduler") is not None):
-            function(**options)
-
-    return app.command()(run)
-
-
-@_command
+@app.command()
 def events(
     text: Annotated[Path, Argument(metavar="TEXT", help="A text file, which may be compressed.")],
     output: Annotated[
@@ -104,7 +92,7 @@ def events(
     ndl.write_events(made, output)
 
 
-@_command
+@app.command()
 def learn(
     events: EventFile,
     output: MatrixOutput = None,
@@ -164,7 +152,7 @@ def learn(
     _draw(learnt, plot)
 
 
-@_command
+@app.command()
 def weights(
     events: EventFile,
     output: MatrixOutput = None,
@@ -191,7 +179,7 @@ def weights(
     _draw(found, plot)
 
 
-@_command
+@app.command()
 def activations(
     events: EventFile,
     weights: WeightFile,
@@ -220,7 +208,7 @@ def activations(
     _draw(found.activation_matrix, plot)
 
 
-@_command
+@app.command()
 def measures(
     events: EventFile,
     weights: WeightFile,

@@ -18,6 +18,8 @@ def read_r_weights(path: Path) -> xr.DataArray:
     """
     is_r = path.suffix.lower() in (".rds", ".rda", ".rdata")
     frame = _r_matrix(path) if is_r else read_table(path, row_names=True)
+    if not is_r and frame.shape == (0, 0):
+        raise InputError(f"{path} is empty")
     for name, dtype in frame.dtypes.items():
         if dtype.kind not in "fiu" and len(frame):
             raise InputError(f"{path} is not a matrix of weights: {name!r} holds more than numbers")

@@ -46,7 +46,7 @@ def read_table(
             numbers or Booleans if all their cells are, and their empty and `NA` cells are missing.
         encoding: The encoding of a text file.
         sheet: The sheet of a workbook, by name or position from 0, or the object in an R file.
-        row_names: Take the first column of a text file or workbook as the index, exactly as
+        row_names: Take the first column as the index (an R file has its own), exactly as
             typed, as for a matrix. Otherwise a first column with no name is the index if it holds
             text, and is dropped if it holds row numbers.
 
@@ -58,7 +58,10 @@ def read_table(
         return _conform(source, wanted, "the table")
     path, kind = identify(source, sheet)
     if kind in ("r", "parquet"):
-        return _conform(_read_typed(path, kind, wanted, sheet), wanted, path)
+        frame = _conform(_read_typed(path, kind, wanted, sheet), wanted, path)
+        if row_names and kind == "parquet" and isinstance(frame.index, pd.RangeIndex):
+            return frame.set_index(frame.columns[:1].tolist())
+        return frame
     grid = grids.join(list(_read_grids(path, kind, wanted, encoding, sheet)))
     table, index = grids.to_table(grid, wanted)
     frame = _to_frame(table)

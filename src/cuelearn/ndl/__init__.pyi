@@ -4,10 +4,10 @@ from .classifier import Classifier as Classifier
 from .coding import ortho_coding as ortho_coding
 from .equilibrium import estimate_weights as estimate_weights
 from .events import Events as Events
-from .reading import read_events as read_events
 from .incremental import learn as learn
 from .predictors import measures as measures
 from .predictors import strongest_cues as strongest_cues
+from .reading import read_events as read_events
 from .text import text_to_events as text_to_events
 from .tracing import trace as trace
 from .vectors import widrow_hoff as widrow_hoff

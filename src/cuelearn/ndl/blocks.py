@@ -15,8 +15,8 @@ from cuelearn.core.errors import DivergenceError
 from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.io.storage import CHUNK_VALUES
 from cuelearn.ndl import backward, forward
-from cuelearn.ndl.earlier import in_store
 from cuelearn.ndl.lessons import Lessons, tile_width
+from cuelearn.ndl.weights import in_store
 
 if TYPE_CHECKING:
     import xarray as xr

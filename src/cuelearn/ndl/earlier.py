@@ -12,6 +12,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
+from cuelearn.ndl.weights import in_store
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -73,11 +74,6 @@ class Earlier:
         weights = np.zeros((n_cues, len(places)))
         weights[np.ix_(self.rows, np.flatnonzero(places >= 0))] = values[:, places[places >= 0]]
         return weights
-
-
-def in_store(values: xr.Variable) -> bool:
-    """Whether the values have yet to be read."""
-    return not values._in_memory  # xarray has no public test for its own lazy arrays
 
 
 def united(labels: pd.Index, others: Any) -> pd.Index:

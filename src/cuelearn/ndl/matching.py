@@ -13,7 +13,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
 from cuelearn.ndl.events import Side
-from cuelearn.ndl.weights import BACKGROUND
+from cuelearn.ndl.weights import BACKGROUND, in_store
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -69,7 +69,7 @@ class Columns:
 
     def __init__(self, weights: xr.DataArray) -> None:
         self.n_cues, self.n_outcomes = weights.shape
-        self.on_disk = not weights.variable._in_memory  # xarray has no public way to ask
+        self.on_disk = in_store(weights.variable)
         self.source: Any = weights.variable if self.on_disk else weights.to_numpy()
         chunks = weights.encoding.get("preferred_chunks", {}) if self.on_disk else {}
         self.chunk = chunks.get("outcome", _TILE)

@@ -37,6 +37,11 @@ def label_index(labels: Any) -> pd.Index:
     return pd.Index(labels, dtype=object).rename(None)
 
 
+def in_store(values: xr.Variable) -> bool:
+    """Whether the values have yet to be read."""
+    return not values._in_memory  # xarray has no public test for its own lazy arrays
+
+
 def check_weights(weights: Any) -> xr.DataArray:
     """Return a user's weights as a (cue, outcome) matrix with distinct text labels.
 

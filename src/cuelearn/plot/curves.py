@@ -12,7 +12,7 @@ from matplotlib.patheffects import withStroke
 
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
-from cuelearn.plot.inputs import By, groups, names_of, numbers, table
+from cuelearn.plot.inputs import By, groups, names_of, numbered, numbers, table
 
 _PEOPLE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1, "markerfacecolor": "white"}
 
@@ -21,7 +21,7 @@ def learning_curves(
     model_curves: Any,
     people: Any = None,
     *,
-    x: str = "block",
+    x: str | None = "block",
     y: str = "error",
     by: By = None,
     ax: Axes | None = None,
@@ -36,11 +36,13 @@ def learning_curves(
             is taken to be 1 − `p_correct`.
         people: A table with the same columns. The default is the run's own curves or responses, or
             a column such as `observed_error`, if there is one.
-        x: The column for the horizontal axis.
+        x: The column for the horizontal axis. None counts each learner's trials.
         y: The column for the vertical axis.
         by: The column, or columns, that tell the curves apart.
         ax: The axes to draw on.
     """
+    if x is None:
+        model_curves, x = numbered(model_curves, x)
     if hasattr(model_curves, "curve") and y in ("error", "accuracy"):
         model_curves = model_curves.curve([*names_of(by), x])
     if people is None and f"observed_{y}" in getattr(model_curves, "columns", ()):

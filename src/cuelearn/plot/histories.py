@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
 from cuelearn.plot.curves import faint_lines, learning_curves, line
-from cuelearn.plot.inputs import By, held, numbers, table
+from cuelearn.plot.inputs import By, held, numbered, numbers
 
 _MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
 
@@ -63,7 +63,7 @@ def attention(run: Any, *, x: str | None = None, ax: Axes | None = None) -> Axes
             table, is its column `trial`.
         ax: The axes to draw on.
     """
-    frame, x = _numbered(run, x)
+    frame, x = numbered(run, x)
     names = [name for name in frame.columns if str(name).startswith("attention_")]
     shares = {n.removeprefix("attention_"): numbers(frame[n], n) for n in names}
     shares.pop("entropy", None)
@@ -84,21 +84,12 @@ def clusters(run: Any, *, x: str | None = None, by: By = None, ax: Axes | None =
         by: The column, or columns, that tell the curves apart, as for `learning_curves`.
         ax: The axes to draw on.
     """
-    frame, x = _numbered(run, x)
+    frame, x = numbered(run, x)
     ax = learning_curves(frame, x=x, y="n_clusters", by=by, ax=ax)
     ax.set_ylim(bottom=0)
     style.whole_ticks(ax.yaxis)
     style.name_axes(ax, x, "clusters")
     return ax
-
-
-def _numbered(run: Any, x: str | None) -> tuple[pd.DataFrame, str]:
-    """The table of trials, and the name of its column for the horizontal axis."""
-    if x is None and hasattr(getattr(run, "data", None), "in_table_order"):
-        learner = run.data.learner  # a learner's trials are together here, and in order
-        count = np.arange(len(learner)) - np.searchsorted(learner, learner) + 1
-        return run.trials.assign(trial=run.data.in_table_order(count)), "trial"
-    return table(run, [x or "trial"]), x or "trial"
 
 
 def _as_array(frame: pd.DataFrame) -> Any:

@@ -50,3 +50,12 @@ def groups(frame: pd.DataFrame, by: By) -> dict[tuple[str, ...], pd.DataFrame]:
         return {(): frame}
     found = frame.groupby(names, observed=True, dropna=False)
     return {tuple(map(as_text, key)): rows for key, rows in found}
+
+
+def numbered(run: Any, x: str | None) -> tuple[pd.DataFrame, str]:
+    """The table of trials, and the name of its column for the horizontal axis."""
+    if x is None and hasattr(getattr(run, "data", None), "in_table_order"):
+        learner = run.data.learner  # a learner's trials are together here, and in order
+        count = np.arange(len(learner)) - np.searchsorted(learner, learner) + 1
+        return run.trials.assign(trial=run.data.in_table_order(count)), "trial"
+    return table(run, [x or "trial"]), x or "trial"
