@@ -38,13 +38,24 @@ def test_responses_follow_the_probabilities():
 
 def test_lapses_and_simulated_curves():
     observed = pd.DataFrame({"block": [1, 4], "accuracy": 0.0})
-    trials = studies.shepard(200, 4, types=[1]).with_curves(observed, "block", accuracy="accuracy")
+    trials = studies.shepard(200, 4, types=1).with_curves(observed, "block", accuracy="accuracy")
     for lapse, late in [(0, 1), (0.4, 0.8)]:
         drawn = category.Sustain().simulate(trials, 0, lapse)
         frame = drawn.to_frame()
         means = (frame["response"] == frame["category"]).groupby(frame["block"]).mean()
         assert_allclose(drawn.accuracies().observed, means[[1, 4]])
         assert means[4] == pytest.approx(late, abs=0.03)
+
+
+def test_a_label_named_response_is_kept():
+    frame = pd.DataFrame({"x": [0, 1] * 8, "response": ["A", "B"] * 8})
+    drawn = category.simulate(
+        category.Sustain(d=0), category.Trials.from_frame(frame, "x", "response")
+    )
+    assert drawn.trials["response"].equals(frame["response"])
+    assert_array_equal(
+        drawn.trials["simulated_response"] == frame["response"], drawn.trials["correct"]
+    )
 
 
 def test_criterion():

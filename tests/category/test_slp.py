@@ -59,6 +59,12 @@ def test_tables_files_and_text_in_skipped_columns(tmp_path):
         assert_array_equal(category.slp_sustain(ST, tr, ties="first")["probs"], expected)
 
 
+def test_a_bad_cell_is_quoted_with_its_file(tmp_path):
+    pd.DataFrame(TR, columns=NAMES).assign(y1=["1", "n/a", "0"]).to_csv(tmp_path / "tr.csv")
+    with pytest.raises(cl.InputError, match=r"tr\.csv, row 2, column 'y1'.* not 'n/a'"):
+        category.slp_sustain(ST, tmp_path / "tr.csv")
+
+
 def test_first_trial_resets_whatever_its_code():
     tr = TR.copy()
     tr[0, 0] = 0

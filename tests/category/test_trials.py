@@ -74,6 +74,16 @@ def test_several_columns_of_learners_and_order():
     ]
 
 
+def test_file_with_stray_spaces_and_times(tmp_path):
+    text = "who,x,c,t\ns1,1,A,2024-03-02 09:00:00\ns1 ,3,A ,2024-03-01 17:30:00.5\n"
+    text += "s1,2,B,2024-03-03\n"
+    (tmp_path / "t.csv").write_text(text)
+    ranges = {"x": pd.Series([1, 2, 3]).agg(["min", "max"])}
+    trials = from_frame(tmp_path / "t.csv", "x", "c", learner="who", order="t", continuous=ranges)
+    assert (trials.n_learners, trials.categories) == (1, ["A", "B"])
+    assert trials.coded.values[:, 0].tolist() == [1, 0, 0.5]
+
+
 def test_groups_are_joined_by_any_shared_category():
     frame = pd.DataFrame({"who": [1, 1, 2, 2, 3, 3], "x": 0, "c": list("ABBCYZ")})
     trials = from_frame(frame, "x", "c", learner="who", response="c")
@@ -96,6 +106,8 @@ def test_empty_table(model):
     ("columns", "roles", "message"),
     [
         ({"x": [1, 0.37, 2, 1]}, {}, "'x', row 2, has 0.37.*continuous"),
+        ({"x": ["n/a", "0.37", "2", "1"]}, {}, "'x', row 2, has '0.37'.*continuous"),
+        ({}, {"response": ["c"]}, "response must be the name of one column"),
         ({"x": [1, "big", 2, 1]}, {"continuous": {"x": (0, 1)}}, "row 2, has 'big'"),
         ({"x": [1, np.inf, 2, 1]}, {"continuous": {"x": (0, 1)}}, "row 2.*finite"),
         ({}, {"continuous": {"x": (1, 1)}}, "high end"),
@@ -132,13 +144,26 @@ def test_responses_as_data():
             ask()
 
 
+def test_a_mean_is_never_split_or_scored_as_nothing():
+    plain, model = category.studies.shepard(5, 2, types=[1, 2]), category.Sustain()
+    means = pd.DataFrame({"type": [1], "block": [1], "error": [0.2]})
+    with pytest.raises(cl.InputError, match="means by block do not tell one learner"):
+        cl.compare([model], plain.with_curves(means, "block", error="error"))
+    trials = plain.with_curves(means, ["type", "block"], error="error")
+    with pytest.raises(cl.InputError, match="do not tell one learner"):
+        trials.units("learner")
+    with pytest.raises(cl.InputError, match="nothing to score"):
+        cl.sweep(model, trials.select([1]), {"d": [1.0]})
+    assert "observed_error" not in category.run(model, trials.select([1])).curve()
+
+
 def test_curves_units_and_selection():
     observed = pd.DataFrame({"Type": [2, 1, 1, 2], "block": [1.0, 1, 2, 2], "n": [5, 6, 7, 8]})
     observed["error"] = [0.4, 0.2, 0.1, None]
     plain, model = category.studies.shepard(3, 2, types=[1, 2]), category.Sustain()
     trials = plain.with_curves(observed, ["type", "block"], error="error", n="n")
     assert trials.units().to_dict("list") == {"type": [1, 2]}
-    assert len(trials.units("learner")) == 3
+    assert len(plain.units("learner")) == 3
     assert trials.select([1]).accuracies().n.tolist() == [5]
     assert trials.fingerprint() != plain.fingerprint()
     curve = category.run(model, trials).curve()

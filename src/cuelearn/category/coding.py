@@ -77,7 +77,8 @@ def by_name(
     keys = [str(key) for key in given] if isinstance(given, Mapping) else names
     complete = default is not None or len(keys) == len(names)
     if table.shape[1] != len(keys) or not set(keys) <= set(names) or not complete:
-        raise InputError(f"{what} must have an entry for each of {', '.join(names)}, not {given}")
+        listed = ", ".join(filter(None, names))  # without a label, its name is empty
+        raise InputError(f"{what} must have an entry for each of {listed}, not {given}")
     full = np.full((len(table), len(names)), default or 0.0)
     full[:, [names.index(key) for key in keys]] = table
     return full

@@ -29,6 +29,18 @@ class Curves(NamedTuple):
         n = None if self.n is None else self.n[kept % size]
         return Curves(self.by, cell, self.accuracy[kept % size], n)
 
+    def check_whole(self, unit: Ints, what: str) -> None:
+        """Refuse units that share a cell: one that was left out would have been fitted to."""
+        cell, unit = self.cell[self.cell >= 0], unit[self.cell >= 0]
+        owner = np.zeros(len(self.accuracy), np.int64)
+        owner[cell] = unit
+        if (owner[cell] != unit).any():
+            raise InputError(
+                f"people's means by {', '.join(self.by)} do not tell one {what} from another, so "
+                "none can be fitted alone, left out or resampled; do without cross-validation, or "
+                "use single responses in place of the means"
+            )
+
 
 def cell_means(cell: Ints, values: Any, n_cells: int) -> Floats:
     """The mean of the values in each cell that are not NaN. Cell -1 is left out."""

@@ -118,7 +118,7 @@ class CategoryModel(Model):
         """Refuse trials that this model cannot learn from."""
         name = type(self).__name__
         if len(trials) and not len(trials.coding.categories):
-            raise InputError(f"{name} needs categories; give from_frame a label column")
+            raise InputError(f"{name} needs categories; name the trials' label column")
         if (trials.coded.query != len(trials.roles.dimensions)).any():
             raise InputError(f"{name} can be asked for the category only, not for a dimension")
 

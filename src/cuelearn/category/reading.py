@@ -1,5 +1,6 @@
 """From a table with one row per trial to checked codes."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -14,6 +15,8 @@ from cuelearn.core.labels import code_labels
 from cuelearn.io.tables import read_table
 
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "1": 1, "false": 0, "f": 0, "no": 0, "0": 0}
+# One cell such as n/a leaves a whole column of numbers as text.
+_spells_fraction = re.compile(r"\s*[-+]?\d*[.,]0*[1-9]\d*\s*").fullmatch
 
 
 class Coded(NamedTuple):
@@ -42,7 +45,8 @@ def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
     as_text = set(labels) - {*roles.dimensions, *roles.order}
     frame = read_table(source, columns=needed, text=as_text, encoding=encoding)
     for name in as_text:
-        cells = frame[name].mask(frame[name].isin(["", "NA"]))
+        cells = frame[name].str.strip()  # as the other columns are
+        cells = cells.mask(cells.isin(["", "NA"]))
         whole = cells.dropna().drop_duplicates().str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.0+)?")
         frame[name] = pd.to_numeric(cells.astype(object)) if whole.all() else cells
     return frame
@@ -56,10 +60,11 @@ def check_ranges(continuous: Any, dimensions: tuple[str, ...]) -> dict[str, tupl
     for name, ends in continuous.items():
         if name not in dimensions:
             raise InputError(f"continuous names {name!r}, which is not one of {list(dimensions)}")
-        if np.shape(ends) != (2,):
+        if np.asarray(ends, object).shape != (2,):
             raise InputError(f"the range of {name!r} must be (low, high), not {ends!r}")
-        low = check_number(f"the low end of {name!r}", ends[0])
-        ranges[name] = low, check_number(f"the high end of {name!r}", ends[1], low, above=True)
+        low, high = ends
+        low = check_number(f"the low end of {name!r}", low)
+        ranges[name] = low, check_number(f"the high end of {name!r}", high, low, above=True)
     return ranges
 
 
@@ -136,7 +141,10 @@ def _as_floats(codes: Ints, n_codes: int) -> Floats:
 
 
 def _refuse_fractions(column: pd.Series, codes: Ints, found: pd.Index) -> None:
-    fraction = [isinstance(value, float) and not value.is_integer() for value in found.tolist()]
+    fraction = [
+        bool(_spells_fraction(v)) if isinstance(v, str) else not float(v).is_integer()
+        for v in found.tolist()
+    ]
     if any(fraction) and not isinstance(column.dtype, pd.CategoricalDtype):
         refuse(
             column,
@@ -211,6 +219,9 @@ def _order_key(column: pd.Series) -> Any:
     if column.dtype.kind in "mM":
         return column.astype("int64").to_numpy()
     numbers = pd.to_numeric(column, errors="coerce")
+    if numbers.isna().all():  # a text file's times
+        times = pd.to_datetime(column.astype(str), errors="coerce", format="ISO8601", utc=True)
+        numbers = times.astype("int64") if times.notna().all() else numbers
     # Sorted as text, "test" would come before "training".
     refuse(column, numbers.isna().to_numpy(), "numbers, times or an ordered Categorical")
     return numbers.to_numpy()

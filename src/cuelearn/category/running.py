@@ -57,10 +57,8 @@ class Run:
             by = data.curves.by if data.curves else "block"
         cell, keys = number_rows(data.columns(by))
         measures = {"": self.trials["p_correct"].to_numpy()[coded.rows]}
-        if data.curves is not None or ((coded.response >= 0) & (coded.answer >= 0)).any():
-            people = data.accuracies()
-            measures["observed_"] = observed = np.full(len(data), np.nan)
-            observed[coded.answer >= 0] = np.append(people.observed, np.nan)[people.cell]
+        if (observed := data.observed()) is not None:
+            measures["observed_"] = observed
         columns: dict[str, Floats] = {}
         for whose, values in measures.items():
             accuracy = cell_means(cell, values, len(keys))

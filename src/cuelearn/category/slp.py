@@ -10,7 +10,7 @@ import pandas as pd
 from cuelearn.category.models.sustain import Sustain
 from cuelearn.category.sustain import engine
 from cuelearn.category.sustain.kernel import N_REPORTED, Start, Stimuli
-from cuelearn.category.sustain.padded import check_table
+from cuelearn.category.sustain.padded import Source, check_table
 from cuelearn.category.sustain.rule import Layout
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_count, check_number
@@ -52,9 +52,9 @@ def slp_sustain(
         is `probs` followed by the winner (from 1), its output, recognition and endorsement.
     """
     model, tuning, dims, colskip = _read_settings(st, ties)
-    cells, names = _read_trials(tr, encoding)
+    cells, source = _read_trials(tr, encoding)
     n_inputs = sum(dims)
-    table, ctrl, n_codes = check_table(cells, names, colskip, dims)
+    table, ctrl, n_codes = check_table(cells, source, colskip, dims)
     if n_codes[3] and st.get("tau") is None:
         raise InputError("st lacks 'tau', which trials with the control code 3 need")
     n_units = max(table.shape[1] - colskip, n_inputs)
@@ -131,13 +131,13 @@ def _scalar(value: Any) -> Any:
     return value.item() if isinstance(value, np.ndarray) and value.size == 1 else value
 
 
-def _read_trials(tr: Any, encoding: str) -> tuple[Any, list[Any] | None]:
-    """`tr` as an array of numbers, and its columns' names if it has any."""
+def _read_trials(tr: Any, encoding: str) -> tuple[Any, Source]:
+    """`tr` as an array of numbers, and as it was given."""
+    name = "tr"
     if isinstance(tr, str | os.PathLike):
-        tr = read_table(tr, columns=["ctrl"], encoding=encoding)
-    names = tr.columns.tolist() if isinstance(tr, pd.DataFrame) else None
-    if names and "ctrl" in names[1:]:
-        raise InputError(f"the first column of tr must be 'ctrl', not {names[0]!r}")
+        name, tr = str(tr), read_table(tr, columns=["ctrl"], encoding=encoding)
+    if isinstance(tr, pd.DataFrame) and "ctrl" in tr.columns.tolist()[1:]:
+        raise InputError(f"the first column of {name} must be 'ctrl', not {tr.columns[0]!r}")
     try:
         table = tr.to_numpy() if isinstance(tr, pd.DataFrame) else np.asarray(tr)
     except ValueError:
@@ -150,7 +150,7 @@ def _read_trials(tr: Any, encoding: str) -> tuple[Any, list[Any] | None]:
         table = table.reshape(0, 0)
     if table.ndim != 2:
         raise InputError(f"tr must be a table with one row per trial, not of shape {table.shape}")
-    return table, names
+    return table, Source(name, tr)
 
 
 def _read_start(st: Mapping[str, Any], tuning: list[float], n_units: int) -> Start:

@@ -40,7 +40,7 @@ def shepard(
     n_learners: int = 100,
     n_blocks: int = 16,
     *,
-    types: Sequence[int] = (1, 2, 3, 4, 5, 6),
+    types: int | Sequence[int] = (1, 2, 3, 4, 5, 6),
     seed: int | None = 0,
 ) -> Trials:
     """The six problems of Shepard, Hovland and Jenkins (1961), as in Nosofsky et al. (1994).
@@ -56,10 +56,10 @@ def shepard(
     Returns:
         Trials with `type`, `learner`, `block`, `trial`, `stimulus`, `x1` to `x3` and `category`.
     """
-    seed, tables = check_seed(seed), []
-    if not len(types) or len(set(types)) < len(types):
+    seed, tables, kinds = check_seed(seed), [], np.ravel(types).tolist()
+    if not kinds or len(set(kinds)) < len(kinds):
         raise InputError(f"types must name each of some problems once, not {types!r}")
-    for kind in types:
+    for kind in kinds:
         labels = _SHEPARD[check_option("each of types", kind, _SHEPARD)]
         stimuli = _stimuli([f"{i:03b}" for i in range(8)]).assign(category=list(labels))
         twice = pd.concat([stimuli, stimuli])

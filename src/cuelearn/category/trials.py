@@ -10,7 +10,7 @@ import pandas as pd
 from cuelearn.category.coding import Coding, Roles, find_column, key_columns, number_rows
 from cuelearn.category.curves import Curves, cell_means, read_curves
 from cuelearn.category.reading import Coded, check_ranges, code_trials, read_frame
-from cuelearn.core.arrays import Bools, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Accuracies, Choices
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
@@ -65,6 +65,12 @@ class Trials:
         names, who, when = key_columns(dimensions), key_columns(learner), key_columns(order)
         if not names:
             raise InputError("dimensions must name at least one column")
+        single = {"label": label, "response": response, "feedback": feedback, "queried": queried}
+        for role, name in single.items():
+            if pd.api.types.is_list_like(name):
+                raise InputError(f"{role} must be the name of one column, not {name!r}")
+        if response is not None and label is None and queried is None:
+            raise InputError("response needs label, the column of right categories")
         if len({*names, label}) <= len(names):
             raise InputError(f"dimensions and label must be different columns: {[*names, label]}")
         ranges = check_ranges({} if continuous is None else continuous, names)
@@ -157,6 +163,16 @@ class Trials:
         places = self.derived(_places)
         return values if places is None else values.take(places, axis=0)
 
+    def observed(self) -> Floats | None:
+        """People's accuracy on each coded trial, from the curves or else the responses, if any."""
+        scored = self.coded.answer >= 0
+        known = self.coded.response if self.curves is None else self.curves.cell
+        if not (scored & (known >= 0)).any():
+            return None
+        people, accuracy = self.accuracies(), np.full(len(self), np.nan)
+        accuracy[scored] = np.append(people.observed, np.nan)[people.cell]
+        return accuracy
+
     def with_responses(self, response: Ints) -> Self:
         """These trials with other coded responses, and with curves that are their means."""
         coded, coding = self.coded._replace(response=response), self.coding
@@ -169,7 +185,9 @@ class Trials:
         every = [level for levels in coding.levels for level in levels.tolist()]
         labels = pd.Series([every[i] for i in used]).reindex(self.in_table_order(code))
         name = self.roles.response or "response"
-        frame = beside(self.frame, {name: labels.array}, replaces=self.roles.response)
+        if name in self.roles.names:  # the stimulus and its label must keep their columns
+            name = f"simulated_{name}"
+        frame = beside(self.frame, {name: labels.array}, replaces=name == self.roles.response)
         curves = self.curves
         if curves is not None:
             right = (response == coded.answer).astype(float)
@@ -193,12 +211,14 @@ class Trials:
         """The cells of the curves or, without curves, whether each response was right."""
         items = self.coded.answer >= 0
         if (curves := self.curves) is not None:
+            if not len(curves.accuracy):
+                raise InputError("there is nothing to score: people's means cover no trial")
             weight = np.ones_like(curves.accuracy)
             return Accuracies(curves.cell[items], curves.accuracy, weight, curves.n)
         scored = self.coded.response[items] >= 0
         if not scored.any():
             raise InputError(
-                "these trials have no accuracies to score; give from_frame a response column, "
+                "these trials have no accuracies to score; name their response column, "
                 "or add people's means with with_curves"
             )
         right = (self.coded.response == self.coded.answer)[items][scored].astype(float)
@@ -209,7 +229,7 @@ class Trials:
         """The trials that have a response."""
         given = self.coded.response >= 0
         if not given.any():
-            raise InputError("these trials have no responses; give from_frame a response column")
+            raise InputError("these trials have no responses; name their response column")
         starts = np.concatenate([[0], given.cumsum()])[self.starts]
         return Choices(self.n_options[given].astype(float), starts)
 
@@ -262,6 +282,8 @@ class Trials:
                 )
             if constant:
                 unit, keys = number_rows(self.columns(constant).iloc[self.starts[:-1]])
+            if self.curves is not None:
+                self.curves.check_whole(unit[self.learner], ", ".join(names) or "learner")
             members = Ragged.from_lengths(np.bincount(unit), np.argsort(unit, kind="stable"))
             self._derived[names] = members, keys
         return self._derived[names]
@@ -281,11 +303,9 @@ def _places(trials: Trials) -> Ints | None:
     return places
 
 
-def beside(
-    frame: pd.DataFrame, columns: Mapping[str, Any], replaces: str | None = None
-) -> pd.DataFrame:
+def beside(frame: pd.DataFrame, columns: Mapping[str, Any], replaces: bool = False) -> pd.DataFrame:
     """The table with new columns. One of its own with the same name gets the suffix `_input`."""
-    if replaces is not None:
+    if replaces:
         return frame.assign(**columns)
     renamed = {}
     for name in columns.keys() & set(frame.columns):

@@ -1,8 +1,9 @@
 """Checks catlearn's padded matrix of trials, in which a slip shifts every column."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from cuelearn.category.sustain.engine import read_only
 from cuelearn.core.arrays import Floats, Ints
@@ -14,15 +15,30 @@ _ROWS = 8192  # converted and checked while they are in the processor's cache
 _HINT = "check colskip (the number of columns before the stimulus), dims, and for a stray column"
 
 
+class Source(NamedTuple):
+    """The user's table, for messages."""
+
+    name: str
+    table: Any
+
+    def cell(self, row: int, column: int) -> tuple[str, str]:
+        """Where a cell is, and what it holds."""
+        frame = pd.DataFrame(self.table)
+        label = frame.columns[column] if isinstance(self.table, pd.DataFrame) else column + 1
+        value = frame.iloc[[row], column].tolist()[0]
+        found = "a missing value" if pd.isna(value) else repr(value)
+        return f"{self.name}, row {row + 1}, column {label!r}", found
+
+
 def check_table(
-    cells: Any, names: list[Any] | None, colskip: int, dims: list[int]
+    cells: Any, source: Source, colskip: int, dims: list[int]
 ) -> tuple[Floats, Ints, Ints]:
     """Return the table as rows of floats, each trial's control code, and each code's count."""
     ready = cells.dtype == np.float64 and cells.flags.c_contiguous
     table, ctrl = cells if ready else np.empty(cells.shape), np.empty(len(cells), np.int8)
-    first_label, width = colskip + sum(dims), table.shape[1]
+    first_label, width, name = colskip + sum(dims), table.shape[1], source.name
     if width < first_label and table.shape != (0, 0):
-        raise InputError(f"tr has {width} columns, and needs {first_label} or more; {_HINT}")
+        raise InputError(f"{name} has {width} columns, and needs {first_label} or more; {_HINT}")
 
     def scan(_: None, first: int) -> tuple[int, int, Ints]:
         rows, counts = slice(first, first + _ROWS), np.zeros(6, np.int64)
@@ -36,19 +52,19 @@ def check_table(
     n_codes = sum((part[2] for part in parts[1:]), parts[0][2])
     row, column, _ = next((part for part in parts if part[0] >= 0), parts[0])
     if row < 0 and width == first_label + 1 and n_codes[:3].any():
-        raise InputError(f"tr has one column for the label, and needs one per category; {_HINT}")
+        raise InputError(f"{name} has one column for the label, not one per category; {_HINT}")
     if row < 0:
         return table, ctrl, n_codes
     if column == width:
         label = table[row, first_label:].tolist()
         raise InputError(
-            f"tr, row {row + 1}: a supervised trial needs a label with one 1 among 0s, "
+            f"{name}, row {row + 1}: a supervised trial needs a label with one 1 among 0s, "
             f"not {label}; {_HINT}"
         )
-    place = f"tr, row {row + 1}, column {repr(names[column]) if names else column + 1}"
+    place, found = source.cell(row, column)
     if column == 0:
-        raise InputError(f"{place}: the control code must be from 0 to 5, not {table[row, 0]:g}")
-    raise InputError(f"{place}: a unit must lie from 0 to 1, not {table[row, column]:g}; {_HINT}")
+        raise InputError(f"{place}: the control code must be from 0 to 5, not {found}")
+    raise InputError(f"{place}: a unit must lie from 0 to 1, not {found}; {_HINT}")
 
 
 @kernel(allocates=False)
