@@ -145,7 +145,7 @@ def test_a_word_models_results(ax):
 
 def test_a_category_models_results(ax):
     frame = pd.DataFrame({"who": [1, 2] * 4, "a": [0, 0, 1, 1] * 2, "b": [0, 1, 1, 0, 1, 0, 0, 1]})
-    frame = frame.assign(label=frame["a"], said=0, block=[1] * 4 + [2] * 4)
+    frame = frame.assign(label=frame["a"], said=0, block=[1] * 4 + [2] * 4, attention_check=1)
     trials = category.Trials.from_frame(
         frame, dimensions=["a", "b"], label="label", learner="who", response="said"
     )
@@ -160,6 +160,9 @@ def test_a_category_models_results(ax):
     ax.clear()
     error = 1 - by_trial["p_correct"].to_numpy().reshape(2, 2).mean(axis=1)
     np.testing.assert_allclose(heights(plot.learning_curves(run, ax=ax)), [error, [0.5, 0.5]])
+    ax.clear()  # the table's own column `error` is SUSTAIN's error signal
+    drawn = heights(plot.learning_curves(run, x=None, ax=ax))
+    np.testing.assert_allclose(drawn, [1 - by_trial["p_correct"], [0, 1, 0, 1]])
 
 
 def each_plot(labels):

@@ -74,7 +74,12 @@ class Table:
         given: Any = {name: name for name in measures if name in observed}
         if "error" in given:
             given.pop("accuracy", None)
-        return trials.with_curves(observed, by, **given)
+        elif "accuracy" not in given:
+            raise InputError(f"{self.curves} needs a column named error or accuracy")
+        try:
+            return trials.with_curves(observed, by, **given)
+        except InputError as error:
+            raise InputError(f"{self.curves}: {error}") from None
 
     def has_responses(self, trials: Any) -> bool:
         return self.curves is None
@@ -86,9 +91,14 @@ class Table:
         """Curves over the last of `--curve-by`, or else over each learner's trials."""
         if result.trials["p_correct"].isna().all():
             return cl.plot.clusters(result)
-        if by := names(self.curve_by):
-            return cl.plot.learning_curves(result, x=by[-1], by=by[:-1] or None)
-        return cl.plot.learning_curves(result, x=None)
+        if not (by := names(self.curve_by)):
+            return cl.plot.learning_curves(result, x=None)
+        means = result.curve(by)
+        if means[by[-1]].dtype.kind not in "iuf" and "observed_error" in means:  # named items
+            return cl.plot.predicted_observed(
+                means, predicted="error", observed="observed_error", by=by[:-1]
+            )
+        return cl.plot.learning_curves(means, x=by[-1], by=by[:-1])
 
 
 @app.command()

@@ -32,8 +32,8 @@ def learning_curves(
     learner, are drawn as faint lines behind their mean.
 
     Args:
-        model_curves: A table, or the result of `category.run`. If it has no column `error`, that
-            is taken to be 1 − `p_correct`.
+        model_curves: A table, or the result of `category.run`. If it has a column `p_correct`,
+            that is the `accuracy`, and 1 − `p_correct` the `error`.
         people: A table with the same columns. The default is the run's own curves or responses, or
             a column such as `observed_error`, if there is one.
         x: The column for the horizontal axis. None counts each learner's trials.
@@ -45,9 +45,16 @@ def learning_curves(
         model_curves, x = numbered(model_curves, x)
     if hasattr(model_curves, "curve") and y in ("error", "accuracy"):
         model_curves = model_curves.curve([*names_of(by), x])
-    if people is None and f"observed_{y}" in getattr(model_curves, "columns", ()):
-        people = model_curves.assign(**{y: model_curves[f"observed_{y}"]})
-    model = _curves(model_curves, x, y, by)
+    if x in names_of(by):
+        raise InputError(f"{x!r} is the horizontal axis, so it cannot be in `by` as well")
+    frame = table(model_curves, [x, *names_of(by)], [y, "p_correct", f"observed_{y}"])
+    if people is None and f"observed_{y}" in frame:
+        people = frame.assign(**{y: frame[f"observed_{y}"]})
+    if y in ("error", "accuracy") and "p_correct" in frame:
+        # In a run's table, a column of that name is people's own, or SUSTAIN's error signal.
+        correct = numbers(frame["p_correct"], "p_correct")
+        frame[y] = 1 - correct if y == "error" else correct
+    model = _curves(frame, x, y, by)
     observed = {} if people is None else _curves(people, x, y, by)
     keys = list(model | observed)
     ax = style.axes(ax)
@@ -105,12 +112,7 @@ def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> LineC
 
 def _curves(source: Any, x: str, y: str, by: By) -> dict[tuple[str, ...], pd.Series]:
     keys = names_of(by)
-    if x in keys:
-        raise InputError(f"{x!r} is the horizontal axis, so it cannot be in `by` as well")
-    frame = table(source, [x, *keys], [y, "p_correct"])
-    if y == "error" and y not in frame and "p_correct" in frame:
-        frame[y] = 1 - numbers(frame["p_correct"], "p_correct")
-    frame = table(frame, [y])
+    frame = table(source, [x, *keys, y])
     frame = frame[keys].assign(**{name: numbers(frame[name], name) for name in (x, y)})
     means = frame.groupby([*keys, x], observed=True, dropna=False)[y].mean().reset_index(keys)
     means = means[means.index.notna()]

@@ -64,11 +64,13 @@ def attention(run: Any, *, x: str | None = None, ax: Axes | None = None) -> Axes
         ax: The axes to draw on.
     """
     frame, x = numbered(run, x)
-    names = [name for name in frame.columns if str(name).startswith("attention_")]
-    shares = {n.removeprefix("attention_"): numbers(frame[n], n) for n in names}
-    shares.pop("entropy", None)
+    # Only a dimension has both columns. An experiment's own attention_check has not.
+    tuned = [str(n).removeprefix("tuning_") for n in frame if str(n).startswith("tuning_")]
+    shares = {d: numbers(frame[n], n) for d in tuned if (n := f"attention_{d}") in frame}
     if not shares:
-        raise InputError("there are no attention_ columns; run SUSTAIN with regressors=True")
+        raise InputError(
+            "there are no attention_ and tuning_ columns; run SUSTAIN with regressors=True"
+        )
     means = pd.DataFrame(shares).groupby(numbers(frame[x], x)).mean()
     ax = weight_history(_as_array(means.rename_axis(index=x, columns="dimension")), ax=ax)
     style.name_axes(ax, x, "share of attention")

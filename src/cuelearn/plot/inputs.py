@@ -57,5 +57,9 @@ def numbered(run: Any, x: str | None) -> tuple[pd.DataFrame, str]:
     if x is None and hasattr(getattr(run, "data", None), "in_table_order"):
         learner = run.data.learner  # a learner's trials are together here, and in order
         count = np.arange(len(learner)) - np.searchsorted(learner, learner) + 1
-        return run.trials.assign(trial=run.data.in_table_order(count)), "trial"
+        columns = {"trial": count}
+        if (people := run.data.observed()) is not None:
+            columns |= {"observed_accuracy": people, "observed_error": 1 - people}
+        added = {name: run.data.in_table_order(values) for name, values in columns.items()}
+        return run.trials.assign(**added), "trial"
     return table(run, [x or "trial"]), x or "trial"
