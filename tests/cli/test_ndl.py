@@ -76,6 +76,8 @@ def test_options_are_recorded_and_plots_are_drawn(capsys):
     assert weights.dtype == np.float32
     assert weights.attrs["add_background"]
     assert not weights.attrs["remove_duplicates"]
+    assert run("learn e.csv --no-shuffle --weights w.nc -o w.csv") == 2
+    assert "does not record" in capsys.readouterr().err
     Path("new.csv").write_bytes("Cues\na_é\na\n".encode("cp1252"))
     assert run("activations new.csv w.nc -o a.nc --unique --encoding cp1252 --plot a.png") == 0
     assert cl.load("a.nc").shape == (1, 3)

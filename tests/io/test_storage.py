@@ -52,6 +52,21 @@ def test_weights_written_as_a_table_come_back(weights, name, tmp_path):
     xr.testing.assert_equal(cl.load(tmp_path / name), weights)
 
 
+@pytest.mark.parametrize("name", ["w.csv", "w.parquet", "w.xlsx"])
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        labelled([[0.5], [0], [0.5]], cue=["add", "b", "sum"], outcome=["x"]),
+        labelled([[1], [2]], cue=["0.5", "1.5"], outcome=[" x"]),
+        labelled([[]], cue=["a"], outcome=[]),
+        labelled(np.zeros((0, 0)), cue=[], outcome=[]),
+    ],
+)
+def test_odd_and_empty_weights_come_back_from_a_table(matrix, name, tmp_path):
+    cl.write_table(matrix.to_pandas(), tmp_path / name)
+    xr.testing.assert_equal(cl.load(tmp_path / name), matrix)
+
+
 def test_a_csv_file_that_names_its_rows_as_outcomes(weights, tmp_path):
     weights.rename(cue="cues", outcome="outcomes").T.to_pandas().to_csv(tmp_path / "w.csv")
     xr.testing.assert_equal(cl.load(tmp_path / "w.csv"), weights)
@@ -188,13 +203,15 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
     (folder / "blank.csv").write_text("")
     (folder / "hole.csv").write_text(",x,y\na,1,NA\nb,1,2\n")
     (folder / "twice.csv").write_text(",x\na,1\na,2\n")
+    (folder / "unnamed.csv").write_text('"x","y"\n0.5,1\n-1,2\n')
     for name, message in {
+        "unnamed.csv": "no cue labels: its first column, 'x'",
         "version1.zarr": "1 of 1 chunks are missing",
         "cut.nc": "not a whole netCDF file",
         "version1.nc": "format version 2",
         "newer.zarr": "format version 2",
         "bare.zarr": "lost its cue labels",
-        "text.csv": "more than numbers",
+        "text.csv": "real numbers",
         "blank.csv": "is empty",
         "hole.csv": "no weight for the cue 'a' and the outcome 'y'",
         "twice.csv": "'a' twice",

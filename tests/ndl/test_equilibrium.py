@@ -148,3 +148,8 @@ def test_a_result_too_large_for_memory_is_refused(monkeypatch):
     monkeypatch.setattr(psutil, "virtual_memory", lambda: little)
     with pytest.raises(cl.InputError, match="5,000 cues and 5,000 outcomes"):
         ndl.estimate_weights([(f"c{i}", f"o{i}") for i in range(5000)])
+
+
+def test_text_is_not_taken_for_true():
+    with pytest.raises(cl.InputError, match="add_background must be"):
+        ndl.estimate_weights([("a", "x")], "FALSE")

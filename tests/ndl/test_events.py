@@ -3,6 +3,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -108,3 +109,14 @@ def test_outcomes_are_optional_on_request():
 def test_bad_events_are_named(source, message):
     with pytest.raises(cl.InputError, match=message):
         ndl.read_events(source)
+
+
+def test_a_column_of_arrow_lists():
+    cues = pd.Series([["a", "b"], []], dtype=pd.ArrowDtype(pa.list_(pa.string())))
+    events = ndl.read_events(pd.DataFrame({"Cues": cues, "Outcomes": "x"}))
+    assert events.to_frame().Cues.tolist() == ["a_b", ""]
+
+
+def test_true_in_a_workbook_is_as_excel_shows_it(tmp_path):
+    cl.write_table(pd.DataFrame({"Cues": "a", "Outcomes": [True, False]}), tmp_path / "e.xlsx")
+    assert ndl.read_events(tmp_path / "e.xlsx").to_frame().Outcomes.tolist() == ["TRUE", "FALSE"]

@@ -88,3 +88,8 @@ def test_divergence_of_any_participant_names_the_rate(n):
 def test_bad_input(options, message):
     with pytest.raises(cl.InputError, match=message):
         ndl.trace([("a", "x"), ("b", "y")], **options)
+
+
+def test_history_is_kept_only_if_asked_for():
+    assert ndl.trace([("a", "x")], history=None).history is None
+    assert ndl.trace([("a", "x")], history=np.True_).history.item() == pytest.approx(0.01)

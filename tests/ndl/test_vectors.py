@@ -84,7 +84,7 @@ def test_small_cue_vectors_may_have_large_weights():
         ({"x": [1.0], "y": [np.nan]}, "NaN .* for 'y'"),
         ({"x": [1.0], "y": [1.0, 2.0]}, "equally long"),
         (np.ones((2, 2)), "labelled row"),
-        (pd.DataFrame(np.ones((2, 2))), "no labels"),
+        (pd.DataFrame(np.ones((2, 2))), "no outcome labels"),
         (pd.DataFrame(np.ones((3, 2)), ["x", "y", "x"]), "'x' twice"),
         (pd.DataFrame([["one"], ["two"]], ["x", "y"]), "only numbers"),
     ],

@@ -46,6 +46,13 @@ def test_the_coding_survives_a_file(tmp_path, name):
     assert checked.variable._in_memory == (name == "w.nc")
 
 
+def test_a_table_has_lost_the_background(caplog):
+    given = weights(["a", "Environ"], add_background=True)
+    assert check_weights(given).add_background and not caplog.text
+    assert not check_weights(pd.DataFrame(VALUES, ["a", "Environ"], ["x", "y"])).add_background
+    assert "do not record add_background" in caplog.text
+
+
 @pytest.mark.parametrize(
     ("given", "message"),
     [

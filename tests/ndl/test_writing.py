@@ -7,7 +7,7 @@ import cuelearn as cl
 from cuelearn import ndl
 from cuelearn.ndl import writing
 
-AWKWARD = [('"a_b"', "NA"), ("007", ""), ("", "ж"), (" x;y,z", '"')]
+AWKWARD = [('"a_b"', "NA"), ("007", ""), ("", "ж"), ("", ""), (" x;y,z", '"')]
 
 
 def test_pyndl_format(tmp_path, monkeypatch):

@@ -123,11 +123,15 @@ def learn(
     Example:
       cuelearn ndl learn events.tab.gz -o weights.nc --alpha 0.1 --betas 0.1 0.1
     """
+    from cuelearn.io.storage import is_store
+    from cuelearn.ndl.weights import check_weights
+
     _check_matrix_outputs(output, plot, events, alphas)
-    _check_recorded(output, keep_duplicates)
     if alpha is not None and alphas is not None:
         raise InputError("give --alpha or --alphas, not both")
-    store = _store(output)
+    start = None if weights is None else check_weights(weights)
+    _check_recorded(output, keep_duplicates or (start is not None and start.add_background))
+    store = output if is_store(output) else None
     with executor_at(scheduler) as executor, stop_at_once():
         salience: Any = 0.1 if alpha is None else alpha
         if alphas is not None:
@@ -138,7 +142,7 @@ def learn(
             salience,
             betas,
             lambda_,
-            weights=weights,
+            weights=start,
             remove_duplicates=not keep_duplicates,
             shuffle=shuffle,
             seed=seed,
@@ -197,8 +201,10 @@ def activations(
     Example:
       cuelearn ndl activations words.csv weights.nc -o activations.csv
     """
+    from cuelearn.io.storage import is_store
+
     _check_matrix_outputs(output, plot, events, weights)
-    store = None if unique else _store(output)
+    store = output if is_store(output) and not unique else None
     # A store that is cut short has a draft to remove.
     with executor_at(scheduler) as executor, contextlib.nullcontext() if store else stop_at_once():
         read, matrix = _read(events, weights, encoding)
@@ -263,20 +269,12 @@ def _read(events: Path, weights: Path, encoding: str) -> tuple[Any, Any]:
     return read, matrix
 
 
-def _store(path: Path | None) -> Path | None:
-    return path if path is not None and path.suffix.lower() == ".zarr" else None
-
-
-def _is_matrix(path: Path | None) -> bool:
-    return path is not None and path.suffix.lower() in (".nc", ".zarr")
-
-
 def _check_matrix_outputs(output: Path | None, plot: Path | None, *inputs: Path | None) -> None:
     from cuelearn.io.atomic import check_output
-    from cuelearn.io.storage import check_matrix_path
+    from cuelearn.io.storage import check_matrix_path, is_matrix_file
     from cuelearn.io.writing import check_table_path
 
-    if output is not None and _is_matrix(output):
+    if output is not None and is_matrix_file(output):
         check_matrix_path(output)
     elif output is not None:
         check_output(output)
@@ -289,7 +287,9 @@ def _check_matrix_outputs(output: Path | None, plot: Path | None, *inputs: Path 
 
 
 def _check_recorded(output: Path | None, own_coding: bool) -> None:
-    if own_coding and output is not None and not _is_matrix(output):
+    from cuelearn.io.storage import is_matrix_file
+
+    if own_coding and output is not None and not is_matrix_file(output):
         raise InputError(
             f"cannot write {output}: a table does not record how the cues were counted, so "
             "activations from it would be wrong; write .nc or .zarr"
@@ -297,7 +297,9 @@ def _check_recorded(output: Path | None, own_coding: bool) -> None:
 
 
 def _write_matrix(matrix: Any, output: Path | None, dtype: str | None = None) -> None:
-    if output is not None and _is_matrix(output):
+    from cuelearn.io.storage import is_matrix_file
+
+    if output is not None and is_matrix_file(output):
         cl.save(matrix, output, dtype=dtype)
         return
     table = (matrix if dtype is None else matrix.astype(dtype)).to_pandas()

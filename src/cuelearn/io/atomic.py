@@ -47,5 +47,6 @@ def disk_errors(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            raise OSError(error.errno, f"the disk is full, so {path} was not written") from error
+            problem = f"the disk is full, so {path} was not written"
+            raise OSError(error.errno, f"{problem}; free some space and repeat the call") from error
         raise

@@ -46,7 +46,7 @@ def as_text(value: Any) -> str:
 
 def text_series(column: pd.Series) -> pd.Series:
     """A column with its values as text. Missing values, and cells that hold lists, are kept."""
-    if isinstance(column.dtype, pd.StringDtype):
+    if isinstance(column.dtype, pd.StringDtype) or column.dtype.type is list:  # Arrow's lists
         return column
     if column.dtype == object:
         if pd.api.types.infer_dtype(column) in ("string", "empty"):

@@ -65,7 +65,7 @@ def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
     values = type_columns([columns[i] for i in typed], grid.usual_mark, place)
     for i, column in zip(typed, values, strict=True):
         columns[i] = column
-    if len(lines) > 2:
+    if len(lines) > 2 and not wanted.row_names:  # in a matrix, "sum" is a label like any other
         _refuse_totals(cells, values, f"{grid.where} {lines[-1]}")
     return pa.table(columns, names), None if row_numbers and not wanted.row_names else row_names
 

@@ -115,7 +115,7 @@ def find_header(rows: Sequence[Row], wanted: Wanted) -> int:
 def column_names(header: Row, wanted: Wanted, where: object, line: str) -> list[str]:
     """The table's names, from its header. Columns with no name get the empty string."""
     # A matrix's names are labels, and keep their spaces unless all are padded.
-    exact = wanted.row_names and any(name and name == name.strip() for name in header[1:])
+    exact = wanted.row_names and any(name and name == name.strip() for name in header)
     names = header if exact else [name.strip() for name in header]
     names = wanted.rename(names, where)
     if not wanted.columns and len(names) > 1 and all(map(is_number, names)):

@@ -7,8 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from cuelearn.core.errors import InputError
+from cuelearn.io.cells import is_number
+from cuelearn.io.labelled import as_frame, axis_of, weights_in
 from cuelearn.io.rfiles import read_r
-from cuelearn.io.tables import read_table
+from cuelearn.io.tables import identify, read_table
 
 
 def read_r_weights(path: Path) -> xr.DataArray:
@@ -16,38 +18,37 @@ def read_r_weights(path: Path) -> xr.DataArray:
 
     The rows are the cues, unless the file itself names them as outcomes.
     """
-    is_r = path.suffix.lower() in (".rds", ".rda", ".rdata")
+    is_r = identify(path, None)[1] == "r"
     frame = _r_matrix(path) if is_r else read_table(path, row_names=True)
-    if not is_r and frame.shape == (0, 0):
+    if not is_r and frame.shape == (0, 0) and frame.index.name is None:
         raise InputError(f"{path} is empty")
-    for name, dtype in frame.dtypes.items():
-        if dtype.kind not in "fiu" and len(frame):
-            raise InputError(f"{path} is not a matrix of weights: {name!r} holds more than numbers")
-    if str(frame.index.name).lower() in ("outcome", "outcomes"):
-        frame = frame.T
-    labels = {}
-    for axis, index in ("cue", frame.index), ("outcome", frame.columns):
-        if len(index) and (isinstance(index, pd.RangeIndex) or index.hasnans):
-            raise InputError(f"{path} must have a label for each {axis}")
-        if not index.is_unique:
-            raise InputError(f"{path} has the {axis} {index[index.duplicated()][0]!r} twice")
-        labels[axis] = pd.Index(index.astype(str).tolist(), dtype=object)
-    values = np.require(frame.to_numpy(np.float64), requirements=["C", "W"])
+    if not is_r and _are_weights(frame.index):
+        raise InputError(
+            f"{path} has no cue labels: its first column, {frame.index.name!r}, holds weights; "
+            "write it with its row names"
+        )
+    values, cues, outcomes = weights_in(frame, path)
     if np.isnan(values).any():
         cue, outcome = np.argwhere(np.isnan(values))[0]
         raise InputError(
-            f"{path} has no weight for the cue {labels['cue'][cue]!r} "
-            f"and the outcome {labels['outcome'][outcome]!r}"
+            f"{path} has no weight for the cue {cues[cue]!r} and the outcome {outcomes[outcome]!r}"
         )
-    return xr.DataArray(values, labels, ("cue", "outcome"), name="weights")
+    values = np.require(values, requirements=["C", "W"])
+    return xr.DataArray(values, {"cue": cues, "outcome": outcomes}, ("cue", "outcome"), "weights")
+
+
+def _are_weights(first: pd.Index) -> bool:
+    """Whether the first column is an outcome's, as after `write.csv(row.names=FALSE)`."""
+    if first.name is None or axis_of(str(first.name).rstrip("_")):
+        return False
+    cells = [str(cell) for cell in first]
+    return all(map(is_number, cells)) and not all(map(str.isdigit, cells))
 
 
 def _r_matrix(path: Path) -> pd.DataFrame:
     found = {k: v for k, v in read_r(path).items() if getattr(v, "ndim", None) == 2}
+    found = {k: v for k, v in found.items() if not isinstance(v, pd.DataFrame)} or found
     if len(found) != 1:
         raise InputError(f"{path} holds {len(found)} matrices; save the weights with saveRDS()")
     (matrix,) = found.values()
-    if not isinstance(matrix, xr.DataArray):
-        return pd.DataFrame(matrix)
-    rows, columns = (matrix.indexes.get(dim) for dim in matrix.dims)
-    return pd.DataFrame(matrix.values, rows, columns, copy=False)
+    return as_frame(matrix)

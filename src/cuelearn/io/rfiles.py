@@ -11,6 +11,7 @@ import pandas as pd
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.headers import Wanted, listing
+from cuelearn.io.labelled import as_frame
 from cuelearn.io.streams import PathLike, check_input, open_bytes
 
 
@@ -91,11 +92,10 @@ def _as_table(value: Any) -> pd.DataFrame | None:
         return value
     if getattr(value, "ndim", None) != 2:
         return None
-    names = [getattr(value, "indexes", {}).get(dim) for dim in getattr(value, "dims", (0, 1))]
-    if names[1] is None:
-        names[1] = [f"V{i + 1}" for i in range(value.shape[1])]
-    cells = value if isinstance(value, np.ndarray) else value.to_numpy()
-    return pd.DataFrame(cells, *(None if labels is None else list(labels) for labels in names))
+    frame = as_frame(value).rename_axis(index=None, columns=None)
+    if isinstance(frame.columns, pd.RangeIndex):
+        frame.columns = pd.Index([f"V{i + 1}" for i in frame.columns])
+    return frame
 
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Categorical:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -70,7 +69,7 @@ def load(path: str | os.PathLike[str]) -> xr.DataArray:
 
     Args:
         path: A `.zarr` store, whose values stay on disk until they are used; a `.nc` file,
-            cuelearn's or pyndl's; or ndl's weights as `.csv`, `.rds`, `.rda` or `.RData`.
+            cuelearn's or pyndl's; or weights as a table, such as ndl's `.csv`, `.rds` or `.rda`.
     """
     if not isinstance(path, str | os.PathLike):
         raise InputError(f"load takes a path, not {type(path).__name__}")
@@ -90,9 +89,14 @@ def load(path: str | os.PathLike[str]) -> xr.DataArray:
     return read_r_weights(path)
 
 
-def is_store(path: Path) -> bool:
+def is_store(path: str | os.PathLike[str] | None) -> bool:
     """Whether the name is that of a Zarr store."""
-    return path.suffix.lower() == ".zarr"
+    return path is not None and Path(path).suffix.lower() == ".zarr"
+
+
+def is_matrix_file(path: str | os.PathLike[str] | None) -> bool:
+    """Whether the name is one that `save` writes: that of a store or a netCDF file."""
+    return path is not None and (is_store(path) or Path(path).suffix.lower() == ".nc")
 
 
 def check_matrix_path(path: str | os.PathLike[str]) -> Path:
@@ -102,7 +106,7 @@ def check_matrix_path(path: str | os.PathLike[str]) -> Path:
         from cuelearn.io.zarr_store import check_target
 
         check_target(path)
-    elif path.suffix.lower() != ".nc":
+    elif not is_matrix_file(path):
         raise InputError(f"cannot save a matrix as {path}: the name must end in .nc or .zarr")
     elif path.exists() and not path.is_file():
         raise InputError(f"cannot write {path}: it is not a plain file")
@@ -128,14 +132,9 @@ def _save_store(matrix: xr.DataArray, path: Path, dtype: Any) -> None:
         for i in range(0, n_rows, height)
         for j in range(0, n_columns, band)
     ]
-    draft = Draft.begin(path, matrix, dtype, (height, width), uuid.uuid4().hex)
+    with Draft.at_once(path, matrix, dtype, (height, width)) as draft:
 
-    def copy(source: xr.Variable, part: tuple[slice, slice]) -> None:
-        draft.write(part[0].start, part[1].start, source[part].values)
+        def copy(source: xr.Variable, part: tuple[slice, slice]) -> None:
+            draft.write(part[0].start, part[1].start, source[part].values)
 
-    try:
         map_tasks(copy, matrix.variable, parts, label="saving")
-        draft.finish()
-    except BaseException:
-        draft.discard()
-        raise

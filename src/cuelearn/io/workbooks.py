@@ -66,14 +66,20 @@ def _sheets_to_try(book: Any, path: Path, sheet: str | int | None) -> list[str]:
 
 def _rows(sheet: Any, merges: bool) -> list[Row]:
     cells = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-    error = python_calamine.CellError  # such as #DIV/0!, which is text in a CSV export too
-    rows = [[c.value if isinstance(c, error) else as_text(c) for c in row] for row in cells]
+    rows = [[_shown(cell) for cell in row] for row in cells]
     # A cell that is merged downwards, such as a participant's name, belongs to each of its rows.
     for (top, left), (bottom, right) in sheet.merged_cell_ranges if merges else ():
         if left == right and rows and left < len(rows[0]):
             for row in rows[top + 1 : bottom + 1]:
                 row[left] = rows[top][left]
     return rows
+
+
+def _shown(cell: Any) -> str:
+    """A cell as it is in a CSV export, where TRUE and #DIV/0! are text too."""
+    if isinstance(cell, python_calamine.CellError):
+        return str(cell.value)
+    return str(cell).upper() if isinstance(cell, bool) else as_text(cell)
 
 
 def _grid(rows: list[Row], wanted: Wanted, where: str) -> Grid:

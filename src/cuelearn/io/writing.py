@@ -83,10 +83,10 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
 def arrow_table(frame: pd.DataFrame, index: bool = False) -> pa.Table:
     """A frame's columns, after its index if that is asked for and is more than row numbers."""
     named = list(frame.items())
-    if index and (any(frame.index.names) or frame.index.dtype.kind not in "iu") and named:
+    holds_labels = frame.index.dtype.kind not in "iu" and not frame.empty
+    if index and (any(frame.index.names) or holds_labels):
         levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
-        if len(frame) or any(frame.index.names):
-            named[:0] = [("" if level.name is None else level.name, level) for level in levels]
+        named[:0] = [("" if level.name is None else level.name, level) for level in levels]
     names = ["_".join(map(str, n)) if isinstance(n, tuple) else str(n) for n, _ in named]
     return pa.table([_arrow_column(values) for _, values in named], names)
 

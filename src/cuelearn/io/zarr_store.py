@@ -7,12 +7,12 @@ Chunks are not compressed: weights hardly shrink, and a whole chunk can be told 
 
 import contextlib
 import dataclasses
-import errno
 import json
 import math
 import os
 import re
 import shutil
+import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
@@ -25,7 +25,7 @@ from cuelearn.core.arrays import Bools
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import check_stop
 from cuelearn.io import matrix_format
-from cuelearn.io.atomic import check_output
+from cuelearn.io.atomic import check_output, disk_errors
 
 _KEY = "cuelearn_key"
 REPLACED = "replaced"  # the earlier store, for the moment between two renames
@@ -70,12 +70,26 @@ class Draft:
             )
         if not resumed:
             try:
-                with draft._explaining():
+                with disk_errors(draft.target):
                     draft._create(like.dims, attrs, coords)
             except BaseException:
                 draft.discard()
                 raise
         return draft
+
+    @classmethod
+    @contextlib.contextmanager
+    def at_once(
+        cls, path: Path, like: xr.DataArray, dtype: Any, chunks: tuple[int, int]
+    ) -> Iterator[Self]:
+        """A draft that is never resumed: finished if the block succeeds, and otherwise removed."""
+        draft = cls.begin(path, like, dtype, chunks, uuid.uuid4().hex)
+        try:
+            yield draft
+            draft.finish()
+        except BaseException:
+            draft.discard()
+            raise
 
     @property
     def folder(self) -> Path:
@@ -94,7 +108,7 @@ class Draft:
         """
         self._check()
         (height, width), chunk = self.chunks, np.zeros(self.chunks, self.dtype)
-        with self._explaining():
+        with disk_errors(self.target):
             for i in range(0, len(values), height):
                 folder = self.folder / self.name / "c" / str((row + i) // height)
                 folder.parent.mkdir(exist_ok=True)
@@ -157,16 +171,6 @@ class Draft:
                 shutil.rmtree(folder, ignore_errors=True)
         with contextlib.suppress(OSError):  # it is not empty, or not there
             partial.rmdir()
-
-    @contextlib.contextmanager
-    def _explaining(self) -> Iterator[None]:
-        try:
-            yield
-        except OSError as error:
-            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
-                raise
-            message = f"the disk is full, so {self.target} is not finished; free some space"
-            raise OSError(error.errno, f"{message} and repeat the call") from error
 
 
 def check_target(path: Path) -> Path:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import os
-import uuid
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,7 +12,7 @@ import pandas as pd
 import pyarrow as pa
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_memory
+from cuelearn.core.checks import check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks, n_workers
@@ -74,6 +73,7 @@ def estimate_activations(
     """
     import xarray as xr
 
+    check_option("unique", unique, (True, False))
     path = None if out is None else _check_store(out, unique)
     weights = check_weights(weights)
     events = read_events(events, require_outcomes=False)
@@ -102,7 +102,7 @@ def estimate_activations(
 
 
 def _check_store(out: str | os.PathLike[str], unique: bool) -> Path:
-    if not is_store(Path(out)):
+    if not is_store(out):
         raise InputError(f"out must end in .zarr, not {out}; for other formats, save the result")
     if unique:
         raise InputError("unique compares whole rows in memory, so it cannot go with out")
@@ -122,13 +122,8 @@ def _to_store(
         for j in range(0, columns.n_outcomes, width)
         for i in range(0, len(like), band)
     ]
-    draft = Draft.begin(path, like, like.dtype, (height, width), uuid.uuid4().hex)
-    try:
+    with Draft.at_once(path, like, like.dtype, (height, width)) as draft:
         map_tasks(_write, (columns, sets, draft), parts, executor=executor, label="activations")
-        draft.finish()
-    except BaseException:
-        draft.discard()
-        raise
     return load(path)
 
 

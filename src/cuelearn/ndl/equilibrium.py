@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from cuelearn.core.arrays import Floats
-from cuelearn.core.checks import check_memory
+from cuelearn.core.checks import check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import n_threads
@@ -44,6 +44,8 @@ def estimate_weights(
     Returns:
         The weights, cue × outcome.
     """
+    check_option("add_background", add_background, (True, False))
+    check_option("remove_duplicates", remove_duplicates, (True, False))
     events = read_events(events)
     cues, outcomes = events.cue_side.distinct(remove_duplicates), events.outcome_side.distinct()
     labels = cues.labels

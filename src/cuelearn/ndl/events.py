@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,18 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.labels import Ragged
 
 SEPARATOR = "_"
+
+
+def with_label(rows: Ragged, code: Any) -> Ragged:
+    """The rows with this label last in each: once only, even where it is written out."""
+    starts, codes = rows.where(rows.codes != code)
+    return Ragged(starts + np.arange(len(starts)), np.insert(codes, starts[1:], code))
+
+
+def as_counts(frequency: Floats) -> Any:
+    """Frequencies as they are written: integers, if all are whole."""
+    whole = np.all((frequency % 1 == 0) & (frequency < 2**53))
+    return frequency.astype(np.int64 if whole else np.float64)
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -97,12 +109,11 @@ class Events:
 
     def to_frame(self) -> pd.DataFrame:
         """The events as a table of `Cues`, `Outcomes` and `Frequency`."""
-        whole = np.all((self.frequency % 1 == 0) & (self.frequency < 2**53))
         return pd.DataFrame(
             {
                 "Cues": self.cue_side.text(),
                 "Outcomes": self.outcome_side.text(),
-                "Frequency": self.frequency.astype(np.int64 if whole else np.float64),
+                "Frequency": as_counts(self.frequency),
             }
         )
 

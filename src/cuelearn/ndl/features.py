@@ -8,6 +8,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.io.cells import as_text
 
 
 class Feature(NamedTuple):
@@ -48,8 +49,7 @@ def _as_text(column: pd.Series) -> tuple[Ints, pd.Index]:
         codes, found = pd.factorize(column)
     except TypeError:  # cells that cannot be hashed
         codes, found = pd.factorize(column.map(str, na_action="ignore"))
-    whole = (int(x) if isinstance(x, float) and x.is_integer() else x for x in found.tolist())
-    return codes, pd.Index([str(value) for value in whole], dtype=object)
+    return codes, pd.Index([as_text(value) for value in found.tolist()], dtype=object)
 
 
 def _as_numbers(name: str, column: Any) -> Floats:

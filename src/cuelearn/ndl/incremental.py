@@ -80,7 +80,7 @@ def learn(
     once = bool(check_option("remove_duplicates", remove_duplicates, (True, False)))
     dtype = storage.check_dtype(dtype)
     path = None if out is None else storage.check_matrix_path(out)
-    store = path if path and storage.is_store(path) else None
+    store = path if storage.is_store(path) else None
     start = None if weights is None else check_weights(weights)
     events = read_events(events)
     order, ordering = event_order(events, shuffle, seed, epochs)

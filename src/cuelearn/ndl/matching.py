@@ -12,7 +12,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
-from cuelearn.ndl.events import Side
+from cuelearn.ndl.events import Side, with_label
 from cuelearn.ndl.weights import BACKGROUND, in_store
 
 if TYPE_CHECKING:
@@ -37,14 +37,12 @@ def match_cues(cues: Side, weights: xr.DataArray) -> CueSets:
     place = known.get_indexer(cues.labels)
     background = known.get_indexer([BACKGROUND] if weights.attrs["add_background"] else [])
     background = background[background >= 0]
-    place[np.isin(place, background)] = -1  # once only, even where it is written out
     used = np.union1d(place[place >= 0], background)
     starts, codes = cues.rows.where((place >= 0)[cues.rows.codes])
-    codes = np.searchsorted(used, place).astype(np.uint32)[codes]
+    rows = Ragged(starts, np.searchsorted(used, place).astype(np.uint32)[codes])
     if len(background):
-        codes = np.insert(codes, starts[1:], np.searchsorted(used, background[0]))
-        starts += np.arange(len(starts))
-    side = Side(known[used], Ragged(starts, codes), cues.index)
+        rows = with_label(rows, np.searchsorted(used, background[0]))
+    side = Side(known[used], rows, cues.index)
     side = side.distinct(weights.attrs["remove_duplicates"])
     return CueSets(side.rows, side.index, used)
 

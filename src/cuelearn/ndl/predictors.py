@@ -9,8 +9,9 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Ragged, plain_label
+from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks
+from cuelearn.io.labelled import label_text
 from cuelearn.ndl.events import Side
 from cuelearn.ndl.matching import Columns, CueSets, finite, match_cues
 from cuelearn.ndl.reading import EventSource, read_events
@@ -101,7 +102,7 @@ def strongest_cues(weights: Any, outcome: str, n: int = 10) -> pd.Series:
         outcome: The outcome's label.
         n: How many cues to give.
     """
-    weights, n, label = check_weights(weights), check_count("n", n), str(plain_label(outcome))
+    weights, n, label = check_weights(weights), check_count("n", n), label_text(outcome)
     if label not in weights.indexes["outcome"]:
         raise InputError(f"the weights have no outcome {label!r}")
     return weights.sel(outcome=label).to_series().nlargest(n).rename(label)

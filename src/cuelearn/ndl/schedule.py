@@ -11,10 +11,11 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_memory, check_number, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
-from cuelearn.core.labels import Ragged, plain_label
+from cuelearn.core.labels import Ragged
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import check_stop
-from cuelearn.ndl.events import Events, Side
+from cuelearn.io.labelled import label_text
+from cuelearn.ndl.events import Events, Side, with_label
 
 DIVERGED = 1000.0
 """Weights have diverged if one ends above this many times the target and the starting weights."""
@@ -90,10 +91,7 @@ def stream(
     if labels is not side.labels:
         codes = labels.get_indexer(side.labels).astype(np.uint32)[codes]
     if always is not None:
-        written = codes == labels.get_loc(always)
-        starts, codes = starts - np.searchsorted(np.flatnonzero(written), starts), codes[~written]
-        codes = np.insert(codes, starts[1:], labels.get_loc(always))
-        starts = starts + np.arange(len(starts))
+        starts, codes = with_label(Ragged(starts, codes), labels.get_loc(always))
     if once and len(codes):
         starts, codes = _without_repeats(starts, codes, len(labels))
     return Stream(starts, codes, side.index[order])
@@ -124,7 +122,7 @@ def cue_alphas(alpha: Any, cues: pd.Index) -> Floats:
     """Each cue's α, from one number or from a mapping."""
     if not isinstance(alpha, Mapping | pd.Series):
         return np.full(len(cues), check_number("alpha", alpha, 0))
-    given = {str(plain_label(cue)): value for cue, value in alpha.items()}
+    given = {label_text(cue): value for cue, value in alpha.items()}
     if len(given) < len(alpha):
         raise InputError("alpha has a cue twice")
     defaults = copy.copy(alpha)  # a defaultdict grows when it is asked

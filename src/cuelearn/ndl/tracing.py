@@ -13,14 +13,15 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory, check_number, check_option
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import code_labels, plain_label
+from cuelearn.core.labels import code_labels
+from cuelearn.io.labelled import label_index, label_text
 from cuelearn.io.tables import read_table
 from cuelearn.ndl.earlier import Earlier, united
 from cuelearn.ndl.incremental import cues_in_use
 from cuelearn.ndl.reading import EventSource, read_events
 from cuelearn.ndl.schedule import check_betas, cue_alphas, event_order, stream
 from cuelearn.ndl.trials import Experiment, run_trials
-from cuelearn.ndl.weights import check_weights, label_index
+from cuelearn.ndl.weights import check_weights
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -112,7 +113,7 @@ def trace(
         cues = united(used, start.indexes["cue"].tolist())
         known = united(known, start.indexes["outcome"].tolist())
     followed = _chosen("outcomes", outcomes, known)
-    kept = _chosen("history", () if history is False else history, cues)
+    kept = _chosen("history", () if history is None else history, cues)
     shape = len(order), len(alphas), len(followed)
     check_memory(
         "a trace of {:,} events × {:,} rates × {:,} outcomes".format(*shape),
@@ -223,10 +224,10 @@ def _participants(participant: Any, source: Any, n_rows: int) -> tuple[Ints, pd.
 
 
 def _chosen(name: str, chosen: Any, labels: pd.Index) -> Ints:
-    if chosen is None or chosen is True:
-        return np.arange(len(labels))
+    if chosen is None or isinstance(chosen, bool | np.bool_):
+        return np.arange(len(labels) if chosen is None or chosen else 0)
     chosen = chosen if pd.api.types.is_list_like(chosen) else [chosen]
-    wanted = list(dict.fromkeys(str(plain_label(label)) for label in chosen))
+    wanted = list(dict.fromkeys(label_text(label) for label in chosen))
     places = labels.get_indexer(label_index(wanted))
     if (places < 0).any():
         raise InputError(f"{name} has {wanted[places.argmin()]!r}, which is not in the events")

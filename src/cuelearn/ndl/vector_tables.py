@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,20 +9,17 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import plain_label
-from cuelearn.io.storage import load
+from cuelearn.io.labelled import as_frame, axis_of, table_labels, text_labels
+from cuelearn.io.storage import is_matrix_file, load
 from cuelearn.io.tables import read_table
-from cuelearn.ndl.weights import label_index
 
 
 def read_vectors(side: str, source: Any, labels: pd.Index) -> tuple[Floats, pd.Index]:
     """The vector of each label, and the names of the columns. `side` is "cue" or "outcome"."""
     name = f"{side}_vectors"
     frame = _as_frame(name, side, source, labels)
-    if isinstance(frame.index, pd.RangeIndex) and len(frame):
-        raise InputError(f"{name} has no labels; put them in the table's index")
-    rows = _text_labels(name, frame.index).get_indexer(labels)
-    columns = _text_labels(name, frame.columns)
+    rows = table_labels(frame.index, name, side).get_indexer(labels)
+    columns = text_labels(frame.columns, name, "column")
     if (absent := rows < 0).any():
         raise InputError(
             f"{name} has no vector for {labels[absent.argmax()]!r}; it lacks {absent.sum():,} of "
@@ -38,18 +34,9 @@ def read_vectors(side: str, source: Any, labels: pd.Index) -> tuple[Floats, pd.I
     return vectors, columns
 
 
-def _text_labels(name: str, labels: pd.Index) -> pd.Index:
-    if labels.inferred_type != "string":
-        labels = label_index([str(plain_label(label)) for label in labels.tolist()])
-    if not labels.is_unique:
-        raise InputError(f"{name} has the label {labels[labels.duplicated()][0]!r} twice")
-    return labels
-
-
 def _as_frame(name: str, side: str, source: Any, labels: pd.Index) -> pd.DataFrame:
     if isinstance(source, str | os.PathLike):
-        stored = Path(source).suffix.lower() in (".nc", ".zarr")
-        source = load(source) if stored else read_table(source, row_names=True)
+        source = load(source) if is_matrix_file(source) else read_table(source, row_names=True)
     if isinstance(source, pd.DataFrame):
         return source
     if isinstance(source, Mapping):
@@ -60,10 +47,7 @@ def _as_frame(name: str, side: str, source: Any, labels: pd.Index) -> pd.DataFra
             raise InputError(f"the {name} must be equally long, but have the shapes {shapes}")
         return pd.DataFrame(np.array([source[key] for key in keys]), pd.Index(keys, dtype=object))
     if hasattr(source, "indexes") and source.ndim == 2:
-        if str(source.dims[1]) in (side, f"{side}s"):
-            source = source.T
-        rows, columns = (source.indexes.get(dim) for dim in source.dims)
-        return pd.DataFrame(source.values, rows, columns, copy=False)
+        return as_frame(source.T if axis_of(source.dims[1]) == side else source)
     raise InputError(
         f"{name} must have a labelled row for each {side}: a DataFrame, a DataArray, a mapping or "
         f"a path, not {type(source).__name__}"

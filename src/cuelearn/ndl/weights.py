@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import logging
 import os
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import plain_label
+from cuelearn.io.labelled import axis_of, label_index, text_labels, weights_in
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 BACKGROUND = "Environ"
 """The cue that `add_background` puts in every event."""
 
-_AXES = {"cue": "cue", "cues": "cue", "outcome": "outcome", "outcomes": "outcome"}
+_OWNER = "the weight matrix"
 
 
 def label_weights(values: Any, cues: Any, outcomes: Any, **attrs: Any) -> xr.DataArray:
@@ -30,11 +31,6 @@ def label_weights(values: Any, cues: Any, outcomes: Any, **attrs: Any) -> xr.Dat
         name="weights",
         attrs={"add_background": False, "remove_duplicates": True, **attrs},
     )
-
-
-def label_index(labels: Any) -> pd.Index:
-    """Text labels in the one form that xarray can index and store with any version of pandas."""
-    return pd.Index(labels, dtype=object).rename(None)
 
 
 def in_store(values: xr.Variable) -> bool:
@@ -56,14 +52,15 @@ def check_weights(weights: Any) -> xr.DataArray:
         from cuelearn.io.storage import load
 
         weights = load(weights)
+    is_recorded = "add_background" in getattr(weights, "attrs", ())
     if isinstance(weights, pd.DataFrame):
-        weights = _from_frame(weights)
+        weights = label_weights(*weights_in(weights, _OWNER), **weights.attrs)
     if not isinstance(weights, xr.DataArray):
         raise InputError(
             "weights must be labelled with their cues and outcomes: a DataArray, a DataFrame or "
             f"the path of saved weights, not {type(weights).__name__}"
         )
-    axes = [_AXES.get(str(dim).lower(), "") for dim in weights.dims]
+    axes = [axis_of(dim) for dim in weights.dims]
     if sorted(axes) != ["cue", "outcome"]:
         raise InputError(f"weights must have the dimensions cue and outcome, not {weights.dims}")
     if weights.dtype.kind not in "fiu":
@@ -73,7 +70,7 @@ def check_weights(weights: Any) -> xr.DataArray:
         if dim not in weights.indexes:
             raise InputError(f"the weights have no {axis} labels")
         given = weights.indexes[dim]
-        labels = _check_labels(given, axis)
+        labels = text_labels(given, _OWNER, axis)
         if dim != axis:
             checked = checked.rename({dim: axis})
         if labels is not given:
@@ -83,29 +80,9 @@ def check_weights(weights: Any) -> xr.DataArray:
     for name, default in ("add_background", False), ("remove_duplicates", True):
         value = weights.attrs.get(name, default)  # netCDF keeps a Boolean as a number or as text
         checked.attrs[name] = str(value).lower() in ("true", "1", "1.0")
+    if not is_recorded and BACKGROUND in checked.indexes["cue"]:
+        logging.getLogger("cuelearn").warning(
+            f"the weights have a cue {BACKGROUND} and do not record add_background, so it counts "
+            'only where an event lists it; to add it to all, set attrs["add_background"] = True'
+        )
     return checked
-
-
-def _from_frame(frame: pd.DataFrame) -> xr.DataArray:
-    if _AXES.get(str(frame.index.name).lower()) == "outcome" or (
-        _AXES.get(str(frame.columns.name).lower()) == "cue"
-    ):
-        frame = frame.T
-    for labels, axis, place in (frame.index, "cue", "index"), (frame.columns, "outcome", "columns"):
-        if isinstance(labels, pd.RangeIndex) and len(labels):
-            raise InputError(f"the weights have no {axis} labels; put them in the table's {place}")
-    try:
-        values = frame.to_numpy(float)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"weights must be real numbers ({error})") from None
-    return label_weights(values, frame.index, frame.columns, **frame.attrs)
-
-
-def _check_labels(labels: pd.Index, axis: str) -> pd.Index:
-    if labels.hasnans:
-        raise InputError(f"{axis} {labels.isna().argmax() + 1} of the weights has no label")
-    if labels.inferred_type != "string":  # the labels of events are text, so 7 has to match "7"
-        labels = label_index([str(plain_label(label)) for label in labels])
-    if not labels.is_unique:
-        raise InputError(f"the weights have the {axis} {labels[labels.duplicated()][0]!r} twice")
-    return labels

@@ -9,11 +9,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from cuelearn.core.arrays import Bools
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks, n_threads, progress
 from cuelearn.io.atomic import check_output, replacing
 from cuelearn.io.writing import check_table_path, write_table
-from cuelearn.ndl.events import Events, Side
+from cuelearn.ndl.events import Events, Side, as_counts
 from cuelearn.ndl.reading import EventSource, read_events
 
 _PIECE = 2**16  # events
@@ -55,9 +56,10 @@ def _is_pyndl(path: Path) -> bool:
 
 def _write_pyndl(events: Events, path: Path) -> None:
     cues, outcomes = _rows(events.cue_side, path), _rows(events.outcome_side, path)
-    counted = bool((events.frequency != 1).any())
-    whole = counted and np.all((events.frequency % 1 == 0) & (events.frequency < 2**53))
-    frequency = events.frequency.astype(np.int64) if whole else events.frequency
+    # Without its frequency, an event with no labels would be an empty line, which is skipped.
+    blank = _is_blank(cues)[events.cue_side.index] & _is_blank(outcomes)[events.outcome_side.index]
+    counted = bool((events.frequency != 1).any() or blank.any())
+    frequency = as_counts(events.frequency) if counted else events.frequency
     tab, end, nothing = (pa.scalar(text, pa.large_string()) for text in ("\t", "\n", ""))
 
     def pack(data: bytes) -> bytes:
@@ -83,6 +85,10 @@ def _write_pyndl(events: Events, path: Path) -> None:
         for i in range(0, len(starts), at_once):
             file.writelines(map_tasks(piece, None, starts[i : i + at_once]))
             advance(min(at_once * _PIECE, len(events) - starts[i]))
+
+
+def _is_blank(text: pa.Array) -> Bools:
+    return np.asarray(pc.equal(pc.ascii_trim_whitespace(text), ""))
 
 
 def _rows(side: Side, path: Path) -> pa.Array:
