@@ -204,7 +204,9 @@ def test_damaged_and_newer_files_are_refused(tmp_path):
     (folder / "hole.csv").write_text(",x,y\na,1,NA\nb,1,2\n")
     (folder / "twice.csv").write_text(",x\na,1\na,2\n")
     (folder / "unnamed.csv").write_text('"x","y"\n0.5,1\n-1,2\n')
+    (folder / "total.csv").write_text(",x\na,1\nb,2\nTotal,3\n")
     for name, message in {
+        "total.csv": "row of totals",
         "unnamed.csv": "no cue labels: its first column, 'x'",
         "version1.zarr": "1 of 1 chunks are missing",
         "cut.nc": "not a whole netCDF file",

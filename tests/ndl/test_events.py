@@ -120,3 +120,9 @@ def test_a_column_of_arrow_lists():
 def test_true_in_a_workbook_is_as_excel_shows_it(tmp_path):
     cl.write_table(pd.DataFrame({"Cues": "a", "Outcomes": [True, False]}), tmp_path / "e.xlsx")
     assert ndl.read_events(tmp_path / "e.xlsx").to_frame().Outcomes.tolist() == ["TRUE", "FALSE"]
+
+
+def test_a_word_among_decimal_commas_is_what_is_blamed(tmp_path):
+    (tmp_path / "e.csv").write_text("Cues;Outcomes;Frequency\na;x;1,5\nb;y;many\n")
+    with pytest.raises(cl.InputError, match="row 2: Frequency is 'many'"):
+        ndl.read_events(tmp_path / "e.csv")

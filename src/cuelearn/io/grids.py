@@ -65,7 +65,8 @@ def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
     values = type_columns([columns[i] for i in typed], grid.usual_mark, place)
     for i, column in zip(typed, values, strict=True):
         columns[i] = column
-    if len(lines) > 2 and not wanted.row_names:  # in a matrix, "sum" is a label like any other
+    # Weights are often equal, so those of the cue "sum" may be the sum of the others by chance.
+    if len(lines) > 2 and not (wanted.row_names and cells.column(0)[-1].as_py().islower()):
         _refuse_totals(cells, values, f"{grid.where} {lines[-1]}")
     return pa.table(columns, names), None if row_numbers and not wanted.row_names else row_names
 

@@ -16,6 +16,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
+from cuelearn.io.cells import is_number
 from cuelearn.io.tables import BLOCK_ROWS, read_blocks
 from cuelearn.ndl.events import SEPARATOR, Events, Side
 
@@ -202,7 +203,9 @@ def _frequency(block: Any, where: _Place) -> Floats:
         values = values.to_numpy(np.float64)
     valid = np.isfinite(values) & (values >= 0)
     if not valid.all():
-        row = int(valid.argmin())
+        # One word leaves the whole column as text, and then 1,5 is not what to blame.
+        words = (i for i in np.flatnonzero(~valid) if not is_number(str(column[i].as_py())))
+        row = int(next(words, valid.argmin()) if column.type == pa.string() else valid.argmin())
         found = column[row].as_py()
         shown = "missing" if found is None else repr(found)
         raise where.error(row, f"Frequency is {shown}; expected a finite number of at least 0")
