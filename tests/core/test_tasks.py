@@ -1,5 +1,7 @@
+import multiprocessing
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 
@@ -16,6 +18,27 @@ def test_results_keep_their_order_and_nested_tasks_share_the_threads():
         results = map_tasks(outer, 10, range(2), on_result=lambda i, _: seen.append(i))
     assert results == [(2, [0, 1, 2]), (2, [10, 11, 12])]
     assert sorted(seen) == [0, 1]
+
+
+def test_a_process_pool_takes_local_functions():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        assert map_tasks(lambda a, b: a + b, 10, range(2), executor=pool) == [10, 11]
+
+
+def test_an_error_stops_the_tasks_of_a_users_thread_pool():
+    finished, both = [], threading.Barrier(2, timeout=10)
+
+    def task(_, i):
+        both.wait()
+        for _ in range(10_000 * i):
+            check_stop()
+            time.sleep(0.001)
+        finished.append(i)
+        raise KeyboardInterrupt
+
+    with ThreadPoolExecutor(2) as pool, pytest.raises(KeyboardInterrupt):
+        map_tasks(task, None, range(2), executor=pool)
+    assert finished == [0]
 
 
 @pytest.mark.parametrize("error", [cl.InputError, KeyboardInterrupt])

@@ -63,7 +63,10 @@ def map_on_cluster(
             "a task killed every worker that ran it; they may need more memory"
         ) from error
     except CancelledError as error:
-        raise ClusterError(f"the scheduler dropped the work: {error}") from error
+        raise ClusterError(
+            f"the scheduler dropped the work ({error}); its log says why. If the model is from a "
+            "module of your own, put its folder on PYTHONPATH for the scheduler and workers"
+        ) from error
     finally:
         if client.status == "running":
             client.cancel([job, *sent])

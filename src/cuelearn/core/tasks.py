@@ -4,6 +4,7 @@ import concurrent.futures as futures
 import contextlib
 import functools
 import os
+import pickle
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
@@ -128,7 +129,7 @@ def run_task(function: Callable[[S, T], R], shared: S, task: T, threads: int = 1
 
 
 def _is_dask(executor: Any) -> bool:
-    return hasattr(executor, "scheduler_info")
+    return hasattr(executor, "scheduler_info") and hasattr(executor, "submit")  # not a cluster
 
 
 @functools.cache
@@ -183,10 +184,27 @@ def _on_threads(function: Any, shared: Any, tasks: Sequence[Any], finish: Any) -
 def _on_executor(
     executor: futures.Executor, function: Any, shared: Any, tasks: Sequence[Any], finish: Any
 ) -> None:
-    index = {executor.submit(run_task, function, shared, task): i for i, task in enumerate(tasks)}
+    stop, call = threading.Event(), functools.partial(run_task, function, shared)
+    if isinstance(executor, futures.ThreadPoolExecutor):
+        call = functools.partial(_run_until, stop, call)
+    else:
+        import cloudpickle  # pickle cannot send a lambda, or a model defined in a notebook
+
+        call = functools.partial(_run_pickled, cloudpickle.dumps(call))
+    index = {executor.submit(call, task): i for i, task in enumerate(tasks)}
     try:
         for done in futures.as_completed(index):
             finish(index[done], done.result())
     finally:
         for future in index:
             future.cancel()
+        stop.set()
+
+
+def _run_until(stop: threading.Event, call: Any, task: Any) -> Any:
+    with _setting(_stop, stop):
+        return call(task)
+
+
+def _run_pickled(call: bytes, task: Any) -> Any:
+    return pickle.loads(call)(task)
