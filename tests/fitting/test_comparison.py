@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.stats import chi2
 
@@ -22,6 +23,21 @@ def test_with_nothing_free_the_two_losses_are_one(answered, objective):
     assert table["cv_loss"][0] == pytest.approx(table["loss"][0], rel=1e-12)
 
 
+def test_folds_lose_no_condition_that_has_only_accuracies(exact, answered):
+    models, mixed = {"a": RW, "b": RW}, iter([*exact[:2], *answered[2:]])
+    table = cl.compare(models, mixed, {"a": [], "b": []}, cv=2)
+    np.testing.assert_allclose(table["cv_loss"], table["loss"], rtol=1e-12)
+
+
+def test_bounds_in_a_data_frame_are_kept(exact):
+    assert cl.fit(RW, exact, pd.DataFrame({"beta": [0.5, 0.6]}), restarts=1).params["beta"] >= 0.5
+
+
+def test_the_bootstrap_draws_only_what_can_be_scored(exact, designs):
+    best = cl.fit(xsl.RescorlaWagner(beta=0.2), [*designs, *exact[:2]], ["C"], restarts=1)
+    assert cl.intervals(best, n=8)["low"][0] == pytest.approx(0.93, abs=1e-3)
+
+
 def test_leaving_one_condition_out_equals_doing_it_by_hand(exact, designs):
     model, total = xsl.Cooccurrence(), 0
     for i, condition in enumerate(exact):
@@ -36,6 +52,7 @@ def test_leaving_one_condition_out_equals_doing_it_by_hand(exact, designs):
     [
         ([RW, RW], {}, "name them"),
         ([], {}, "no models"),
+        ([xsl.Fazly, xsl.Kalman], {}, "must be a model"),
         ([RW], {"free": {"beta": (0, 1)}}, r"names of models \(RescorlaWagner\)"),
         ([RW], {"cv": 7}, "7 folds"),
         ([RW], {"cv": "participant"}, "'condition'"),
@@ -77,3 +94,5 @@ def test_parameters_and_models_are_recovered_from_enough_people(designs):
     free = {name: {"beta": (0.2, 0.3)} for name in models}
     counts = cl.recover_models(models, crowd, free, "binomial", n=3, restarts=1)
     assert counts.to_numpy().tolist() == [[3, 0], [0, 3]]
+    counts = cl.recover_models(models, crowd, free, "sse", n=1, restarts=1)
+    assert counts.to_numpy().tolist() == [[1, 0], [0, 1]]

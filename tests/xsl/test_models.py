@@ -1,4 +1,6 @@
 import random
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
@@ -174,3 +176,13 @@ def test_large_starting_weights_are_not_divergence():
 def test_bad_parameters_are_named(bad):
     with pytest.raises(cl.InputError, match=f"^{next(iter(bad))} must"):
         xsl.RescorlaWagner(**bad)
+
+
+def test_options_hold_when_numba_was_used_before_the_models_were_imported():
+    code = """
+import numba, zlib
+numba.njit(lambda: 1)()
+from cuelearn.xsl.compiling import Option
+assert numba.njit(lambda o: (o == "a", o == "b"))(Option(zlib.crc32(b"a"))) == (True, False)
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

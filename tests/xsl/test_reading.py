@@ -63,6 +63,11 @@ def test_single_responses_give_the_accuracy(read):
     assert xsl.run(xsl.Cooccurrence(), conditions).to_frame()["accuracy"].tolist() == [0.5, 1]
 
 
+def test_na_is_an_empty_cell_unless_an_object_has_that_label(read):
+    (condition,) = read("words,objects\n1,1 2\n", "word,alternatives,correct\n1,NA,NA\n")
+    assert condition.test == xsl.ForcedChoice([1], [[1, 2]])
+
+
 def test_participants_may_have_trials_of_their_own(read):
     training = "participant,trial,words,objects\np,1,1,1 2\nq,1,1,2\n"
     p, q = read(training, "participant,word,alternatives,response\nq,1,1 2,2\np,1,1 2,1\n")
@@ -85,6 +90,8 @@ def test_participants_may_have_trials_of_their_own(read):
         (TRAINING, TEST.replace(",,,20", ",,,21"), "row 2: n_subj is 21"),
         (TRAINING, "condition,word,response\nA,7,7\n", "column named participant"),
         (TRAINING, "condition,word,acc\nA,7,0.5\n", "no column accuracy"),
+        (TRAINING, TEST.replace("alternatives", "Alternative"), "meant to be alternatives"),
+        (TRAINING.replace("A,9", "a,9"), TEST, "both 'a' and 'A'"),
         ("words,objects\na_b,a_b\n", "word,accuracy\na,1\n", "separator"),
     ],
 )

@@ -1,3 +1,5 @@
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -95,6 +97,61 @@ def test_learning_in_two_parts_through_a_shuffled_start_matrix():
         assert start.equals(before)
 
 
+def test_accuracy_as_a_series():
+    for accuracy in (pd.Series([0.5, np.nan, 0.25], dtype="f4"), pd.Series({3: 0.25, 1: 0.5})):
+        condition = xsl.Condition(WORDS, OBJECTS, accuracy)
+        np.testing.assert_array_equal(condition.accuracy, [0.5, np.nan, 0.25])
+
+
+def test_a_python_set_has_one_order_in_every_process():
+    assert xsl.Condition([set("hgfedcba")], [[1]]).words == (tuple("abcdefgh"),)
+
+
+def test_a_gold_word_that_names_nothing_is_no_miss():
+    assert xsl.score_lexicon(pd.DataFrame([[1]]), pd.Series({0: 0, 1: np.nan})).recall == 1
+
+
+def test_a_start_matrix_may_cover_only_some_conditions():
+    conditions = [xsl.Condition([[w, 9]], [[w, 9]], {w: 1.0}) for w in (1, 2, 3)]
+    start = pd.DataFrame([[2]], [1], [1])
+    table = cl.compare([COUNTING], conditions, {"Cooccurrence": []}, cv=3, start_matrix=start)
+    assert table["cv_loss"][0] == pytest.approx((0.25**2 + 0.5**2 + 0.5**2) / 3)
+
+
+def test_candidates_in_several_calls(monkeypatch):
+    condition, table = xsl.Condition(WORDS, OBJECTS, {1: 1}), {"C": np.linspace(0.1, 1, 20)}
+    whole = cl.sweep(COUNTING, condition, table)
+    monkeypatch.setattr("cuelearn.xsl.engine._LARGE_CALL", 1)
+    assert cl.sweep(COUNTING, condition, table).equals(whole)
+
+
+def own(step, **attributes):
+    return type("Own", (xsl.WordModel,), {"step": step, **attributes})()
+
+
+def test_a_plain_model_may_change_the_trial_that_it_is_given():
+    def step(self, M, words, objects, rng):
+        M[np.ix_(words, objects)] += 1
+        words[:] = 0
+
+    run = xsl.run(own(step), xsl.Condition(WORDS, OBJECTS), reps=2)
+    np.testing.assert_allclose(run.fits[0].perf, perf())
+
+
+def test_a_compiled_models_own_options_are_text():
+    @dataclass(frozen=True)
+    class Optioned(xsl.WordModel):
+        mode: str = "a"
+        compiled = True
+
+        def step(self, M, words, objects, rng):
+            M[0, 0], M[0, 1] = self.mode != "a", self.mode in ("a", "b")
+
+    assert xsl.run(Optioned(), xsl.Condition([1], [[1, 2]])).fits[0].matrix.data.tolist() == [
+        [0, 1]
+    ]
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -107,6 +164,13 @@ def test_learning_in_two_parts_through_a_shuffled_start_matrix():
         (lambda: xsl.Condition([[[1]]], [[1]]), r"words\[0\]"),
         (lambda: xsl.Condition([[1]], [[1]], responses=[("p", 0, 2)]), "participant p chose 2"),
         (lambda: xsl.ForcedChoice([1], [[1, 2]], [3]), "item 0: the correct object 3"),
+        (lambda: xsl.Condition([[1]], [[1]], pd.Series([0, 1], [1, 1])), "repeats"),
+        (lambda: perf(own(lambda self, M, *_: M + 1)), "in place"),
+        (lambda: perf(own(lambda self, M, w, o, rng: rng.shuffle(w))), "stochastic = True"),
+        (lambda: perf(own(lambda *_: None, start=lambda self, M: (M, 0))), "strengths"),
+        (lambda: own(lambda *_: None, rate=cl.parameter()), "@dataclass"),
+        (lambda: perf(lexicon={"dax": 1}), "no word of the lexicon"),
+        (lambda: perf(start_matrix=pd.DataFrame(np.ones((3, 4)))), "numbered from 0"),
         (lambda: perf(reps=0), "reps"),
         (lambda: perf(test_noise=-1), "test_noise"),
         (lambda: perf(seed=-1), "seed"),

@@ -50,7 +50,8 @@ def check_keywords(given: dict[str, Any], function: Callable[..., Any]) -> dict[
     for name in given:
         if name not in valid:
             raise InputError(
-                f"unknown option {name!r}; this kind of model takes {', '.join(valid)}"
+                f"unknown option {name!r}; besides the function's own, "
+                f"this kind of model takes {', '.join(valid)}"
             )
     return given
 

@@ -87,6 +87,8 @@ class Model(ABC):
     """A frozen value that holds parameters and no state. It checks their ranges when made."""
 
     def __post_init__(self) -> None:
+        if any(isinstance(value, dataclasses.Field) for value in vars(type(self)).values()):
+            raise InputError(f"write @dataclass(frozen=True) above the class {type(self).__name__}")
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
             if "choices" in field.metadata:

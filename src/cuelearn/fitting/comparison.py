@@ -1,6 +1,6 @@
 """Several models on the same data, with cross-validation."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from cuelearn.core.model import Model
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.estimation import Fitter, describe, fresh_loss
-from cuelearn.fitting.problem import Loss
+from cuelearn.fitting.problem import Loss, check_model
 from cuelearn.fitting.search import Free
 
 Models = Mapping[str, Model] | Iterable[Model]
@@ -30,7 +30,7 @@ def make_fitters(
     """A fit for each model, by name."""
     if not isinstance(models, Mapping):
         listed = list(models) if isinstance(models, Iterable) else [models]
-        models = {type(model).__name__: model for model in listed}
+        models = {type(check_model(model)).__name__: model for model in listed}
         if len(models) < len(listed):
             raise InputError("two models are of one class; name them, as in {name: model, ...}")
     if not models:
@@ -41,6 +41,7 @@ def make_fitters(
             f"free must map the names of models ({', '.join(map(str, models))}) "
             f"to their free parameters, not {free!r}"
         )
+    data = list(data) if isinstance(data, Iterator) else data  # every model reads it
     return {
         name: Fitter.make(model, data, free.get(name), objective, seed, **options)
         for name, model in models.items()
@@ -74,7 +75,7 @@ def compare(
     fitters = make_fitters(models, data, free, objective, seed, **options)
     problem = next(iter(fitters.values())).problem
     divisor, by = problem.objective.divisor, cv if isinstance(cv, str) else by
-    folds = [] if cv is None else _folds(_scorable(problem, by), cv, problem.seed)
+    folds = [] if cv is None else _folds(problem.scorable(by), cv, problem.seed)
     tasks = [(name, fold) for name in fitters for fold in (None, *range(len(folds)))]
     shared = (fitters, folds, by)
     done = map_tasks(_fit_fold, shared, tasks, executor=executor, label="fits")
@@ -90,18 +91,6 @@ def compare(
     table = pd.DataFrame(rows)
     ranking = next(column for column in ("cv_loss", "aic", "loss") if column in table)
     return table.sort_values(ranking, kind="stable", ignore_index=True)
-
-
-def _scorable(problem: Any, by: str | None) -> Ints:
-    """The units that have something to score. A fold of the others alone would be an error."""
-    rows = []
-    for row in range(len(problem.data.units(by))):
-        try:
-            problem.with_data(problem.data.select(np.array([row]), by), 0).objective  # noqa: B018
-        except InputError:
-            continue
-        rows.append(row)
-    return np.array(rows)
 
 
 def _folds(units: Ints, cv: int | str, seed: int) -> list[Ints]:

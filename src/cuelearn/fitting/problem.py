@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from cuelearn.core.arrays import Floats
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.data import Data
 from cuelearn.core.errors import InputError
@@ -21,6 +21,12 @@ Loss = str | Callable[..., float]
 
 _LAPSE = Parameter(0, 1, above=False, fit=(0, 0.2), vector=False)
 _BLOCK_VALUES = 2**18  # a block's predictions stay in the processor's cache
+
+
+def check_model(model: Any) -> Model:
+    if not isinstance(model, Model):
+        raise InputError(f"model must be a model, such as xsl.RescorlaWagner(), not {model!r}")
+    return model
 
 
 @dataclass(frozen=True)
@@ -44,8 +50,7 @@ class Problem:
         **options: Any,
     ) -> Self:
         """Check a user's arguments."""
-        if not isinstance(model, Model):
-            raise InputError(f"model must be a model, such as xsl.RescorlaWagner(), not {model!r}")
+        check_model(model)
         lapse, n_sim = _LAPSE.check("lapse", lapse), check_count("n_sim", n_sim, high=10_000_000)
         problem = cls(
             model, model.prepare(data, **options), objective, lapse, n_sim, check_seed(seed)
@@ -60,6 +65,17 @@ class Problem:
 
     def with_data(self, data: Data, seed: int) -> Self:
         return dataclasses.replace(self, data=data, seed=seed)
+
+    def scorable(self, by: str | None) -> Ints:
+        """The units that have something to score. A sample of the others would be an error."""
+        rows = []
+        for row in range(len(self.data.units(by))):
+            try:
+                make_objective(self.loss, self.data.select(np.array([row]), by))
+            except InputError:
+                continue
+            rows.append(row)
+        return np.array(rows)
 
     def _is_lapse(self, name: str) -> bool:
         return name == "lapse" and name not in self.model.parameters()

@@ -79,7 +79,7 @@ def recover_models(
     seed: int | None = 0,
     *,
     n: int = 20,
-    criterion: str = "bic",
+    criterion: str | None = None,
     executor: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
@@ -90,11 +90,13 @@ def recover_models(
 
     Args:
         n: The number of simulations of each model.
-        criterion: What decides: `"bic"`, `"aic"` or `"loss"`.
+        criterion: What decides: `"bic"`, `"aic"` or `"loss"`. The default is BIC if the loss is
+            a likelihood.
     """
     fitters = make_fitters(models, data, free, objective, seed, **options)
     is_likelihood = objective in ("likelihood", "binomial")
-    check_option("criterion", criterion, ("bic", "aic", "loss") if is_likelihood else ("loss",))
+    criteria = ("bic", "aic", "loss") if is_likelihood else ("loss",)
+    criterion = check_option("criterion", criterion or criteria[0], criteria)
     tasks = [(row, i) for row in range(len(fitters)) for i in range(check_count("n", n))]
     shared = (list(fitters.values()), criterion)
     scores = np.array(map_tasks(_contest, shared, tasks, executor=executor, label="simulations"))

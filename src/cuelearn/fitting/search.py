@@ -50,8 +50,9 @@ def check_bounds(problem: Problem, free: Free) -> Bounds:
     """The bounds of each free parameter: those given, or else its usual ones."""
     if free is None:
         free = [name for name in problem.model.params if problem.model.parameter(name).fit]
-    if not isinstance(free, Mapping):
-        free = dict.fromkeys([free] if isinstance(free, str) else free)
+    if not hasattr(free, "items"):  # a DataFrame or a Series of bounds has them too
+        several = isinstance(free, Iterable) and not isinstance(free, str)
+        free = dict.fromkeys(free if several else [str(free)])
     bounds = {}
     for name, given in free.items():
         parameter = problem.parameter(name)

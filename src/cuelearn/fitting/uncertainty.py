@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count, check_number, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import derive_seed
@@ -51,12 +52,10 @@ def intervals(
         shared: Any = (fitter, estimate.params, limit)
         ends = np.reshape(map_tasks(_edge, shared, sides, executor=executor, label=method), (-1, 2))
     else:
-        shared, samples = (
-            (fitter, by, len(fitter.problem.data.units(by))),
-            range(check_count("n", n, 2)),
-        )
-        if shared[2] < 2:
+        units, samples = fitter.problem.scorable(by), range(check_count("n", n, 2))
+        if len(units) < 2:
             raise InputError("a bootstrap needs at least two participants or conditions")
+        shared = (fitter, by, units)
         fits = map_tasks(_resampled, shared, samples, executor=executor, label=method)
         ends = np.quantile(fits, [(1 - level) / 2, (1 + level) / 2], axis=0).T
     return pd.DataFrame(
@@ -90,8 +89,8 @@ def _edge(shared: tuple[Fitter, dict[str, float], float], side: tuple[str, float
     return brentq(excess, params[name], bound, xtol=1e-5 * abs(bound - params[name]))
 
 
-def _resampled(shared: tuple[Fitter, str | None, int], sample: int) -> list[float]:
-    fitter, by, n_units = shared
+def _resampled(shared: tuple[Fitter, str | None, Ints], sample: int) -> list[float]:
+    fitter, by, units = shared
     rng = np.random.default_rng(derive_seed(fitter.problem.seed, 3, sample))
-    data = fitter.problem.data.select(np.sort(rng.integers(n_units, size=n_units)), by)
+    data = fitter.problem.data.select(np.sort(rng.choice(units, len(units))), by)
     return list(fitter.on(data, sample).fit().params.values())

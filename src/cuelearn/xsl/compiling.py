@@ -15,13 +15,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.extending import overload
+from numba.extending import models, overload, register_model, typeof_impl
 from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from cuelearn.core.arrays import Floats
+from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline
 from cuelearn.core.lanes import LANES, WIDTH, as_lanes
 from cuelearn.core.random import start_stream
+from cuelearn.core.tasks import check_stop
 
 
 def _compiled(function: Any, **options: Any) -> Callable[[Any], Any]:
@@ -29,14 +31,25 @@ def _compiled(function: Any, **options: Any) -> Callable[[Any], Any]:
 
 
 class Option(NamedTuple):
-    """An option's text, as a checksum, which takes one instruction to compare."""
+    """An option's text, as a checksum, which takes one instruction to compare.
+
+    It knows `self.option == "text"` and nothing else, so users' models get the text itself.
+    """
 
     code: int
 
 
+class _OptionType(types.NamedUniTuple):
+    """A type of our own. Numba finds each of its own types unequal to any text, without a word."""
+
+
+register_model(_OptionType)(models.UniTupleModel)
+typeof_impl.register(Option)(lambda value, context: _OptionType(types.int64, 1, Option))
+
+
 @_compiled(operator.eq, prefer_literal=True)
 def _option_is(option: Any, text: Any) -> Any:
-    if getattr(option, "instance_class", None) is Option and isinstance(text, types.StringLiteral):
+    if isinstance(option, _OptionType) and isinstance(text, types.StringLiteral):
         code = zlib.crc32(text.literal_value.encode())
         return lambda option, text: option.code == code
     return None
@@ -59,9 +72,10 @@ def _tuple_class(model: Any) -> Any:
 def as_tuple(model: Any) -> Any:
     """The model as a kernel takes it. `candidate` fills in the parameters."""
     fields, n = _tuple_class(model.__class__), len(model.parameters())
-    options = (getattr(model, name) for name in fields._fields[n:])
-    codes = (Option(zlib.crc32(v.encode())) if isinstance(v, str) else v for v in options)
-    return fields(*[0.0] * n, *codes)
+    options = [getattr(model, name) for name in fields._fields[n:]]
+    if model.__module__.startswith("cuelearn."):
+        options = [Option(zlib.crc32(v.encode())) if isinstance(v, str) else v for v in options]
+    return fields(*[0.0] * n, *options)
 
 
 def candidate(model: Any, values: Floats) -> Any:
@@ -84,11 +98,24 @@ def start(model: Any, M: Floats) -> Any:
 
 
 def step(model: Any, state: Any, words: Any, objects: Any, rng: Any) -> None:
-    model.step(state, words, objects, rng)
+    check_stop()
+    # Copies, which the model may shuffle, and signed, so that it may subtract.
+    result = model.step(state, words.astype(int), objects.astype(int), rng)
+    if result is not None and result is not state:
+        raise InputError(
+            f"{type(model).__name__}.step returned a value, which would be lost; "
+            "change the state in place, as in M[:] = ..., and return nothing"
+        )
 
 
 def strengths(model: Any, state: Any) -> Floats:
-    return model.strengths(state)
+    matrix = model.strengths(state)
+    if not isinstance(matrix, np.ndarray) or matrix.ndim != 2:
+        raise InputError(
+            f"{type(model).__name__} needs a method strengths(self, state) that returns "
+            "the word × object matrix"
+        )
+    return matrix
 
 
 _compiled(start)(lambda model, M: model.instance_class.model.start)
@@ -96,9 +123,16 @@ _compiled(step)(lambda model, state, words, objects, rng: model.instance_class.m
 _compiled(strengths)(lambda model, state: model.instance_class.model.strengths)
 
 
+class _NoDraws:
+    """The `rng` of a model that is run only once."""
+
+    def __getattr__(self, name: str) -> Any:
+        raise InputError("a model that draws from rng must set stochastic = True")
+
+
 def learner_rng(model: Any, spare: Any, seed: int, condition: int, run: int) -> Any:
     """The random numbers of one simulated learner."""
-    return np.random.default_rng([seed, condition, run])
+    return np.random.default_rng([seed, condition, run]) if model.stochastic else _NoDraws()
 
 
 @inline

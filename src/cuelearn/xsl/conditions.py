@@ -19,7 +19,8 @@ Sets = tuple[tuple[Label, ...], ...]
 
 
 def is_missing(value: Any) -> bool:
-    return value is None or value is pd.NA or (isinstance(value, float) and math.isnan(value))
+    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
+    return is_nan or value is None or value is pd.NA
 
 
 def spelling(label: Any) -> str:
@@ -40,6 +41,8 @@ def _as_sets(name: str, rows: Any) -> Sets:
     sets = []
     for i, row in enumerate(_as_list(name, rows)):
         labels = [row] if isinstance(row, str) or not isinstance(row, Iterable) else row
+        if isinstance(labels, set | frozenset):  # its order, and so the draws, differ by process
+            labels = sorted(labels, key=str)
         try:
             sets.append(tuple(dict.fromkeys(plain_label(x) for x in labels if not is_missing(x))))
         except InputError as error:
@@ -175,6 +178,8 @@ class Condition:
     def _checked_accuracy(self, accuracy: Any) -> Floats:
         if accuracy is None:
             return np.full(len(self.test_words), np.nan)
+        if isinstance(accuracy, pd.Series):
+            accuracy = self._from_series(accuracy)
         if hasattr(accuracy, "items"):
             by_word = {spelling(word): value for word, value in accuracy.items()}
             if unknown := by_word.keys() - set(map(str, self.test_words)):
@@ -194,6 +199,21 @@ class Condition:
                 for word, a in zip(self.test_words, values, strict=True)
             ]
         )
+
+    def _from_series(self, accuracy: pd.Series) -> Any:
+        """A Series is a mapping from the word, unless its index is only the numbers of rows."""
+        index, words = accuracy.index.tolist(), self.test_words
+        numbered = accuracy.index.name is None and index == list(range(len(words)))
+        if index == words:
+            return accuracy.tolist() if self.test else accuracy.to_dict()
+        if numbered and 0 not in words:
+            return accuracy.tolist()
+        if numbered or accuracy.index.has_duplicates:
+            raise InputError(
+                "the index of accuracy repeats, or could be either words or row numbers; "
+                "give a dict from the word, or a list in the order of the test"
+            )
+        return accuracy.to_dict()
 
     def _coded_responses(self, responses: Any) -> Responses:
         people, items, positions = [], [], []

@@ -9,6 +9,7 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory
+from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import Ragged
 from cuelearn.core.lanes import WIDTH, lane, zeros
@@ -135,6 +136,8 @@ def _table(model: "WordModel", candidates: Candidates, n: int, width: int) -> Fl
     table = np.full((len(names), -(-n // width) * width), np.nan)
     for row, name in zip(table, names, strict=True):
         if name in candidates:
+            if candidates[name].ndim > 1:
+                raise InputError(f"{name} is a vector; a word model's parameters are numbers")
             row[:n], row[n:] = candidates[name], candidates[name][-1]
     blocks = np.ascontiguousarray(table.reshape(len(names), -1, width).transpose(1, 0, 2))
     return blocks if width > 1 else blocks[:, :, 0]
@@ -178,8 +181,10 @@ def evaluate(
         first_matrix,
         trajectory,
     )
-    work = len(table) * (3 * cells + 4 * steps * design.shapes.sum(axis=1) ** 0.5)
-    shared = (model, design, job, work, int(design.alternatives.lengths.max(initial=0)))
+    sides = design.shapes.sum(axis=1)
+    work = len(table) * (3 * cells + 4 * steps * sides**0.5)
+    worst = 3 * cells + 4 * steps * sides  # of one learner, if it reads whole rows and columns
+    shared = (model, design, job, worst, int(design.alternatives.lengths.max(initial=0)))
     map_tasks(_run_conditions, shared, _split(work * n_sim))
     if shape[1] == 1 and n_sim > 1 and not design.pool:
         job.p[...] /= n_sim
@@ -197,13 +202,18 @@ def _split(work: Floats) -> list[tuple[int, int]]:
 
 
 def _run_conditions(shared: Any, span: tuple[int, int]) -> None:
-    model, design, job, work, most = shared
+    model, design, job, worst, most = shared
     loop, fields = _evaluate, model
     if model.compiled:
         loop, fields = _kernel(model.__class__), compiling.as_tuple(model)
-    at_once = job.n_sim if design.pool else int(_LARGE_CALL // (work[slice(*span)].sum() + 1)) + 1
-    for first in range(0, job.n_sim, at_once):
-        check_stop()
-        runs = (first, min(first + at_once, job.n_sim))
-        with np.errstate(all="ignore"):  # a plain model that diverges gives NaN, as the others do
-            loop(fields, design, job, *span, runs, np.zeros(1, np.uint64), most)
+    n_learners = max(1, int(_LARGE_CALL // (worst[slice(*span)].sum() + 1)))  # in one call
+    n_runs = job.n_sim if design.pool else min(n_learners, job.n_sim)
+    n_blocks, width = max(1, n_learners // n_runs), len(job.p) // len(job.table)
+    for block in range(0, len(job.table), n_blocks):
+        end = block + n_blocks
+        part = job._replace(table=job.table[block:end], p=job.p[block * width : end * width])
+        for first in range(0, job.n_sim, n_runs):
+            check_stop()
+            runs = (first, min(first + n_runs, job.n_sim))
+            with np.errstate(all="ignore"):  # a plain model that diverges gives NaN, as others do
+                loop(fields, design, part, *span, runs, np.zeros(1, np.uint64), most)

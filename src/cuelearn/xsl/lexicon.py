@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import InputError
-from cuelearn.xsl.conditions import spelling
+from cuelearn.xsl.conditions import is_missing, spelling
 
 
 def lexicon_pairs(lexicon: Any) -> list[tuple[str, str]]:
@@ -24,13 +24,14 @@ def lexicon_pairs(lexicon: Any) -> list[tuple[str, str]]:
         lexicon = [
             (word, referent)
             for word, meant in lexicon.items()
-            for referent in (meant if isinstance(meant, list | tuple | set) else [meant])
+            for referent in (meant if pd.api.types.is_list_like(meant) else [meant])
         ]
     pairs = list(lexicon) if isinstance(lexicon, Iterable) else [lexicon]
     for pair in pairs:
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise InputError(f"a lexicon holds (word, object) pairs, not {pair!r}")
-    return list(dict.fromkeys((spelling(word), spelling(o)) for word, o in pairs))
+    named = (pair for pair in pairs if not any(map(is_missing, pair)))  # a word may name nothing
+    return list(dict.fromkeys((spelling(word), spelling(o)) for word, o in named))
 
 
 def as_matrix(matrix: Any, name: str) -> pd.DataFrame:

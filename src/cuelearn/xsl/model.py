@@ -63,6 +63,7 @@ class WordModel(Model):
     def prepare(self, data: Any, **options: Any) -> Study:
         if not isinstance(data, Study):
             data = Study(data, **check_keywords(options, Study))
+            data.check_labels()
         if data.settings["start_matrix"] is None:
             return data
         if not self.takes_start_matrix:

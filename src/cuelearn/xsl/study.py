@@ -55,13 +55,15 @@ class Study:
         lexicon: Any = None,
         pool: bool = False,
     ) -> None:
-        several = isinstance(conditions, Iterable) and not isinstance(conditions, str)
+        several = isinstance(conditions, Iterable) and not isinstance(
+            conditions, str | pd.DataFrame
+        )
         self.conditions: list[Condition] = list(conditions) if several else [conditions]  # type: ignore
         for condition in self.conditions:
             if not isinstance(condition, Condition):
                 raise InputError(
                     f"a word model needs xsl.Conditions, not {type(condition).__name__}; "
-                    "xsl.read_conditions reads them from files"
+                    "xsl.read_conditions reads them from tables and files"
                 )
         self.settings: dict[str, Any] = {
             "reps": check_count("reps", reps, high=1_000_000),
@@ -80,6 +82,26 @@ class Study:
             np.arange(len(self.labels)), np.diff(self.design.first_item)
         )
         self.ask_correct = Ragged.from_lengths(self.scored, self.answers[self.scored])
+
+    def check_labels(self) -> None:
+        """Refuse settings that name nothing in the whole data. A part of it may lack them."""
+        start, lexicon = self.settings["start_matrix"], self.settings["lexicon"]
+        if start is None and not lexicon:
+            return
+        words = {str(word) for c in self.conditions for word in c.vocabulary.code}
+        objects = {str(o) for c in self.conditions for o in c.referents.code}
+        if words and lexicon and words.isdisjoint(lexicon):
+            raise InputError(f"no word of the lexicon, such as {min(lexicon)!r}, is in the data")
+        if start is None or not (start.size and words and objects):
+            return
+        for axis, known in zip(start.axes, (words, objects), strict=True):
+            if isinstance(axis, pd.RangeIndex) and axis[0] == 0 and "0" not in known:
+                raise InputError("start_matrix needs labels: it is only numbered from 0")
+            if known.isdisjoint(map(spelling, axis)):
+                raise InputError(
+                    "start_matrix shares no cell with the conditions; its rows must be "
+                    "labelled with their words, and its columns with their objects"
+                )
 
     def _pack(self) -> Design:
         conditions, start = self.conditions, self.settings["start_matrix"]
@@ -194,7 +216,12 @@ class Study:
         return Choices(n_options, _offsets(np.bincount(people)))
 
     def _unit(self, by: str | None) -> str:
-        units = ("participant", "condition") if len(self.responses.item) else ("condition",)
+        units: tuple[str, ...] = ("participant", "condition")
+        # Accuracies belong to no participant, so a split by participant would lose them.
+        if not len(self.responses.item) or any(
+            np.isfinite(c.accuracy).any() for c in self.conditions
+        ):
+            units = ("condition",)
         return units[0] if by is None else check_option("by", by, units)
 
     def units(self, by: str | None = None) -> pd.DataFrame:
@@ -243,15 +270,9 @@ def _aligned(start: pd.DataFrame, conditions: Sequence[Condition]) -> list[Float
     """`start_matrix` in each condition's own codes, flat. Cells that it lacks are 0."""
     rows, columns = (pd.Index(map(spelling, axis)) for axis in start.axes)
     padded = np.pad(start.to_numpy(), (0, 1))  # a label that is not found has the index -1
-    matrices, used = [], False
+    matrices = []
     for c in conditions:
         i = rows.get_indexer(list(map(spelling, c.vocabulary.code))[: c.shape[0]])
         j = columns.get_indexer(list(map(spelling, c.referents.code))[: c.shape[1]])
-        used |= bool((i >= 0).any() and (j >= 0).any())
         matrices.append(padded[np.ix_(i, j)].ravel())
-    if not used and start.size and any(matrix.size for matrix in matrices):
-        raise InputError(
-            "start_matrix shares no cell with the conditions; "
-            "its rows must be labelled with their words, and its columns with their objects"
-        )
     return matrices

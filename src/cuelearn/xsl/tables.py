@@ -1,5 +1,6 @@
 """Conditions from a researcher's training table and test table."""
 
+import difflib
 import re
 from collections import defaultdict
 from collections.abc import Sequence
@@ -127,6 +128,10 @@ def from_tables(
     if "response" in table.frame and "participant" not in table.frame:
         raise InputError(f"{table.name} has responses, so it needs a column named participant")
     others = [name for name in table.frame if name not in (*text, *optional)]
+    absent = [name for name in optional if name not in table.frame]
+    for name in others:  # an optional column that is misspelt would be passed over
+        if meant := difflib.get_close_matches(str(name).lower(), absent, 1, 0.9):
+            raise InputError(f"{table.name} has a column {name!r}; is it meant to be {meant[0]}?")
     if others and not {"accuracy", "response"} & set(table.frame):
         raise InputError(
             f"{table.name} has no column accuracy or response; if the results are in "
@@ -163,6 +168,13 @@ def _match(table: _Table, training: Training) -> dict[Key, list[int]]:
                 + ", ".join(repr(_label(known)) for known in list(training)[:8])
                 + ". Both tables must name it, in columns with the same names",
             )
+    tested = {str(_label(key)).casefold(): _label(key) for key in groups}
+    for label in (_label(key) for key in training if key not in groups):
+        if twin := tested.get(str(label).casefold()):  # its trials would be lost to the other
+            raise InputError(
+                f"the training has both {label!r} and {twin!r}, and {table.name} only {twin!r}; "
+                "spell them alike if they are one condition"
+            )
     return groups
 
 
@@ -188,9 +200,12 @@ def _condition(
     accuracy, responses, sizes = [], [], set()
     for row in rows:
         word, right, chosen = (columns[name][row] for name in ("word", "correct", "response"))
-        offered = columns["alternatives"][row] or every
-        if chosen == "NA" and chosen not in offered:  # how R writes a missing response
-            chosen = None
+        offered = columns["alternatives"][row]
+        # R writes an empty cell as NA, so that is a label only where an object has it.
+        if not offered or (offered == ["NA"] and "NA" not in every):
+            offered = every
+        if "NA" not in offered:
+            right, chosen = (None if label == "NA" else label for label in (right, chosen))
         for name, value in (("correct", right), ("response", chosen)):
             if value is not None and value not in offered:
                 raise table.error(row, f"{name} is {value!r}, which is not among {offered[:20]}")
