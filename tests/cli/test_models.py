@@ -72,6 +72,13 @@ def test_xsl_fit_and_compare(command):
     }
 
 
+def test_a_parameter_that_is_set_is_not_fitted_unless_it_was_off(command):
+    row = command(f"xsl fit {WORDS} -p C=0.9 -p phi=1 --restarts 1")
+    assert row.columns[:3].tolist() == ["beta", "phi", "loss"]
+    table = command(f"xsl compare {WORDS} --model cooccurrence,C=0.5 --cv none")
+    assert table["loss"][0] == pytest.approx(xsl.run(xsl.Cooccurrence(0.5), conditions()).sse)
+
+
 def test_a_users_own_model(command):
     table = command(f"xsl run {WORDS} --model tests.own_models:Hebbian -p rate=0.5")
     assert table["perf"][0] == pytest.approx(0.75 / 1.75)
@@ -105,6 +112,7 @@ def test_category_fit_and_compare(command, trials):
         ("xsl run missing.csv", "missing.csv"),
         ("xsl run training.csv --model nope", "there are cooccurrence, fazly"),
         ("xsl run training.csv --model nope:Model", "cannot import"),
+        ("xsl run training.csv --model cuelearn.xsl:WordModel", "has no method step"),
         ("xsl run training.csv -p gamma=1", "has C, alpha"),
         ("xsl run training.csv -p beta=fast", "beta must be"),
         ("xsl run training.csv -p beta=90 --reps 9", "lower beta"),

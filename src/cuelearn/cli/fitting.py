@@ -10,7 +10,7 @@ from typer import Option
 
 import cuelearn as cl
 from cuelearn.cli.guards import check_outputs, stop_at_once
-from cuelearn.cli.models import MODEL_HELP, Params, make_model, plain_name
+from cuelearn.cli.models import MODEL_HELP, Params, make_model, plain_name, usual_free
 from cuelearn.cli.options import Output, Plot, Scheduler, Seed, bounds, executor_at, with_groups
 from cuelearn.core.errors import InputError
 
@@ -28,7 +28,7 @@ class Search:
         list[str] | None,
         Option(
             metavar="NAME[=LOW:HIGH]",
-            help="A parameter to fit. Repeatable. Default: the model's usual ones.",
+            help="A parameter to fit. Repeatable. Default: the usual ones that are not set.",
         ),
     ] = None
     objective: Annotated[
@@ -49,7 +49,7 @@ class Search:
         shared = {name: getattr(self, name) for name in ("lapse", "restarts", "n_sim", "seed")}
         return shared | {"objective": objective}
 
-    def free_of(self, model: Any) -> Any:
+    def free_of(self, model: Any) -> dict[str, Any]:
         """The `--free`s that name this model, as in `kalman.tau2`, or that name none."""
         own = {}
         for text in self.free or ():
@@ -59,7 +59,7 @@ class Search:
             )
             if not owner or plain_name(owner) == plain_name(type(model).__name__):
                 own[f"{name}_" if f"{name}_" in model.parameters() else name] = pair
-        return own or None
+        return own
 
     def check_owners(self, models: list[Any]) -> None:
         for text in self.free or ():
@@ -99,7 +99,7 @@ def add_commands(
         with executor_at(search.scheduler) as executor, stop_at_once():
             data = source.read(start)
             call = {
-                "free": search.free_of(start),
+                "free": search.free_of(start) or usual_free(task, model, param),
                 "executor": executor,
                 **search.options(source, data),
             }
@@ -140,7 +140,7 @@ def add_commands(
         folds = int(cv) if cv.isdecimal() else None if cv.lower() == "none" else cv
         with executor_at(search.scheduler) as executor, stop_at_once():
             data = source.read(models[model[0]])
-            free = {spec: search.free_of(each) for spec, each in models.items()}
+            free = {spec: search.free_of(m) or usual_free(task, spec) for spec, m in models.items()}
             call = search.options(source, data)
             table = cl.compare(models, data, free, cv=folds, by=by, executor=executor, **call)
         cl.write_table(table, output)

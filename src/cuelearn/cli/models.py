@@ -2,6 +2,7 @@
 
 import dataclasses
 import importlib
+import inspect
 import json
 import re
 import sys
@@ -26,6 +27,22 @@ def plain_name(name: str) -> str:
 
 def make_model(task: str, spec: str, params: Sequence[str] | None = None) -> Any:
     """The model that `NAME,KEY=VALUE,...` and further `KEY=VALUE`s describe."""
+    model, values = _parse(task, spec, params)
+    return model(**values)
+
+
+def usual_free(task: str, spec: str, params: Sequence[str] | None = None) -> list[str]:
+    """The model's usual free parameters, less those that the user has set.
+
+    One with no value of its own, such as `phi`, must be set to be used at all, so it stays free.
+    """
+    kind, values = _parse(task, spec, params)
+    model, defaults = kind(**values), {f.name: f.default for f in dataclasses.fields(kind)}
+    held = [name for name in values if isinstance(defaults[name], int | float)]
+    return [name for name in model.params if model.parameter(name).fit and name not in held]
+
+
+def _parse(task: str, spec: str, params: Sequence[str] | None) -> tuple[Any, dict[str, Any]]:
     name, *settings = (part for text in (spec, *(params or ())) for part in _split(text))
     model = _find(task, name)
     fields = {field.name: field for field in dataclasses.fields(model)}
@@ -41,7 +58,7 @@ def make_model(task: str, spec: str, params: Sequence[str] | None = None) -> Any
     for key, field in fields.items():
         if key not in values and field.default is field.default_factory:  # both are MISSING
             raise InputError(f"{model.__name__} needs a value for {key}, as in -p {key}=1")
-    return model(**values)
+    return model, values
 
 
 def _split(text: str) -> list[str]:
@@ -61,6 +78,8 @@ def _find(task: str, name: str) -> Any:
             raise InputError(f"cannot import the model {name}: {error}") from None
         if not (isinstance(model, type) and issubclass(model, Model)):
             raise InputError(f"{name} is not a model's class")
+        if inspect.isabstract(model):
+            raise InputError(f"{name} has no method {min(model.__abstractmethods__)}")
         return model
     models = find_models(f"cuelearn.{task}.models")
     for known, model in models.items():
