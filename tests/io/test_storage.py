@@ -128,11 +128,14 @@ def test_pyndls_layout(weights, tmp_path):
     assert (found.add_background, found.remove_duplicates, found.n_events) == (True, False, 7)
 
 
-def test_a_store_is_read_without_dask():
-    script = "import sys; sys.modules['dask'] = None; import cuelearn as cl; "
-    script += "print(cl.load(sys.argv[1]).sel(cue='NA').values.sum())"
+def test_a_store_is_read_without_dask_arrays():
+    script = """
+import sys, cuelearn.cli.process, cuelearn as cl
+with cuelearn.cli.process.quick_start(needs_dask=False):
+    print(cl.load(sys.argv[1]).sel(cue="NA").values.sum(), "dask.array" in sys.modules)
+"""
     command = [sys.executable, "-c", script, STORED / "version1.zarr"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "2.25\n"
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "2.25 False\n"
 
 
 def test_a_store_is_lazy_and_never_read_under_anothers_labels(weights, tmp_path):
