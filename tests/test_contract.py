@@ -114,7 +114,7 @@ def test_renaming_labels_changes_nothing(model):
 
 def test_parameters_out_of_range_are_refused(model):
     for name, parameter in model.parameters().items():
-        bad = [np.nan, np.inf, parameter.low - 0.5, parameter.high + 0.5, "1"]
+        bad = [np.nan, np.inf, parameter.low - 0.5, parameter.high + 0.5, "1", []]
         for value in bad + [parameter.low] * parameter.above:
             with pytest.raises(cl.InputError, match=name):
                 dataclasses.replace(model, **{name: value})

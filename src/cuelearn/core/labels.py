@@ -49,13 +49,15 @@ class Ragged(NamedTuple):
 
     def take(self, rows: Ints) -> Self:
         """The given rows, in the given order."""
-        lengths = self.lengths[rows]
+        lengths = self.starts[1:][rows] - self.starts[:-1][rows]
         shift = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
         return self.from_lengths(lengths, self.codes[shift + np.arange(len(shift))])
 
 
 def plain_label(value: Any) -> Label:
     """A label as a Python value. R and spreadsheets store whole numbers as floats."""
+    if type(value) in (int, str):
+        return value
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, float) and value.is_integer():

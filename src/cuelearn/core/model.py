@@ -181,11 +181,14 @@ class Model(ABC):
 
 
 def _checked(name: str, spec: Parameter, value: Any) -> Any:
-    if spec.vector and hasattr(value, "items"):
-        return Entries({key: spec.check(f"{name}[{key}]", v) for key, v in value.items()})
-    if spec.vector and isinstance(value, Iterable) and not isinstance(value, str):
-        return tuple(spec.check(f"{name}[{i}]", v) for i, v in enumerate(value))
-    return spec.check(name, value)
+    if not spec.vector or isinstance(value, str) or not isinstance(value, Iterable):
+        return spec.check(name, value)
+    named = hasattr(value, "items")
+    given = value.items() if named else enumerate(value)  # type: ignore[attr-defined]
+    entries = {key: spec.check(f"{name}[{key}]", entry) for key, entry in given}
+    if not entries:
+        raise InputError(f"{name} must hold at least one number")
+    return Entries(entries) if named else tuple(entries.values())
 
 
 def fingerprint(*parts: Any) -> bytes:

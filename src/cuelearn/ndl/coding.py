@@ -41,13 +41,17 @@ def ortho_coding(
     if isinstance(words, pd.DataFrame) or not isinstance(words, Iterable):
         raise InputError(f"words must be a list or one column, not {type(words).__name__}")
     words = [words] if isinstance(words, str) else np.fromiter(words, object).tolist()
-    for row, word in enumerate(words, 1):
-        if not isinstance(word, str):
-            raise InputError(f"word {row} is {word!r}, which is missing or is not text")
+    if not all(issubclass(kind, str) for kind in set(map(type, words))):
+        row, word = next((i, w) for i, w in enumerate(words, 1) if not isinstance(w, str))
+        raise InputError(f"word {row} is {word!r}, which is missing or is not text")
+    distinct = list(dict.fromkeys(words))  # running text repeats its words
+    for word in distinct:
         if SEPARATOR in (word.replace(sep_token, "") if tokenized else word):
+            row = words.index(word) + 1
             raise InputError(f"word {row}, {word!r}, holds '_', which separates cues")
-    normal = pa.array([unicodedata.normalize("NFC", word) for word in words], pa.large_string())
-    return ngram_cues(normal, sizes, sep_token if tokenized else None).to_pylist()
+    normal = pa.array([unicodedata.normalize("NFC", word) for word in distinct], pa.large_string())
+    cues = ngram_cues(normal, sizes, sep_token if tokenized else None).to_pylist()
+    return list(map(dict(zip(distinct, cues, strict=True)).__getitem__, words))
 
 
 def check_sizes(grams: Any) -> list[int]:

@@ -216,22 +216,32 @@ class Condition:
         return accuracy.to_dict()
 
     def _coded_responses(self, responses: Any) -> Responses:
-        people, items, positions = [], [], []
-        for i, response in enumerate(_as_list("responses", responses)):
-            if not isinstance(response, Sequence) or len(response) != 3 or is_missing(response[0]):
+        given = _as_list("responses", responses)
+        for i, response in enumerate(given):
+            if not isinstance(response, tuple | list) or len(response) != 3:
                 raise InputError(f"response {i} must be (participant, item, object): {response!r}")
-            participant, item, chosen = response
-            item = check_count(f"the item of response {i}", item, 0, len(self.test_words) - 1)
-            if not is_missing(chosen):
-                people.append(plain_label(participant))
-                items.append(item)
-                positions.append(self._position(item, plain_label(chosen)))
-                if positions[-1] < 0:
+        people, items, chosen = zip(*given, strict=True) if given else ((), (), ())
+        who, names = code_labels(people)
+        if (who < 0).any():
+            raise InputError(f"response {who.argmin()} has no participant")
+        last, coded = len(self.test_words) - 1, {}
+        for i, answer in enumerate(zip(items, chosen, strict=True)):
+            if answer not in coded:  # many people give the same one
+                item = check_count(f"the item of response {i}", answer[0], 0, last)
+                missing = is_missing(answer[1])
+                coded[answer] = (
+                    item,
+                    -1 if missing else self._position(item, plain_label(answer[1])),
+                )
+                if coded[answer][1] < 0 and not missing:
                     raise InputError(
-                        f"participant {participant} chose {chosen!r} for "
+                        f"participant {people[i]} chose {answer[1]!r} for "
                         f"{self.test_words[item]!r}, which is not among the alternatives"
                     )
-        return Responses(np.array(people, object), np.array(items, int), np.array(positions, int))
+        pairs = np.array([coded[answer] for answer in zip(items, chosen, strict=True)], int)
+        asked, position = pairs.reshape(-1, 2).T
+        kept = position >= 0
+        return Responses(names.to_numpy(object)[who[kept]], asked[kept], position[kept])
 
     def _position(self, item: int, label: Label) -> int:
         if self.test is None:

@@ -131,8 +131,10 @@ class Study:
         )
 
     @functools.cached_property
-    def _people(self) -> tuple[Ints, pd.Index]:
-        return code_labels(self.responses.participant)
+    def _people(self) -> tuple[Ragged, pd.Index]:
+        """Each participant's responses, and their names."""
+        codes, names = code_labels(self.responses.participant)
+        return Ragged.from_lengths(np.bincount(codes), np.argsort(codes, kind="stable")), names
 
     @functools.cached_property
     def ask_responses(self) -> tuple[Ragged, Ints]:
@@ -142,8 +144,7 @@ class Study:
         chosen, index = np.unique(starts[item] + position, return_inverse=True)
         owner = np.searchsorted(starts, chosen, "right") - 1
         lengths = np.bincount(owner, minlength=len(self.answers))
-        by_person = np.argsort(self._people[0], kind="stable")
-        return Ragged.from_lengths(lengths, chosen - starts[owner]), index[by_person]
+        return Ragged.from_lengths(lengths, chosen - starts[owner]), index[self._people[0].codes]
 
     @functools.cached_property
     def observed(self) -> tuple[Floats, Floats]:
@@ -211,17 +212,18 @@ class Study:
                 'for accuracies, use the objective "binomial" or "sse"'
             )
         people = self._people[0]
-        items = self.responses.item[np.argsort(people, kind="stable")]
-        n_options = self.design.alternatives.lengths[items].astype(float)
-        return Choices(n_options, _offsets(np.bincount(people)))
+        items = self.responses.item[people.codes]
+        return Choices(self.design.alternatives.lengths[items].astype(float), people.starts)
+
+    @functools.cached_property
+    def _kinds_of_unit(self) -> tuple[str, ...]:
+        # Accuracies belong to no participant, so a split by participant would lose them.
+        has_accuracies = any(np.isfinite(c.accuracy).any() for c in self.conditions)
+        by_person = len(self.responses.item) and not has_accuracies
+        return ("participant", "condition") if by_person else ("condition",)
 
     def _unit(self, by: str | None) -> str:
-        units: tuple[str, ...] = ("participant", "condition")
-        # Accuracies belong to no participant, so a split by participant would lose them.
-        if not len(self.responses.item) or any(
-            np.isfinite(c.accuracy).any() for c in self.conditions
-        ):
-            units = ("condition",)
+        units = self._kinds_of_unit
         return units[0] if by is None else check_option("by", by, units)
 
     def units(self, by: str | None = None) -> pd.DataFrame:
@@ -232,9 +234,7 @@ class Study:
         if self._unit(by) == "condition":
             return self.with_conditions([self.conditions[row] for row in rows])
         people, names = self._people
-        theirs = Ragged.from_lengths(np.bincount(people), np.argsort(people, kind="stable")).take(
-            rows
-        )
+        theirs = people.take(rows)
         # A person who is drawn twice counts as two people.
         new_names = names[rows] if len(set(rows)) == len(rows) else np.arange(len(rows))
         participant = np.repeat(np.asarray(new_names, object), theirs.lengths)

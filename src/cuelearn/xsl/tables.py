@@ -12,7 +12,7 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Label
 from cuelearn.io.tables import Source, read_table
-from cuelearn.xsl.conditions import Condition, ForcedChoice, is_missing
+from cuelearn.xsl.conditions import Condition, ForcedChoice
 
 Trials = list[list[Any]]
 Key = tuple[Any, Any]  # condition and participant; None where a table lacks the column
@@ -41,12 +41,12 @@ class _Table:
     def cells(self, column: str) -> list[Any]:
         if column not in self.frame:
             return [None] * len(self.frame)
-        return [None if is_missing(cell) else cell for cell in self.frame[column].tolist()]
+        return self.frame[column].to_numpy(object, na_value=None).tolist()
 
     def labels(self, column: str, *, required: bool = False) -> list[Any]:
-        labels = [
-            typed(cell.strip()) if cell and cell.strip() else None for cell in self.cells(column)
-        ]
+        cells = self.cells(column)
+        label = {c: typed(c.strip()) if c and c.strip() else None for c in set(cells)}
+        labels = [label[cell] for cell in cells]
         if required and column in self.frame and None in labels:
             raise self.error(labels.index(None), f"{column} is empty")
         return labels
@@ -54,22 +54,18 @@ class _Table:
     def sets(self, column: str, separator: str | None) -> Trials:
         """The labels in each cell. A DataFrame's cell may already be a list."""
         cells = ["" if cell is None else cell for cell in self.cells(column)]
-        texts = [cell if isinstance(cell, str) else "" for cell in cells]
+        texts = dict.fromkeys(cell for cell in cells if isinstance(cell, str))
         if separator is None and any(map(_MARKS.search, texts)):
-            for row, text in enumerate(texts):
+            for text in texts:
                 if any(len(part.split()) > 1 for part in _MARKS.split(text)):
                     raise self.error(
-                        row,
+                        next(i for i, cell in enumerate(cells) if cell is text),
                         f"{text!r} has a space where other labels have punctuation between them; "
                         'say which separates labels, as in separator="," or separator=" "',
                     )
         split = _GAPS.split if separator is None else lambda text: text.split(separator)
-        return [
-            [typed(label) for part in split(cell) if (label := part.strip())]
-            if isinstance(cell, str)
-            else list(cell)
-            for cell in cells
-        ]
+        parts = {t: [typed(label) for part in split(t) if (label := part.strip())] for t in texts}
+        return [parts[cell] if isinstance(cell, str) else list(cell) for cell in cells]
 
     def groups(self, *columns: str) -> dict[Any, list[int]]:
         rows = defaultdict(list)
@@ -198,23 +194,28 @@ def _condition(
     items: dict[Any, int] = {}
     test: list[tuple[Any, Any, Any]] = []
     accuracy, responses, sizes = [], [], set()
+    has_responses = "response" in table.frame
     for row in rows:
-        word, right, chosen = (columns[name][row] for name in ("word", "correct", "response"))
+        word, right, chosen = (
+            columns["word"][row],
+            columns["correct"][row],
+            columns["response"][row],
+        )
         offered = columns["alternatives"][row]
         # R writes an empty cell as NA, so that is a label only where an object has it.
         if not offered or (offered == ["NA"] and "NA" not in every):
             offered = every
-        if "NA" not in offered:
+        if "NA" in (right, chosen) and "NA" not in offered:
             right, chosen = (None if label == "NA" else label for label in (right, chosen))
         for name, value in (("correct", right), ("response", chosen)):
             if value is not None and value not in offered:
                 raise table.error(row, f"{name} is {value!r}, which is not among {offered[:20]}")
         # Participants who met the same item share it. An accuracy is always its own item.
-        key = (word, frozenset(offered), right) if "response" in table.frame else row
+        key = (word, frozenset(offered), right) if has_responses else row
         if items.setdefault(key, len(items)) == len(test):
             test.append((word, offered, right))
         try:
-            if "response" in table.frame:
+            if has_responses:
                 if columns["participant"][row] is None:
                     raise InputError("participant is empty")
                 responses.append((columns["participant"][row], items[key], chosen))
