@@ -10,7 +10,8 @@ from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
-from numba.core import event
+from numba.core import caching, event
+from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -56,13 +57,33 @@ def inline(function: F, *, allocates: bool | None = None) -> F:
     return function
 
 
+class _QuickCache(caching.FunctionCache):
+    """Loads a kernel without first importing the whole compiler, which takes a quarter second."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        return super().load_overload(sig, _RuntimeOnly(target_context))
+
+
+class _RuntimeOnly:
+    """Numba's context, set up only as far as machine code needs. Compiling sets up the rest."""
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def refresh(self) -> None:
+        rtsys.initialize(self._context)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+
 def _enable_cache(compiled: Any, folder: str) -> None:
     shared = numba.config.CACHE_DIR
     root = Path(shared or platformdirs.user_cache_dir("cuelearn"))
     numba.config.CACHE_DIR = str(root / "kernels" / _fingerprint(folder))
     try:
         with contextlib.suppress(RuntimeError):  # nothing is writable: compile in each process
-            compiled.enable_caching()
+            compiled._cache = _QuickCache(compiled.py_func)  # what enable_caching does
     finally:
         numba.config.CACHE_DIR = shared
 
