@@ -10,7 +10,7 @@ from cuelearn.category.trials import Trials
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Target
 from cuelearn.core.errors import DivergenceError, InputError
-from cuelearn.core.model import Candidates, Model
+from cuelearn.core.model import Candidates, Model, count_candidates
 from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import check_stop
 
@@ -72,7 +72,7 @@ class CategoryModel(Model):
         With `wanted`, the last axis holds only that category of each trial. Compiled models
         override this, in place of `learn`.
         """
-        n_candidates = max(map(len, candidates.values()), default=1)
+        n_candidates = count_candidates(candidates)
         width = trials.coding.offered.shape[1] if wanted is None else 1
         result = np.zeros((n_candidates, len(trials), width))
         for c in range(n_candidates):

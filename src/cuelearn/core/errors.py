@@ -1,5 +1,8 @@
 """The errors that a user can cause, and mend."""
 
+DIVERGED = 1000.0
+"""Weights have diverged if one ends above this many times the target and the starting weights."""
+
 
 class InputError(ValueError):
     """Bad input. The message names the file, row or parameter, and what was expected."""

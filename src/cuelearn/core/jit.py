@@ -93,9 +93,7 @@ def _fingerprint(folder: str) -> str:
     """Numba misses edits to helpers in other files, so the cache is named after them all."""
     digest = hashlib.sha256()
     for path in sorted({*(_PACKAGE / "core").glob("*.py"), *(_PACKAGE / folder).rglob("*.py")}):
-        source = path.read_bytes()
-        if b"numba" in source or b"core.jit" in source or b"compiled" in source:
-            digest.update(source)
+        digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 
 

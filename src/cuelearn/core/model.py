@@ -19,6 +19,11 @@ Candidates = Mapping[str, Floats]
 """A C-ordered array for each parameter that is not None, with a row for each candidate."""
 
 
+def count_candidates(table: Candidates) -> int:
+    """The rows of a table of candidates. With no parameters, there is one."""
+    return max(map(len, table.values()), default=1)
+
+
 class Parameter(NamedTuple):
     """A parameter's valid range, and its usual bounds in a fit (None: usually fixed)."""
 
@@ -144,7 +149,7 @@ class Model(ABC):
     def candidates(self, varied: Mapping[str, Floats] | None = None) -> Candidates:
         """A table of candidates: the columns in `varied`, and this model's values for the rest."""
         varied = varied or {}
-        n = max(map(len, varied.values()), default=1)
+        n = count_candidates(varied)
         table = {}
         for name in self.parameters():
             if flat := self._flat(name):

@@ -12,7 +12,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.data import Data
 from cuelearn.core.errors import InputError
-from cuelearn.core.model import Model, Parameter
+from cuelearn.core.model import Model, Parameter, count_candidates
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.objectives import Objective, make_objective
@@ -101,7 +101,7 @@ class Problem:
         """The predictions and the lapse rate of each candidate."""
         candidates, target = self.model.candidates(varied), self.objective.target
         p = self.model.predict(self.data, candidates, target, self.n_sim, self.seed)
-        lapse = np.full(_count(varied), self.lapse)
+        lapse = np.full(count_candidates(varied), self.lapse)
         if "lapse" in varied and self._is_lapse("lapse"):
             lapse[:] = varied["lapse"]
         return p if len(p) == len(lapse) else p.repeat(len(lapse), axis=0), lapse
@@ -111,7 +111,7 @@ class Problem:
         values = self.objective.n_items * (self.n_sim if self.model.stochastic else 1)
         # Whole vectors of 8 candidates, unless that alone would take gigabytes.
         size = 1 if values > 2**24 else min(max(_BLOCK_VALUES // values // 8, 1), 64) * 8
-        out = np.empty(_count(varied))
+        out = np.empty(count_candidates(varied))
 
         def score(_: None, first: int) -> None:
             block = {name: column[first : first + size] for name, column in varied.items()}
@@ -120,7 +120,3 @@ class Problem:
         map_tasks(score, None, range(0, len(out), size), label=label)
         out[~np.isfinite(out)] = np.inf
         return out
-
-
-def _count(varied: Mapping[str, Floats]) -> int:
-    return max(map(len, varied.values()), default=1)

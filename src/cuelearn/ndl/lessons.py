@@ -11,11 +11,11 @@ import numpy as np
 
 import cuelearn
 from cuelearn.core.arrays import Floats
-from cuelearn.core.errors import DivergenceError
+from cuelearn.core.errors import DIVERGED, DivergenceError
 from cuelearn.core.jit import inline
 from cuelearn.core.lanes import aligned_zeros
 from cuelearn.ndl.earlier import Earlier
-from cuelearn.ndl.schedule import DIVERGED, Occurrences, Stream
+from cuelearn.ndl.schedule import Occurrences, Stream
 from cuelearn.ndl.strips import axpy, full, prefetch, row
 
 WIDE, NARROW = 64, 16

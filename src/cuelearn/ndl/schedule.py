@@ -17,9 +17,6 @@ from cuelearn.core.tasks import check_stop
 from cuelearn.io.labelled import label_text
 from cuelearn.ndl.events import Events, Side, with_label
 
-DIVERGED = 1000.0
-"""Weights have diverged if one ends above this many times the target and the starting weights."""
-
 _SPAN_LABELS = 2**21  # about a fiftieth of a second
 
 

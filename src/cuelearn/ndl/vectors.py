@@ -10,13 +10,13 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_number, check_option
-from cuelearn.core.errors import DivergenceError, InputError
+from cuelearn.core.errors import DIVERGED, DivergenceError, InputError
 from cuelearn.io.storage import load
 from cuelearn.ndl import vector_passes
 from cuelearn.ndl.earlier import Earlier, united
 from cuelearn.ndl.incremental import cues_in_use, learn, record
 from cuelearn.ndl.reading import EventSource, read_events
-from cuelearn.ndl.schedule import DIVERGED, event_order, stream
+from cuelearn.ndl.schedule import event_order, stream
 from cuelearn.ndl.vector_tables import read_vectors
 from cuelearn.ndl.weights import check_weights, label_weights
 

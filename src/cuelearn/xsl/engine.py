@@ -13,7 +13,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import Ragged
 from cuelearn.core.lanes import WIDTH, lane, zeros
-from cuelearn.core.model import Candidates
+from cuelearn.core.model import Candidates, count_candidates
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
 from cuelearn.xsl import compiling
 from cuelearn.xsl.choice import luce, share, softmax
@@ -155,7 +155,7 @@ def evaluate(
     trajectory: bool = False,
 ) -> Job:
     """Train and test each candidate. `keep` keeps the matrices and each learner's choices."""
-    n = max(map(len, candidates.values()), default=1)
+    n = count_candidates(candidates)
     n_sim = n_sim if model.stochastic else 1
     cells, steps = np.diff(design.first_cell), design.reps * np.diff(design.first_trial)
     width = WIDTH if model.compiled == "lanes" and n > 1 else 1

@@ -13,14 +13,12 @@ from cuelearn.category.model import CategoryModel
 from cuelearn.category.trials import Trials
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_number
-from cuelearn.core.errors import InputError
+from cuelearn.core.errors import DIVERGED, InputError
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import plain_label
 from cuelearn.core.lane_types import WIDTH
 from cuelearn.core.lanes import as_lanes, exp, lane, maximum, minimum, sqrt
 from cuelearn.core.model import Candidates, option, parameter
-
-_DIVERGED = 1000.0  # times the targets, which are ±1
 
 
 @dataclasses.dataclass(frozen=True)
@@ -182,7 +180,7 @@ def _flag_divergence(w: Any, n: int, out: Floats, first: int, end: int) -> None:
         sound = True
         for j in range(len(w)):
             for k in range(n):
-                sound &= abs(lane(w[j, k], c)) <= _DIVERGED
+                sound &= abs(lane(w[j, k], c)) <= DIVERGED  # the targets are ±1
         for t in range(end if sound else first, end):
             for k in range(out.shape[2]):
                 out[c, t, k] = math.nan

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import inline
 from cuelearn.core.lanes import any_lane, maximum, where
 from cuelearn.core.model import option, parameter
@@ -44,7 +45,7 @@ class RescorlaWagner(WordModel):
     rate_name = "beta"
 
     def start(self, M: Floats) -> Any:
-        return M, new_scale(M), 1000 * maximum(_largest(M), self.lambda_)
+        return M, new_scale(M), DIVERGED * maximum(_largest(M), self.lambda_)
 
     def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
         M, scale, _ = state
