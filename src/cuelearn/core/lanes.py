@@ -55,11 +55,6 @@ def sqrt(x: float) -> float:
     return np.sqrt(x)
 
 
-def fma(a: float, b: float, c: float) -> float:
-    """a * b + c, as one instruction where the processor has it."""
-    return a * b + c
-
-
 def lane(x: float, i: int) -> float:
     """The float in lane `i`."""
     return x
@@ -105,11 +100,6 @@ _compile(minimum, _binary, lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), y
 _compile(exp, _unary, emit_exp)
 _compile(log, _unary, emit_log)
 _compile(sqrt, _unary, lambda b, x: call_llvm(b, "sqrt", x))
-_compile(
-    fma,
-    lambda a, b, c: _number(a, b, c)(*[_number(a, b, c)] * 3),
-    lambda b, *values: call_llvm(b, "fmuladd", *values),
-)
 _compile(
     lane,
     lambda x, i: types.float64(_number(x), types.intp),
