@@ -6,6 +6,7 @@ from .core.errors import ClusterError as ClusterError
 from .core.errors import DivergenceError as DivergenceError
 from .core.errors import InputError as InputError
 from .core.model import Model as Model
+from .core.model import option as option
 from .core.model import parameter as parameter
 from .core.tasks import show_progress as show_progress
 from .core.tasks import use_threads as use_threads

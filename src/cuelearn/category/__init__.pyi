@@ -1,5 +1,4 @@
 from . import studies as studies
-from .designs import design as design
 from .model import CategoryModel as CategoryModel
 from .model import Learner as Learner
 from .models.alcove import Alcove as Alcove
@@ -10,3 +9,4 @@ from .running import run as run
 from .running import simulate as simulate
 from .slp import slp_sustain as slp_sustain
 from .trials import Trials as Trials
+from .trials import design as design

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.category.model import nominal_dimensions
-from cuelearn.category.trials import Trials
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.jit import inline
 from cuelearn.core.lane_types import WIDTH
 from cuelearn.core.lanes import aligned_zeros, exp, lane, maximum
 from cuelearn.core.tasks import check_stop, map_tasks
+from cuelearn.trials.table import Trials
 
 # Work is counted as stored stimuli × (dimensions + categories), summed over trials.
 _WORK_PER_TASK = 500_000

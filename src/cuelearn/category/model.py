@@ -6,13 +6,13 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
-from cuelearn.category.trials import Trials
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Target
 from cuelearn.core.errors import DivergenceError, InputError
 from cuelearn.core.model import Candidates, Model, count_candidates
-from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import check_stop
+from cuelearn.trials.drawing import draw_responses
+from cuelearn.trials.table import Trials
 
 
 class Learner(NamedTuple):
@@ -138,7 +138,7 @@ class CategoryModel(Model):
 
     def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
         """The trials with responses, and curves, that are drawn from this model or guessed."""
-        return draw_responses(self.trace(data, seed), seed, lapse)
+        return draw_responses(data, self.trace(data, seed).probabilities, seed, lapse)
 
     def _with_candidate(self, candidates: Candidates, values: list[float]) -> "CategoryModel":
         names = [key for name in candidates for key in self._flat(name) or [name]]
@@ -156,22 +156,6 @@ class CategoryModel(Model):
                 f"(trials × categories) whose rows sum to 1; it returned shape {p.shape}"
             )
         return p
-
-
-def draw_responses(trace: Trace, seed: int, lapse: float = 0.0) -> Trials:
-    """The trials of a run, with responses drawn from its probabilities, or a `lapse` guessed."""
-    query, n_options = trace.trials.coded.query, trace.trials.n_options
-    chance = np.random.default_rng(derive_seed(seed, 0)).random(len(query))
-    response = np.full(len(query), -1)
-    for dimension, p in trace.probabilities.items():
-        if p.shape[1]:
-            asked = query == dimension
-            n = n_options[asked, None]
-            total = ((1 - lapse) * p[asked] + lapse * (np.arange(p.shape[1]) < n) / n).cumsum(
-                axis=1
-            )
-            response[asked] = (total <= chance[asked, None] * total[:, -1:]).sum(axis=1)
-    return trace.trials.with_responses(response)
 
 
 def nominal_dimensions(trials: Trials) -> Bools:

@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.coding import number_rows
-from cuelearn.category.curves import cell_means
-from cuelearn.category.model import CategoryModel, Trace, draw_responses
-from cuelearn.category.trials import Columns, Trials, beside
+from cuelearn.category.model import CategoryModel, Trace
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_count, check_memory, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
+from cuelearn.trials.coding import number_rows
+from cuelearn.trials.curves import cell_means
+from cuelearn.trials.drawing import draw_responses
+from cuelearn.trials.table import Columns, Trials, beside
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -124,7 +125,7 @@ def simulate(
     if criterion is not None:
         criterion = check_number("criterion", criterion, 0, 1)
     trace = _trace(model, trials, seed, regressors, state)
-    drawn = draw_responses(trace, seed)
+    drawn = draw_responses(trace.trials, trace.probabilities, seed)
     columns: dict[str, Any] = {}
     if criterion is not None:
         kept, reached = _until_criterion(drawn, criterion, window, block)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.designs import design
 from cuelearn.category.models.sustain import Sustain
-from cuelearn.category.trials import Trials
 from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed, derive_seed
+from cuelearn.trials.designs import design
+from cuelearn.trials.table import Trials
 
 FREE_SORTING_MODEL = Sustain(r=9.998779, beta=6.3963, d=1.977312, eta=0.096564, tau=0.5, maxcat=2)
 """SUSTAIN with its published parameters for `free_sorting`."""

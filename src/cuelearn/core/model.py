@@ -32,6 +32,7 @@ class Parameter(NamedTuple):
     above: bool
     fit: tuple[float, float] | None
     vector: bool
+    shares: bool = False
 
     def check(self, name: str, value: Any) -> float:
         return check_number(name, value, self.low, self.high, above=self.above)
@@ -45,6 +46,7 @@ def parameter(
     fit: tuple[float, float] | None = None,
     default: Any = dataclasses.MISSING,
     vector: bool = False,
+    shares: bool = False,
 ) -> Any:
     """Declare a numeric field of a model.
 
@@ -55,8 +57,9 @@ def parameter(
         fit: The usual bounds. A fit frees the parameters that have them, unless told otherwise.
         default: The value if none is given. A default of None makes the parameter optional.
         vector: It may be a sequence or a mapping of numbers. Fits name its entries `name[key]`.
+        shares: It is a vector of which only the ratios matter, since it is divided by its sum.
     """
-    spec = Parameter(low, high, above, fit, vector)
+    spec = Parameter(low, high, above, fit, vector or shares, shares)
     return dataclasses.field(default=default, metadata={"parameter": spec})
 
 

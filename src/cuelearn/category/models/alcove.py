@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.coding import by_name
 from cuelearn.category.exemplars import Study, choose, distance, run_in_lanes, store
 from cuelearn.category.model import CategoryModel
-from cuelearn.category.trials import Trials
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import DIVERGED, InputError
@@ -19,6 +17,8 @@ from cuelearn.core.labels import plain_label
 from cuelearn.core.lane_types import WIDTH
 from cuelearn.core.lanes import as_lanes, exp, lane, maximum, minimum, sqrt
 from cuelearn.core.model import Candidates, option, parameter
+from cuelearn.trials.coding import by_name
+from cuelearn.trials.table import Trials
 
 
 @dataclasses.dataclass(frozen=True)

@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn.category.coding import by_name
 from cuelearn.category.exemplars import Study, choose, distance, run_in_lanes, store
 from cuelearn.category.model import CategoryModel
-from cuelearn.category.trials import Trials
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.lane_types import WIDTH
 from cuelearn.core.lanes import as_lanes, exp, log, minimum, sqrt, where
 from cuelearn.core.model import Candidates, option, parameter
+from cuelearn.trials.coding import by_name
+from cuelearn.trials.table import Trials
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,8 +41,8 @@ class Gcm(CategoryModel):
     """
 
     sensitivity: float = parameter(fit=(0.01, 20), default=1.0)
-    weights: Any = parameter(fit=(0.001, 1), default=None, vector=True)
-    choice_bias: Any = parameter(above=True, default=None, vector=True)
+    weights: Any = parameter(fit=(0.001, 1), default=None, shares=True)
+    choice_bias: Any = parameter(above=True, default=None, shares=True)
     gamma: float = parameter(above=True, fit=(0.1, 10), default=1.0)
     r_metric: int = option(1, 2)
     p: int = option(1, 2)

@@ -6,18 +6,18 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn.category.coding import by_name
 from cuelearn.category.model import CategoryModel, Trace, nominal_dimensions
-from cuelearn.category.reading import refuse
 from cuelearn.category.sustain import engine
 from cuelearn.category.sustain.kernel import N_REPORTED, Settings, Start, Stimuli
 from cuelearn.category.sustain.rule import Layout
 from cuelearn.category.sustain.state import State, unit_bounds
-from cuelearn.category.trials import Trials
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Candidates, option, parameter
+from cuelearn.trials.coding import by_name
+from cuelearn.trials.reading import refuse
+from cuelearn.trials.table import Trials
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,12 +7,12 @@ from collections.abc import Callable
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.coding import Coding, Roles, describe_row, match_rows
-from cuelearn.category.reading import code_trials
 from cuelearn.category.sustain.kernel import Start
-from cuelearn.category.trials import Trials, beside
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.trials.coding import Coding, Roles, describe_row, match_rows
+from cuelearn.trials.reading import code_trials
+from cuelearn.trials.table import Trials, beside
 
 
 def unit_bounds(roles: Roles, coding: Coding) -> Ints:

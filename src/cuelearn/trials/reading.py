@@ -1,18 +1,16 @@
 """From a table with one row per trial to checked codes."""
 
 import re
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.coding import Coding, Roles, describe_row, match_rows
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.io.tables import read_table
+from cuelearn.trials.coding import Coding, Roles, describe_row, match_rows
 
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "1": 1, "false": 0, "f": 0, "no": 0, "0": 0}
 # One cell such as n/a leaves a whole column of numbers as text.
@@ -50,22 +48,6 @@ def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
         whole = cells.dropna().drop_duplicates().str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.0+)?")
         frame[name] = pd.to_numeric(cells.astype(object)) if whole.all() else cells
     return frame
-
-
-def check_ranges(continuous: Any, dimensions: tuple[str, ...]) -> dict[str, tuple[float, float]]:
-    """The stated range of each continuous dimension."""
-    if not isinstance(continuous, Mapping):
-        raise InputError("continuous must map dimensions to their ranges, as in {'size': (0, 10)}")
-    ranges = {}
-    for name, ends in continuous.items():
-        if name not in dimensions:
-            raise InputError(f"continuous names {name!r}, which is not one of {list(dimensions)}")
-        if np.asarray(ends, object).shape != (2,):
-            raise InputError(f"the range of {name!r} must be (low, high), not {ends!r}")
-        low, high = ends
-        low = check_number(f"the low end of {name!r}", low)
-        ranges[name] = low, check_number(f"the high end of {name!r}", high, low, above=True)
-    return ranges
 
 
 def code_trials(

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.coding import describe_row, match_rows, number_rows
-from cuelearn.category.reading import refuse
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables import read_table
+from cuelearn.trials.coding import describe_row, match_rows, number_rows
+from cuelearn.trials.reading import refuse
 
 
 class Curves(NamedTuple):

@@ -1,0 +1,1 @@
+"""The table of trials that trial-by-trial models learn from: reading, coding and running it."""
