@@ -1,4 +1,5 @@
 from . import category as category
+from . import datasets as datasets
 from . import ndl as ndl
 from . import plot as plot
 from . import xsl as xsl
@@ -18,10 +19,9 @@ from .fitting.recovery import recover as recover
 from .fitting.recovery import recover_models as recover_models
 from .fitting.sweeping import sweep as sweep
 from .fitting.uncertainty import intervals as intervals
-from .io import datasets as datasets
-from .io.storage import load as load
-from .io.storage import save as save
+from .io.matrices.storage import load as load
+from .io.matrices.storage import save as save
 from .io.tables import read_table as read_table
-from .io.writing import write_table as write_table
+from .io.tables.writing import write_table as write_table
 
 __version__: str

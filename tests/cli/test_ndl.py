@@ -129,7 +129,7 @@ lapack.dpstrf = slow
 """
 IN_WRITING = """
 import time
-from cuelearn.io import writing
+from cuelearn.io.tables import writing
 def slow(*arguments):
     yield b"half a file"
     print("begun", flush=True)

@@ -64,14 +64,14 @@ def test_divergence_is_the_same_error(client, events, tmp_path):
 
 def test_a_full_disk_is_explained_and_the_call_can_be_repeated(client, events, tmp_path):
     def fill_disk(full):
-        from cuelearn.io import zarr_store
+        from cuelearn.io.matrices import zarr_writing
 
         def fail(*_):
             raise OSError(errno.ENOSPC, "No space left on device")
 
         if full:
-            zarr_store.real_write = zarr_store._write_chunk
-        zarr_store._write_chunk = fail if full else zarr_store.real_write
+            zarr_writing.real_write = zarr_writing._write_chunk
+        zarr_writing._write_chunk = fail if full else zarr_writing.real_write
 
     client.run(fill_disk, True)
     try:

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 import cuelearn as cl
-from cuelearn.io import datasets
-from cuelearn.io.catalogue import DATASETS
+from cuelearn import datasets
+from cuelearn.datasets.catalogue import DATASETS
 
 CONTENT = b"a,b\n1,2\n"
 

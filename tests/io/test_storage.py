@@ -13,8 +13,8 @@ import pytest
 import xarray as xr
 
 import cuelearn as cl
-from cuelearn.io import matrix_format, storage
-from cuelearn.io.zarr_store import Draft
+from cuelearn.io.matrices import encoding, storage
+from cuelearn.io.matrices.zarr_writing import Draft
 
 STORED = Path(__file__).parent / "stored"
 both = pytest.mark.parametrize("name", ["m.nc", "m.zarr"])
@@ -96,7 +96,7 @@ def test_any_labelled_matrix_comes_back_as_it_was(matrix, name, tmp_path):
 
 
 def test_copies_in_parts_that_do_not_divide_it(monkeypatch, tmp_path):
-    monkeypatch.setattr(matrix_format, "_BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(encoding, "_BLOCK_BYTES", 20_000)
     monkeypatch.setattr(storage, "CHUNK_VALUES", 4096)
     monkeypatch.setattr(storage, "_BAND_VALUES", 4096)
     matrix = xr.DataArray(np.random.default_rng(0).normal(size=(5, 4100)), dims=("a", "b"))
@@ -152,7 +152,7 @@ def test_a_store_is_lazy_and_never_read_under_anothers_labels(weights, tmp_path)
     [
         ("m.nc", "h5py.Dataset.__setitem__"),
         ("m.zarr", "zarr.Array.__setitem__"),
-        ("m.zarr", "cuelearn.io.zarr_store._write_chunk"),
+        ("m.zarr", "cuelearn.io.matrices.zarr_writing._write_chunk"),
     ],
 )
 @pytest.mark.parametrize("error", [KeyboardInterrupt(), OSError(errno.ENOSPC, "No space")])

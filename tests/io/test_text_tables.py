@@ -15,8 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cuelearn as cl
-from cuelearn.io import delimited
-from cuelearn.io.tables import read_blocks, read_rows, read_table
+from cuelearn.io.tables import delimited, read_blocks, read_rows, read_table
 
 CLEAN = "word,n,rt\nhand,10,0.5\nGröße,3,812.25\nfoot,7,-2\n"
 EXPECTED = {"word": ["hand", "Größe", "foot"], "n": [10, 3, 7], "rt": [0.5, 812.25, -2]}

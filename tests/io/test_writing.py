@@ -7,8 +7,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 import cuelearn as cl
-from cuelearn.io import writing
-from cuelearn.io.writing import check_table_path
+from cuelearn.io.tables import writing
+from cuelearn.io.tables.writing import check_table_path
 
 NAMES = ["a.csv", "a.TSV", "a.csv.gz", "a.tsv.bz2", "a.csv.xz", "a.parquet", "a.xlsx"]
 AWKWARD = ["=x", "-ed", "NA", "007", " a ", '"q"', "a,b", "a\tb", "a\nb", "a\rb", "坏", "1e3"]

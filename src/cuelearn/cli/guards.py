@@ -38,7 +38,7 @@ def check_distinct(output: Path | None, *others: Path | None) -> None:
 
 def check_outputs(tables: list[Path | None], plot: Path | None, *inputs: Path | None) -> None:
     """Refuse, before any work, tables and a figure that could not be written."""
-    from cuelearn.io.writing import check_table_path
+    from cuelearn.io.tables.writing import check_table_path
 
     for i, table in enumerate(tables):
         check_table_path(table)

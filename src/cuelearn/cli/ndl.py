@@ -123,7 +123,7 @@ def learn(
     Example:
       cuelearn ndl learn events.tab.gz -o weights.nc --alpha 0.1 --betas 0.1 0.1
     """
-    from cuelearn.io.storage import is_store
+    from cuelearn.io.matrices.storage import is_store
     from cuelearn.ndl.weights import check_weights
 
     _check_matrix_outputs(output, plot, events, alphas)
@@ -201,7 +201,7 @@ def activations(
     Example:
       cuelearn ndl activations words.csv weights.nc -o activations.csv
     """
-    from cuelearn.io.storage import is_store
+    from cuelearn.io.matrices.storage import is_store
 
     _check_matrix_outputs(output, plot, events, weights)
     store = output if is_store(output) and not unique else None
@@ -271,8 +271,8 @@ def _read(events: Path, weights: Path, encoding: str) -> tuple[Any, Any]:
 
 def _check_matrix_outputs(output: Path | None, plot: Path | None, *inputs: Path | None) -> None:
     from cuelearn.io.atomic import check_output
-    from cuelearn.io.storage import check_matrix_path, is_matrix_file
-    from cuelearn.io.writing import check_table_path
+    from cuelearn.io.matrices.storage import check_matrix_path, is_matrix_file
+    from cuelearn.io.tables.writing import check_table_path
 
     if output is not None and is_matrix_file(output):
         check_matrix_path(output)
@@ -287,7 +287,7 @@ def _check_matrix_outputs(output: Path | None, plot: Path | None, *inputs: Path 
 
 
 def _check_recorded(output: Path | None, own_coding: bool) -> None:
-    from cuelearn.io.storage import is_matrix_file
+    from cuelearn.io.matrices.storage import is_matrix_file
 
     if own_coding and output is not None and not is_matrix_file(output):
         raise InputError(
@@ -297,7 +297,7 @@ def _check_recorded(output: Path | None, own_coding: bool) -> None:
 
 
 def _write_matrix(matrix: Any, output: Path | None, dtype: str | None = None) -> None:
-    from cuelearn.io.storage import is_matrix_file
+    from cuelearn.io.matrices.storage import is_matrix_file
 
     if output is not None and is_matrix_file(output):
         cl.save(matrix, output, dtype=dtype)

@@ -1,6 +1,1 @@
-"""Files: tables, R data, stored weights and public data sets."""
-
-import lazy_loader
-
-# `cuelearn.datasets` is looked up as an attribute of this package.
-__getattr__, __dir__, __all__ = lazy_loader.attach(__name__, submodules=["datasets"])
+"""Files: tables, labelled matrices, and the ways of reading and writing that they share."""

@@ -3,15 +3,12 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.headers import Wanted, listing
-from cuelearn.io.labelled import as_frame
 from cuelearn.io.streams import PathLike, check_input, open_bytes
 
 
@@ -66,36 +63,6 @@ def _workspace(entry: Any, convert: Callable[[Any], Any]) -> dict[str, Any]:
         with contextlib.suppress(AssertionError, NotImplementedError, RecursionError):
             objects[name] = convert(value)
     return objects
-
-
-def read_r_table(path: Path, wanted: Wanted, name: str | int | None) -> pd.DataFrame:
-    """The data frame or matrix of that name, or else the only one with the wanted columns."""
-    tables = {k: t for k, v in read_r(path).items() if (t := _as_table(v)) is not None}
-    if not tables:
-        raise InputError(f"{path} holds no data frame or matrix")
-    if name is not None:
-        if name not in tables:
-            raise InputError(f"{path} has no table {name!r}; it has {listing(list(tables))}")
-        return tables[str(name)]
-    counts = {key: wanted.count_in(list(table.columns)) for key, table in tables.items()}
-    best = [key for key, count in counts.items() if count == max(counts.values())]
-    if len(best) > 1 and counts[best[0]] == len(wanted.columns):
-        raise InputError(
-            f"{path} holds several tables ({listing(best)}); save one with saveRDS(), "
-            f"or choose one with read_table(path, sheet={best[0]!r})"
-        )
-    return tables[best[0]]
-
-
-def _as_table(value: Any) -> pd.DataFrame | None:
-    if isinstance(value, pd.DataFrame):
-        return value
-    if getattr(value, "ndim", None) != 2:
-        return None
-    frame = as_frame(value).rename_axis(index=None, columns=None)
-    if isinstance(frame.columns, pd.RangeIndex):
-        frame.columns = pd.Index([f"V{i + 1}" for i in frame.columns])
-    return frame
 
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Categorical:

@@ -16,7 +16,7 @@ from cuelearn.core.checks import check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks, n_workers
-from cuelearn.io.storage import CHUNK_VALUES, check_matrix_path, is_store, load
+from cuelearn.io.matrices.storage import CHUNK_VALUES, check_matrix_path, is_store, load
 from cuelearn.ndl.matching import Columns, CueSets, match_cues, members, unknown_labels
 from cuelearn.ndl.reading import EventSource, read_events
 from cuelearn.ndl.summing import activate, over_sets
@@ -112,7 +112,7 @@ def _check_store(out: str | os.PathLike[str], unique: bool) -> Path:
 def _to_store(
     columns: Columns, sets: CueSets, like: xr.DataArray, path: Path, executor: Any
 ) -> xr.DataArray:
-    from cuelearn.io.zarr_store import Draft
+    from cuelearn.io.matrices.zarr_writing import Draft
 
     width = max(1, min(columns.chunk, columns.n_outcomes, CHUNK_VALUES))
     height = CHUNK_VALUES // width

@@ -13,7 +13,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import DivergenceError
 from cuelearn.core.tasks import map_tasks, n_threads
-from cuelearn.io.storage import CHUNK_VALUES
+from cuelearn.io.matrices.storage import CHUNK_VALUES
 from cuelearn.ndl import backward, forward
 from cuelearn.ndl.lessons import Lessons, tile_width
 from cuelearn.ndl.weights import in_store
@@ -21,7 +21,7 @@ from cuelearn.ndl.weights import in_store
 if TYPE_CHECKING:
     import xarray as xr
 
-    from cuelearn.io.zarr_store import Draft
+    from cuelearn.io.matrices.zarr_writing import Draft
 
 _BLOCK_VALUES = 2**24
 _HELD_BYTES = 2**30  # the most earlier weights that the backward pass reads or converts whole
@@ -80,7 +80,7 @@ def learn_in_memory(lessons: Lessons, dtype: Any, executor: Any) -> Floats:
 
 def learn_to_store(lessons: Lessons, like: xr.DataArray, path: Path, executor: Any) -> None:
     """Write the weights to a store, or those blocks that the same call has not yet written."""
-    from cuelearn.io.zarr_store import Draft
+    from cuelearn.io.matrices.zarr_writing import Draft
 
     plan = _plan(lessons, like.dtype)
     if executor is None:

@@ -39,7 +39,7 @@ class Earlier:
         executor: Any = None,
     ) -> Earlier:
         """Place and check weights that `check_weights` returned. `cues` has all of theirs."""
-        from cuelearn.io.matrix_format import blocks
+        from cuelearn.io.matrices.encoding import blocks
 
         values = weights.variable
         found = map_tasks(

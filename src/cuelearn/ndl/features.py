@@ -8,7 +8,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.io.cells import as_text
+from cuelearn.io.tables.cells import as_text
 
 
 class Feature(NamedTuple):

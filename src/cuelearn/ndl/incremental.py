@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.checks import check_number, check_option
-from cuelearn.io import storage
+from cuelearn.io.matrices import storage
 from cuelearn.ndl.blocks import learn_in_memory, learn_to_store
 from cuelearn.ndl.earlier import Earlier, united
 from cuelearn.ndl.events import Events

@@ -11,7 +11,7 @@ from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks
-from cuelearn.io.labelled import label_text
+from cuelearn.io.matrices.labels import label_text
 from cuelearn.ndl.events import Side
 from cuelearn.ndl.matching import Columns, CueSets, finite, match_cues
 from cuelearn.ndl.reading import EventSource, read_events

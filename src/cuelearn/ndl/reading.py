@@ -16,8 +16,8 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
-from cuelearn.io.cells import is_number
-from cuelearn.io.tables import BLOCK_ROWS, read_blocks
+from cuelearn.io.tables.cells import is_number
+from cuelearn.io.tables.reading import BLOCK_ROWS, read_blocks
 from cuelearn.ndl.events import SEPARATOR, Events, Side
 
 EventSource: TypeAlias = Events | pd.DataFrame | str | os.PathLike[str] | Iterable[Any]

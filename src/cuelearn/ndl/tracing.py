@@ -14,7 +14,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory, check_number, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
-from cuelearn.io.labelled import label_index, label_text
+from cuelearn.io.matrices.labels import label_index, label_text
 from cuelearn.io.tables import read_table
 from cuelearn.ndl.earlier import Earlier, united
 from cuelearn.ndl.incremental import cues_in_use

@@ -9,8 +9,8 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
-from cuelearn.io.labelled import as_frame, axis_of, table_labels, text_labels
-from cuelearn.io.storage import is_matrix_file, load
+from cuelearn.io.matrices.labels import as_frame, axis_of, table_labels, text_labels
+from cuelearn.io.matrices.storage import is_matrix_file, load
 from cuelearn.io.tables import read_table
 
 

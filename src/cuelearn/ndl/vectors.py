@@ -11,7 +11,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_number, check_option
 from cuelearn.core.errors import DIVERGED, DivergenceError, InputError
-from cuelearn.io.storage import load
+from cuelearn.io.matrices.storage import load
 from cuelearn.ndl import vector_passes
 from cuelearn.ndl.earlier import Earlier, united
 from cuelearn.ndl.incremental import cues_in_use, learn, record

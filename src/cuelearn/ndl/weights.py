@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.labelled import axis_of, label_index, text_labels, weights_in
+from cuelearn.io.matrices.labels import axis_of, label_index, text_labels, weights_in
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -49,7 +49,7 @@ def check_weights(weights: Any) -> xr.DataArray:
     import xarray as xr
 
     if isinstance(weights, str | os.PathLike):
-        from cuelearn.io.storage import load
+        from cuelearn.io.matrices.storage import load
 
         weights = load(weights)
     is_recorded = "add_background" in getattr(weights, "attrs", ())

@@ -13,7 +13,7 @@ from cuelearn.core.arrays import Bools
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks, n_threads, progress
 from cuelearn.io.atomic import check_output, replacing
-from cuelearn.io.writing import check_table_path, write_table
+from cuelearn.io.tables.writing import check_table_path, write_table
 from cuelearn.ndl.events import Events, Side, as_counts
 from cuelearn.ndl.reading import EventSource, read_events
 

@@ -8,8 +8,8 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
-from cuelearn.io.cells import as_text
 from cuelearn.io.tables import read_table
+from cuelearn.io.tables.cells import as_text
 
 By = str | Sequence[str] | None
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
-from cuelearn.io.headers import listing
+from cuelearn.io.tables.headers import listing
 from cuelearn.plot import style
 from cuelearn.plot.inputs import By, groups, names_of, numbers, table
 

@@ -8,7 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from cuelearn.io.cells import as_text
+from cuelearn.io.tables.cells import as_text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
 # Each series also has its own marker, for print in black and white.

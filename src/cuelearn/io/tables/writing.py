@@ -71,7 +71,7 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
         if suffix == ".parquet":
             _write_parquet(table, temporary, path)
         elif suffix == ".xlsx":
-            from cuelearn.io.excel import write_workbook
+            from cuelearn.io.tables.workbook_writing import write_workbook
 
             write_workbook(_flat(table), temporary, path)
         else:

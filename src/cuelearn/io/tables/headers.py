@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.cells import is_number
+from cuelearn.io.tables.cells import is_number
 
 Row = list[str]
 

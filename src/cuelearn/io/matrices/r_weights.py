@@ -7,10 +7,10 @@ import pandas as pd
 import xarray as xr
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.cells import is_number
-from cuelearn.io.labelled import as_frame, axis_of, weights_in
+from cuelearn.io.matrices.labels import as_frame, axis_of, weights_in
 from cuelearn.io.rfiles import read_r
 from cuelearn.io.tables import identify, read_table
+from cuelearn.io.tables.cells import is_number
 
 
 def read_r_weights(path: Path) -> xr.DataArray:

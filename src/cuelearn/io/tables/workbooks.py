@@ -9,9 +9,9 @@ import numpy as np
 import python_calamine
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.cells import as_text
-from cuelearn.io.grids import Grid, cells_of
-from cuelearn.io.headers import (
+from cuelearn.io.tables.cells import as_text
+from cuelearn.io.tables.grids import Grid, cells_of
+from cuelearn.io.tables.headers import (
     SAMPLE_ROWS,
     Row,
     Wanted,

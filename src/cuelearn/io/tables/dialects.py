@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.headers import SAMPLE_ROWS, Row, Wanted, column_names, find_header, n_filled
-from cuelearn.io.quotes import unescaped
+from cuelearn.io.tables.headers import SAMPLE_ROWS, Row, Wanted, column_names, find_header, n_filled
+from cuelearn.io.tables.quotes import unescaped
 
 
 class Dialect(NamedTuple):

@@ -24,8 +24,8 @@ import zarr
 from cuelearn.core.arrays import Bools
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import check_stop
-from cuelearn.io import matrix_format
 from cuelearn.io.atomic import check_output, disk_errors
+from cuelearn.io.matrices import encoding
 
 _KEY = "cuelearn_key"
 REPLACED = "replaced"  # the earlier store, for the moment between two renames
@@ -50,7 +50,7 @@ class Draft:
 
         `key` is 32 hexadecimal digits. The drafts of other keys are removed.
         """
-        name, attrs, coords = matrix_format.encode(like)
+        name, attrs, coords = encoding.encode(like)
         fitted = tuple(max(1, min(pair)) for pair in zip(chunks, like.shape, strict=True))
         dtype = np.dtype(dtype).newbyteorder("=")
         draft = cls(check_target(path), key, name, like.shape, fitted, dtype)
@@ -162,7 +162,7 @@ class Draft:
             attributes=attrs,
         )
         # Last, since the key says that the rest is there.
-        group.update_attributes({matrix_format.VERSION_KEY: matrix_format.VERSION, _KEY: self.key})
+        group.update_attributes({encoding.VERSION_KEY: encoding.VERSION, _KEY: self.key})
 
     def _clear(self, keep: str | None = None) -> None:
         partial = partial_folder(self.target)

@@ -18,11 +18,11 @@ import pyarrow.csv
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks, n_threads
-from cuelearn.io import quotes
-from cuelearn.io.dialects import Layout, find_layout
-from cuelearn.io.grids import Grid, cells_of
-from cuelearn.io.headers import Wanted, listing, width
 from cuelearn.io.streams import Lines, count_lines, open_bytes
+from cuelearn.io.tables import quotes
+from cuelearn.io.tables.dialects import Layout, find_layout
+from cuelearn.io.tables.grids import Grid, cells_of
+from cuelearn.io.tables.headers import Wanted, listing, width
 
 HEAD_BYTES = 2**16
 BLOCK_BYTES = 2**21

@@ -53,7 +53,7 @@ def save(
         )
     dtype = matrix.dtype if dtype is None else check_dtype(dtype)
     if not is_store(path):
-        from cuelearn.io.netcdf import write_netcdf
+        from cuelearn.io.matrices.netcdf import write_netcdf
 
         write_netcdf(matrix, path, dtype, layout == "pyndl")
     elif layout == "pyndl":
@@ -75,16 +75,16 @@ def load(path: str | os.PathLike[str]) -> xr.DataArray:
         raise InputError(f"load takes a path, not {type(path).__name__}")
     path = Path(path).expanduser()
     if is_store(path) or path.is_dir():
-        from cuelearn.io.zarr_reading import open_store
+        from cuelearn.io.matrices.zarr_reading import open_store
 
         return open_store(path)
     if not path.exists():
         raise InputError(f"{path} does not exist")
     if path.suffix.lower() in (".nc", ".nc4"):
-        from cuelearn.io.netcdf import read_netcdf
+        from cuelearn.io.matrices.netcdf import read_netcdf
 
         return read_netcdf(path)
-    from cuelearn.io.r_weights import read_r_weights
+    from cuelearn.io.matrices.r_weights import read_r_weights
 
     return read_r_weights(path)
 
@@ -103,7 +103,7 @@ def check_matrix_path(path: str | os.PathLike[str]) -> Path:
     """Refuse, before any work, a path at which a matrix cannot be saved."""
     path = check_output(path)
     if is_store(path):
-        from cuelearn.io.zarr_store import check_target
+        from cuelearn.io.matrices.zarr_writing import check_target
 
         check_target(path)
     elif not is_matrix_file(path):
@@ -121,7 +121,7 @@ def check_dtype(dtype: Any) -> np.dtype[Any]:
 
 
 def _save_store(matrix: xr.DataArray, path: Path, dtype: Any) -> None:
-    from cuelearn.io.zarr_store import Draft
+    from cuelearn.io.matrices.zarr_writing import Draft
 
     n_rows, n_columns = matrix.shape
     width = max(1, min(n_columns, 2048))

@@ -11,8 +11,14 @@ from xarray.backends import BackendArray
 from xarray.core import indexing
 
 from cuelearn.core.errors import InputError
-from cuelearn.io import matrix_format
-from cuelearn.io.zarr_store import REPLACED, incomplete, missing_chunks, partial_folder, stored_key
+from cuelearn.io.matrices import encoding
+from cuelearn.io.matrices.zarr_writing import (
+    REPLACED,
+    incomplete,
+    missing_chunks,
+    partial_folder,
+    stored_key,
+)
 
 
 def open_store(path: Path) -> xr.DataArray:
@@ -32,7 +38,7 @@ def open_store(path: Path) -> xr.DataArray:
         )
     except (OSError, ValueError, KeyError) as error:
         raise InputError(f"{path} is not a whole Zarr store ({error})") from None
-    matrix = matrix_format.decode(dataset, path)
+    matrix = encoding.decode(dataset, path)
     if key is None:
         return matrix
     name = next(str(name) for name, array in dataset.data_vars.items() if array.ndim == 2)

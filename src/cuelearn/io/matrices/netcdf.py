@@ -11,8 +11,8 @@ import xarray as xr
 
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
-from cuelearn.io import matrix_format
 from cuelearn.io.atomic import replacing
+from cuelearn.io.matrices import encoding
 
 # pyndl's dimensions, those of Widrow-Hoff weights included. It puts the outcomes first.
 _PYNDL_CUES = {"cues": "cue", "cue_vector_dimensions": "cue_dimension"}
@@ -29,9 +29,9 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
         matrix = matrix.reset_coords(drop=True).transpose("outcome", "cue")
         matrix = matrix.rename(cue="cues", outcome="outcomes")
         matrix = matrix.assign_coords({k: v.astype(str) for k, v in matrix.indexes.items()})
-    name, attrs, coords = matrix_format.encode(matrix)
+    name, attrs, coords = encoding.encode(matrix)
     if for_pyndl:  # it joins text to every attribute when it learns on
-        attrs = {key: attrs[key] for key in matrix_format.CODING_FLAGS if key in attrs}
+        attrs = {key: attrs[key] for key in encoding.CODING_FLAGS if key in attrs}
         names = {"alpha": "alpha", "betas": "betas", "lambda_": "lambda"}
         for ours, theirs in (names | {"n_events": "number_events"}).items():
             if (value := matrix.attrs.get(ours)) is not None:
@@ -42,7 +42,7 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
         temporary.open("w+b") as stream,
         h5netcdf.File(stream, "w") as file,
     ):
-        file.attrs[matrix_format.VERSION_KEY] = matrix_format.VERSION
+        file.attrs[encoding.VERSION_KEY] = encoding.VERSION
         file.dimensions = dict(matrix.sizes)
         for key, coord in coords.items():
             kind = h5py.string_dtype() if coord.dtype == object else coord.dtype
@@ -51,7 +51,7 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
                 labels[...] = coord.values
         values = file.create_variable(name, matrix.dims, dtype)
         values.attrs.update(attrs)
-        for block in matrix_format.blocks(matrix):
+        for block in encoding.blocks(matrix):
             values[block] = np.ascontiguousarray(matrix.variable[block].values, dtype)
 
 
@@ -62,7 +62,7 @@ def read_netcdf(path: Path) -> xr.DataArray:
     except (OSError, ValueError):
         raise InputError(f"{path} is not a whole netCDF file") from None
     with dataset:
-        matrix = matrix_format.decode(dataset, path)
+        matrix = encoding.decode(dataset, path)
         way_out = "keep a matrix of this size in a .zarr store, which is read in parts"
         check_memory(str(path), matrix.nbytes, way_out)
         cue = next((dim for dim in matrix.dims if dim in _PYNDL_CUES), None)
@@ -70,7 +70,7 @@ def read_netcdf(path: Path) -> xr.DataArray:
         turn = bool(cue and outcome) and matrix.dims[0] == outcome
         values = np.empty(matrix.shape[::-1] if turn else matrix.shape, matrix.dtype)
         as_stored = values.T if turn else values
-        for block in matrix_format.blocks(matrix):
+        for block in encoding.blocks(matrix):
             as_stored[block] = matrix.variable[block].values
     matrix = xr.DataArray(as_stored, matrix.coords, matrix.dims, matrix.name, matrix.attrs)
     if not (cue and outcome):
@@ -84,7 +84,7 @@ def _pyndl_attrs(attrs: dict[Any, Any]) -> dict[str, Any]:
     """pyndl keeps each attribute as text, with one part for each time that the weights learnt."""
     found: dict[str, Any] = {
         key: str(attrs[key]).split("|")[0].strip() == "True"
-        for key in matrix_format.CODING_FLAGS
+        for key in encoding.CODING_FLAGS
         if key in attrs
     }
     with contextlib.suppress(KeyError, ValueError):

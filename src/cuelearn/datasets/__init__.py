@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.catalogue import DATASETS, Dataset
+from cuelearn.datasets.catalogue import DATASETS, Dataset
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
-from cuelearn.io.cells import Column, is_number, type_columns
-from cuelearn.io.headers import Wanted
+from cuelearn.io.tables.cells import Column, is_number, type_columns
+from cuelearn.io.tables.headers import Wanted
 
 
 class Grid(NamedTuple):

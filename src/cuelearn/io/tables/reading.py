@@ -9,10 +9,10 @@ import pandas as pd
 import pyarrow as pa
 
 from cuelearn.core.errors import InputError
-from cuelearn.io import grids
-from cuelearn.io.cells import text_series
-from cuelearn.io.headers import Wanted
 from cuelearn.io.streams import Lines, PathLike, check_input, open_bytes
+from cuelearn.io.tables import grids
+from cuelearn.io.tables.cells import text_series
+from cuelearn.io.tables.headers import Wanted
 
 Source: TypeAlias = PathLike | pd.DataFrame
 Names = str | Iterable[str]
@@ -94,7 +94,7 @@ def read_blocks(
     if kind == "r":
         yield from _frame_blocks(_read_typed(path, kind, wanted, sheet), wanted, path)
     elif kind == "parquet":
-        from cuelearn.io.parquet import read_batches
+        from cuelearn.io.tables.parquet import read_batches
 
         for table in read_batches(path, BLOCK_ROWS):
             table = table.rename_columns(wanted.rename(table.column_names, path))
@@ -110,7 +110,7 @@ def read_rows(path: PathLike, *, encoding: str = "utf-8") -> list[list[str]]:
     Cells are separated by tabs, or if the file has none, by semicolons, commas or spaces, in that
     order. Empty lines and empty cells are left out, and the others are kept as text.
     """
-    from cuelearn.io.dialects import Dialect
+    from cuelearn.io.tables.dialects import Dialect
 
     path = check_input(path)
     with open_bytes(path) as stream:
@@ -150,20 +150,20 @@ def _read_grids(
     path: Path, kind: str, wanted: Wanted, encoding: str, sheet: str | int | None
 ) -> Iterable[grids.Grid]:
     if kind == "workbook":
-        from cuelearn.io.workbooks import read_sheet
+        from cuelearn.io.tables.workbooks import read_sheet
 
         return [read_sheet(path, wanted, sheet)]
-    from cuelearn.io.delimited import read_grids
+    from cuelearn.io.tables.delimited import read_grids
 
     return read_grids(path, wanted, encoding)
 
 
 def _read_typed(path: Path, kind: str, wanted: Wanted, sheet: str | int | None) -> pd.DataFrame:
     if kind == "r":
-        from cuelearn.io.rfiles import read_r_table
+        from cuelearn.io.tables.r_tables import read_r_table
 
         return read_r_table(path, wanted, sheet)
-    from cuelearn.io.parquet import read_frame
+    from cuelearn.io.tables.parquet import read_frame
 
     return read_frame(path)
 
@@ -195,7 +195,7 @@ def _to_frame(table: pa.Table) -> pd.DataFrame:
 
 
 def _frame_blocks(frame: pd.DataFrame, wanted: Wanted, where: object) -> Iterator[pa.Table]:
-    from cuelearn.io.writing import arrow_table
+    from cuelearn.io.tables.writing import arrow_table
 
     frame = _conform(frame, wanted, where)
     for start in range(0, max(len(frame), 1), BLOCK_ROWS):

@@ -1,0 +1,1 @@
+"""Weights and other labelled matrices, as netCDF files and Zarr stores."""
