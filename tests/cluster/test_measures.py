@@ -6,7 +6,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl.matching import Columns
+from cuelearn.ndl.predictions.matching import Columns
 from tests.ndl.measures_oracle import random_problem
 
 

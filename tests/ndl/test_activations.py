@@ -7,7 +7,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl import activations
+from cuelearn.ndl.predictions import activations
 from cuelearn.ndl.weights import label_weights
 from tests.cases import reference
 from tests.ndl.measures_oracle import plain_activations, random_problem

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl import reading
+from cuelearn.ndl.events import reading
 from tests.ndl.delta_rule import split
 
 cells = st.lists(st.sampled_from(["", "a", "b", "NA", "007", "é", "字", " x", '"q']), max_size=4)

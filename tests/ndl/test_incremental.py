@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl import backward, blocks, forward, schedule
+from cuelearn.ndl.learning import backward, blocks, forward, schedule
 from tests.cases import reference
 from tests.ndl import delta_rule
 from tests.ndl.delta_rule import assert_close, random_events
@@ -223,12 +223,12 @@ def test_more_than_2_to_the_32_weights(monkeypatch, tmp_path):
     """Only the last tile is learnt, into a file that is otherwise a hole."""
     n = 66_000
 
-    def last_tile(lessons, dtype, executor):
-        weights = np.asarray(np.memmap(tmp_path / "w", dtype, "w+", shape=lessons.shape))
-        backward.learn_rows(lessons, np.array([n - 1]), weights, np.array([n - 1]))
+    def last_tile(training, dtype, executor):
+        weights = np.asarray(np.memmap(tmp_path / "w", dtype, "w+", shape=training.shape))
+        backward.learn_rows(training, np.array([n - 1]), weights, np.array([n - 1]))
         return weights
 
-    monkeypatch.setattr("cuelearn.ndl.incremental.learn_in_memory", last_tile)
+    monkeypatch.setattr("cuelearn.ndl.learning.rescorla_wagner.learn_in_memory", last_tile)
     found = ndl.learn(square(n), 1, (0.5, 0.5))
     assert found.size > 2**32
     assert found[-1, -2:].values.tolist() == [0, 0.5]

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl import text
+from cuelearn.ndl.events import text
 
 
 def pairs(events):

@@ -5,7 +5,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl import writing
+from cuelearn.ndl.events import writing
 
 AWKWARD = [('"a_b"', "NA"), ("007", ""), ("", "ж"), ("", ""), (" x;y,z", '"')]
 

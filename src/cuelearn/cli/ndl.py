@@ -71,7 +71,7 @@ def events(
     Example:
       cuelearn ndl events corpus.txt -o events.tab.gz --grams 3 --min-count 5
     """
-    from cuelearn.ndl.writing import check_events_path
+    from cuelearn.ndl.events.writing import check_events_path
 
     check_events_path(output)
     check_distinct(output, text)
@@ -236,7 +236,7 @@ def measures(
     Example:
       cuelearn ndl measures words.csv weights.nc -o measures.csv --columns activation,prior
     """
-    from cuelearn.ndl.predictors import check_measures
+    from cuelearn.ndl.predictions.measures import check_measures
 
     check_outputs([output], None, events, weights)
     asked = check_measures(None if columns is None else names(columns))
@@ -255,7 +255,7 @@ def _integers(option: str, text: Any) -> Any:
 
 def _read(events: Path, weights: Path, encoding: str) -> tuple[Any, Any]:
     """Read both, and say which labels the weights lack."""
-    from cuelearn.ndl.matching import unknown_labels
+    from cuelearn.ndl.predictions.matching import unknown_labels
     from cuelearn.ndl.weights import check_weights
 
     read = ndl.read_events(events, require_outcomes=False, encoding=encoding)

@@ -13,44 +13,51 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import kernel
-from cuelearn.ndl.lessons import AHEAD, Lessons, labels_at, look_ahead, row_sum, tile_width
-from cuelearn.ndl.schedule import Stream, spans
-from cuelearn.ndl.strips import axpy, full, row, set_row, with_column
+from cuelearn.ndl.learning.schedule import Stream, spans
+from cuelearn.ndl.learning.training import (
+    AHEAD,
+    Training,
+    labels_at,
+    look_ahead,
+    row_sum,
+    tile_width,
+)
+from cuelearn.ndl.learning.vector_rows import axpy, full, row, set_row, with_column
 
 
-def learn_columns(lessons: Lessons, columns: slice, out: Floats, offset: int) -> None:
+def learn_columns(training: Training, columns: slice, out: Floats, offset: int) -> None:
     """Write the weights of those outcomes to the columns of `out` from `offset` on."""
-    n_cues, n_outcomes = lessons.shape
+    n_cues, n_outcomes = training.shape
     width = tile_width(n_outcomes, n_cues)
-    first = first_steps(lessons, columns)
+    first = first_steps(training, columns)
     # A column is 0 until its outcome first occurs, so those that start together share a tile.
     by_start = np.argsort(first, kind="stable")
     place = np.empty(len(first), np.int64)
     place[by_start] = np.arange(len(first))
     cell = (place // width * n_cues * width + place % width).astype(np.uint64)  # in row 0
-    like, rule = (0,) * width, (lessons.alpha, *lessons.betas, lessons.lambda_)
+    like, rule = (0,) * width, (training.alpha, *training.betas, training.lambda_)
     column = np.full(n_outcomes, width, np.uint32)  # of each outcome, if it is in the tile
 
-    with lessons.zeros(-(-len(first) // width), n_cues, width) as tiles:
-        if earlier := lessons.earlier:
-            values, source = earlier.read(earlier.columns[columns])
+    with training.zeros(-(-len(first) // width), n_cues, width) as tiles:
+        if initial := training.initial:
+            values, source = initial.read(initial.columns[columns])
             known = source >= 0
-            _fill(tiles.ravel(), cell[known], width, values, source[known], earlier.rows)
+            _fill(tiles.ravel(), cell[known], width, values, source[known], initial.rows)
         for k, tile in enumerate(tiles):
             members = by_start[k * width : (k + 1) * width]
             column[columns.start + members] = np.arange(len(members))
-            for span in spans(int(first[members[0]]), lessons.n_steps, lessons.labels_per_step):
-                _learn(like, tile, column, lessons.cues, lessons.outcomes, *rule, *span)
+            for span in spans(int(first[members[0]]), training.n_steps, training.labels_per_step):
+                _learn(like, tile, column, training.cues, training.outcomes, *rule, *span)
             column[columns.start + members] = width
-        if not _collect(tiles.ravel(), cell, width, out, offset, lessons.limit):
-            raise lessons.divergence()
+        if not _collect(tiles.ravel(), cell, width, out, offset, training.limit):
+            raise training.divergence()
 
 
-def first_steps(lessons: Lessons, columns: slice) -> Ints:
+def first_steps(training: Training, columns: slice) -> Ints:
     """The first step that can change each column."""
-    first = lessons.outcome_times.first[columns]
-    if lessons.earlier:
-        return np.where(lessons.earlier.columns[columns] >= 0, 0, first)
+    first = training.outcome_times.first[columns]
+    if training.initial:
+        return np.where(training.initial.columns[columns] >= 0, 0, first)
     return first
 
 

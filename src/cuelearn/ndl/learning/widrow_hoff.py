@@ -12,12 +12,12 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_number, check_option
 from cuelearn.core.errors import DIVERGED, DivergenceError, InputError
 from cuelearn.io.matrices.storage import load
-from cuelearn.ndl import vector_passes
-from cuelearn.ndl.earlier import Earlier, united
-from cuelearn.ndl.incremental import cues_in_use, learn, record
-from cuelearn.ndl.reading import EventSource, read_events
-from cuelearn.ndl.schedule import event_order, stream
-from cuelearn.ndl.vector_tables import read_vectors
+from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.learning import vector_passes
+from cuelearn.ndl.learning.initial_weights import InitialWeights, united
+from cuelearn.ndl.learning.rescorla_wagner import cues_in_use, learn, record
+from cuelearn.ndl.learning.schedule import event_order, stream
+from cuelearn.ndl.learning.vector_tables import read_vectors
 from cuelearn.ndl.weights import check_weights, label_weights
 
 if TYPE_CHECKING:
@@ -97,8 +97,8 @@ def widrow_hoff(
         24 * len(rows) * len(columns),
         "use shorter vectors, or fewer labels",
     )
-    earlier = None if start is None else Earlier.align(start, rows, columns)
-    W = earlier.dense(len(rows)) if earlier else np.zeros((len(rows), len(columns)))
+    initial = None if start is None else InitialWeights.align(start, rows, columns)
+    W = initial.dense(len(rows)) if initial else np.zeros((len(rows), len(columns)))
     cue_steps = stream(events.cue_side, cues, order, once, background)
     outcome_steps = stream(events.outcome_side, outcomes, order, once or Y is None)
     if W.size and len(order):
@@ -106,7 +106,7 @@ def widrow_hoff(
 
     # Cue vectors of small numbers need large weights, and that is no divergence.
     usual = _size(Y) / (min(1.0, _size(X)) or 1.0)
-    if not _size(W) <= DIVERGED * max(usual, earlier.largest if earlier else 0.0):
+    if not _size(W) <= DIVERGED * max(usual, initial.largest if initial else 0.0):
         raise _divergence(eta)
     result = label_weights(W, rows, columns, eta=eta, **record(ordering, start, once))
     return result if X is None else result.rename(cue="cue_dimension")

@@ -12,10 +12,10 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks
 from cuelearn.io.matrices.labels import label_text
-from cuelearn.ndl.events import Side
-from cuelearn.ndl.matching import Columns, CueSets, finite, match_cues
-from cuelearn.ndl.reading import EventSource, read_events
-from cuelearn.ndl.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, over_sets, summarise
+from cuelearn.ndl.events.coded import Side
+from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.predictions.matching import Columns, CueSets, finite, match_cues
+from cuelearn.ndl.predictions.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, over_sets, summarise
 from cuelearn.ndl.weights import check_weights
 
 MEASURES = (

@@ -12,7 +12,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
-from cuelearn.ndl.events import Side, with_label
+from cuelearn.ndl.events.coded import Side, with_label
 from cuelearn.ndl.weights import BACKGROUND, in_store
 
 if TYPE_CHECKING:

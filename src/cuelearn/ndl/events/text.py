@@ -17,9 +17,9 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.tasks import map_tasks, progress
 from cuelearn.io.streams import Lines, check_input, count_lines, open_bytes
-from cuelearn.ndl.coding import BOUNDARY, check_sizes, ngram_cues
-from cuelearn.ndl.events import SEPARATOR, Events, Side
-from cuelearn.ndl.reading import read_events
+from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
+from cuelearn.ndl.events.ngrams import BOUNDARY, check_sizes, ngram_cues
+from cuelearn.ndl.events.reading import read_events
 
 _BLOCK_BYTES, _BLOCK_LINES, _BLOCK_PHRASES = 2**23, 2**16, 2**14
 _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts

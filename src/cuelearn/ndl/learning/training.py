@@ -14,9 +14,9 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import DIVERGED, DivergenceError
 from cuelearn.core.jit import inline
 from cuelearn.core.lanes import aligned_zeros
-from cuelearn.ndl.earlier import Earlier
-from cuelearn.ndl.schedule import Occurrences, Stream
-from cuelearn.ndl.strips import axpy, full, prefetch, row
+from cuelearn.ndl.learning.initial_weights import InitialWeights
+from cuelearn.ndl.learning.schedule import Occurrences, Stream
+from cuelearn.ndl.learning.vector_rows import axpy, full, prefetch, row
 
 WIDE, NARROW = 64, 16
 """The columns of a tile. A wide strip fills eight vector registers of 512 bits."""
@@ -30,7 +30,7 @@ TINY = 1e-200
 
 
 @dataclasses.dataclass(frozen=True)
-class Lessons:
+class Training:
     """Coded events in the order of learning, and the rule's parameters."""
 
     cues: Stream
@@ -40,7 +40,7 @@ class Lessons:
     alpha: Floats  # per cue
     betas: tuple[float, float]
     lambda_: float
-    earlier: Earlier | None
+    initial: InitialWeights | None
     _spare: list[Floats] = dataclasses.field(default_factory=list, init=False, repr=False)
 
     @property
@@ -58,7 +58,7 @@ class Lessons:
     @property
     def limit(self) -> float:
         """Weights that end above this have diverged."""
-        return DIVERGED * max(abs(self.lambda_), self.earlier.largest if self.earlier else 0)
+        return DIVERGED * max(abs(self.lambda_), self.initial.largest if self.initial else 0)
 
     @contextlib.contextmanager
     def zeros(self, *shape: int) -> Iterator[Floats]:
@@ -85,9 +85,9 @@ class Lessons:
         """A hash of all that bears on the weights, and of the text of `more`."""
         arrays = [*self.cues, *self.outcomes, self.alpha]
         digest = hashlib.sha256()
-        if self.earlier:
-            arrays += [self.earlier.rows, self.earlier.columns]
-            digest.update(self.earlier.digest)
+        if self.initial:
+            arrays += [self.initial.rows, self.initial.columns]
+            digest.update(self.initial.digest)
         for array in arrays:
             digest.update(hashlib.sha256(np.ascontiguousarray(array).data).digest())
         digest.update(repr((cuelearn.__version__, self.betas, self.lambda_, more)).encode())

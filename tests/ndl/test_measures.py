@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl import matching, summing
-from cuelearn.ndl.predictors import MEASURES
+from cuelearn.ndl.predictions import matching, summing
+from cuelearn.ndl.predictions.measures import MEASURES
 from cuelearn.ndl.weights import label_weights
 from tests.ndl.measures_oracle import (
     assert_same_table,

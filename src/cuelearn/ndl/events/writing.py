@@ -14,8 +14,8 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks, n_threads, progress
 from cuelearn.io.atomic import check_output, replacing
 from cuelearn.io.tables.writing import check_table_path, write_table
-from cuelearn.ndl.events import Events, Side, as_counts
-from cuelearn.ndl.reading import EventSource, read_events
+from cuelearn.ndl.events.coded import Events, Side, as_counts
+from cuelearn.ndl.events.reading import EventSource, read_events
 
 _PIECE = 2**16  # events
 

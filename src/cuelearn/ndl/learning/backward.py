@@ -21,33 +21,33 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import kernel
-from cuelearn.ndl.lessons import AHEAD, TINY, Lessons, labels_at, look_ahead, tile_width
-from cuelearn.ndl.schedule import Stream, spans
-from cuelearn.ndl.strips import axpy, full, prefetch, row, set_row
+from cuelearn.ndl.learning.schedule import Stream, spans
+from cuelearn.ndl.learning.training import AHEAD, TINY, Training, labels_at, look_ahead, tile_width
+from cuelearn.ndl.learning.vector_rows import axpy, full, prefetch, row, set_row
 
 _BATCH = 48  # rows of a tile that stay in the nearest cache
 
 
-def learn_rows(lessons: Lessons, cues: Ints, out: Floats, rows: Ints) -> None:
+def learn_rows(training: Training, cues: Ints, out: Floats, rows: Ints) -> None:
     """Write the weights of those cues, at most a tile's width of them, to those rows of `out`."""
-    n_cues, n_outcomes = lessons.shape
+    n_cues, n_outcomes = training.shape
     width = tile_width(n_cues, 0)
     like = (0,) * width
-    rate = lessons.alpha * lessons.betas[0]
+    rate = training.alpha * training.betas[0]
     # Events after the last that has one of these cues leave the tile as it is.
-    end = int(lessons.cue_times.last[cues].max()) + 1
-    with lessons.zeros(n_cues + n_outcomes, width) as room:
+    end = int(training.cue_times.last[cues].max()) + 1
+    with training.zeros(n_cues + n_outcomes, width) as room:
         P, Wt = room[:n_cues], room[n_cues:]
         P[cues, np.arange(len(cues))] = 1
-        for low, high in spans(0, end, lessons.labels_per_step):
+        for low, high in spans(0, end, training.labels_per_step):
             steps = end - high, end - low
-            _learn(like, P, Wt, lessons.cues, lessons.outcomes, rate, lessons.lambda_, *steps)
-        if earlier := lessons.earlier:
-            W0, source = earlier.read(earlier.columns)
-            for span in spans(0, len(earlier.rows), n_outcomes / _BATCH):
-                _add_earlier(like, P, Wt, W0, earlier.rows, source, *span)
-        if not _transpose(Wt, out, rows, lessons.limit):
-            raise lessons.divergence()
+            _learn(like, P, Wt, training.cues, training.outcomes, rate, training.lambda_, *steps)
+        if initial := training.initial:
+            W0, source = initial.read(initial.columns)
+            for span in spans(0, len(initial.rows), n_outcomes / _BATCH):
+                _add_initial(like, P, Wt, W0, initial.rows, source, *span)
+        if not _transpose(Wt, out, rows, training.limit):
+            raise training.divergence()
 
 
 @kernel(allocates=False)
@@ -84,7 +84,7 @@ def _learn(
 
 
 @kernel(allocates=False)
-def _add_earlier(
+def _add_initial(
     like: Any, P: Floats, Wt: Floats, W0: Floats, rows: Ints, source: Ints, start: int, stop: int
 ) -> None:
     """Wᵀ += W₀ᵀ·P. BLAS would be no faster here, and its sums depend on the number of threads."""

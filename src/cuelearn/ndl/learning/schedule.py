@@ -15,7 +15,7 @@ from cuelearn.core.labels import Ragged
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import check_stop
 from cuelearn.io.matrices.labels import label_text
-from cuelearn.ndl.events import Events, Side, with_label
+from cuelearn.ndl.events.coded import Events, Side, with_label
 
 _SPAN_LABELS = 2**21  # about a fiftieth of a second
 

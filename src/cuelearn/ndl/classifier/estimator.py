@@ -15,9 +15,9 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.ndl.equilibrium import estimate_weights, incidence
-from cuelearn.ndl.events import Events, Side
-from cuelearn.ndl.features import Feature
+from cuelearn.ndl.classifier.features import Feature
+from cuelearn.ndl.equilibrium.danks import estimate_weights, incidence
+from cuelearn.ndl.events.coded import Events, Side
 
 _SMALLEST_P = 1e-10
 

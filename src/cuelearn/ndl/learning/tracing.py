@@ -16,11 +16,11 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.io.matrices.labels import label_index, label_text
 from cuelearn.io.tables import read_table
-from cuelearn.ndl.earlier import Earlier, united
-from cuelearn.ndl.incremental import cues_in_use
-from cuelearn.ndl.reading import EventSource, read_events
-from cuelearn.ndl.schedule import check_betas, cue_alphas, event_order, stream
-from cuelearn.ndl.trials import Experiment, run_trials
+from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.learning.initial_weights import InitialWeights, united
+from cuelearn.ndl.learning.rescorla_wagner import cues_in_use
+from cuelearn.ndl.learning.schedule import check_betas, cue_alphas, event_order, stream
+from cuelearn.ndl.learning.trace_pass import Experiment, run_trials
 from cuelearn.ndl.weights import check_weights
 
 if TYPE_CHECKING:
@@ -121,7 +121,7 @@ def trace(
         "follow fewer outcomes, rates or cues at once",
     )
 
-    earlier = None if start is None else Earlier.align(start, cues, known[followed])
+    initial = None if start is None else InitialWeights.align(start, cues, known[followed])
     salience = np.zeros((len(cues), len(alphas)))
     for k, value in enumerate(alphas):
         salience[cues.get_indexer(used), k] = cue_alphas(value, used)
@@ -138,10 +138,10 @@ def trace(
         starts=starts,
         alpha=salience,
         rates=rates,
-        initial=earlier.dense(len(cues)) if earlier else np.zeros((len(cues), len(followed))),
+        initial=initial.dense(len(cues)) if initial else np.zeros((len(cues), len(followed))),
         kept=kept,
     )
-    results = run_trials(experiment, earlier.largest if earlier else 0.0)
+    results = run_trials(experiment, initial.largest if initial else 0.0)
 
     trial = np.empty(len(order), np.int64)
     trial[steps] = np.arange(len(order)) - starts[person[steps]] + 1

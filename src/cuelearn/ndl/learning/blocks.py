@@ -14,8 +14,8 @@ from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import DivergenceError
 from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.io.matrices.storage import CHUNK_VALUES
-from cuelearn.ndl import backward, forward
-from cuelearn.ndl.lessons import Lessons, tile_width
+from cuelearn.ndl.learning import backward, forward
+from cuelearn.ndl.learning.training import Training, tile_width
 from cuelearn.ndl.weights import in_store
 
 if TYPE_CHECKING:
@@ -25,38 +25,38 @@ if TYPE_CHECKING:
 
 _BLOCK_VALUES = 2**24
 _HELD_BYTES = 2**30  # the most earlier weights that the backward pass reads or converts whole
-_EARLIER_COST = 0.25  # of adding a row of earlier weights, where a cue of an event costs 1
+_INITIAL_COST = 0.25  # of adding a row of earlier weights, where a cue of an event costs 1
 
 
 class _Plan(NamedTuple):
     """A block is `size` whole rows when going backwards, and `size` whole columns forwards."""
 
-    lessons: Lessons
+    training: Training
     backwards: bool
     size: int
     dtype: Any
 
     def blocks(self) -> list[slice]:
-        length = self.lessons.shape[0 if self.backwards else 1]
+        length = self.training.shape[0 if self.backwards else 1]
         return [slice(i, min(i + self.size, length)) for i in range(0, length, self.size)]
 
     def work_bytes(self) -> int:
         """The memory that the blocks in hand take on this machine."""
-        n_cues, n_outcomes = self.lessons.shape
+        n_cues, n_outcomes = self.training.shape
         length = n_cues + 2 * n_outcomes if self.backwards else 3 * n_cues
         return 8 * self.size * length * min(n_threads(), len(self.blocks()))
 
 
-def learn_in_memory(lessons: Lessons, dtype: Any, executor: Any) -> Floats:
+def learn_in_memory(training: Training, dtype: Any, executor: Any) -> Floats:
     """Return the weights."""
-    n_cues, n_outcomes = lessons.shape
-    plan = _plan(lessons, dtype)
+    n_cues, n_outcomes = training.shape
+    plan = _plan(training, dtype)
     check_memory(
         f"{n_cues:,} × {n_outcomes:,} weights",
         n_cues * n_outcomes * dtype.itemsize + plan.work_bytes(),
         'learn them to disk in blocks with out="weights.zarr" (-o weights.zarr)',
     )
-    weights = np.empty(lessons.shape, dtype)
+    weights = np.empty(training.shape, dtype)
     if not weights.size:
         return weights
     # Claim the pages in order. Blocks would do so in scattered places, and threads in the same.
@@ -71,24 +71,24 @@ def learn_in_memory(lessons: Lessons, dtype: Any, executor: Any) -> Floats:
         map_tasks(_return_block, plan, blocks, executor=executor, label="learning", on_result=place)
     elif plan.backwards:
         # Cues that were last seen at about the same time share a tile, which starts there.
-        by_end = np.argsort(-lessons.cue_times.last, kind="stable")
-        map_tasks(_fill_rows, (lessons, weights), [by_end[b] for b in blocks], label="learning")
+        by_end = np.argsort(-training.cue_times.last, kind="stable")
+        map_tasks(_fill_rows, (training, weights), [by_end[b] for b in blocks], label="learning")
     else:
-        map_tasks(_fill_columns, (lessons, weights), blocks, label="learning")
+        map_tasks(_fill_columns, (training, weights), blocks, label="learning")
     return weights
 
 
-def learn_to_store(lessons: Lessons, like: xr.DataArray, path: Path, executor: Any) -> None:
+def learn_to_store(training: Training, like: xr.DataArray, path: Path, executor: Any) -> None:
     """Write the weights to a store, or those blocks that the same call has not yet written."""
     from cuelearn.io.matrices.zarr_writing import Draft
 
-    plan = _plan(lessons, like.dtype)
+    plan = _plan(training, like.dtype)
     if executor is None:
         check_memory("the blocks in hand", plan.work_bytes(), "use fewer threads")
     across = CHUNK_VALUES // plan.size
     chunks = (plan.size, across) if plan.backwards else (across, plan.size)
     labels = [index.tolist() for index in like.indexes.values()]
-    key = lessons.fingerprint(labels, like.attrs, like.dtype, chunks, plan.backwards)
+    key = training.fingerprint(labels, like.attrs, like.dtype, chunks, plan.backwards)
     draft = Draft.begin(path, like, like.dtype, chunks, key)
     missing = draft.missing() if plan.backwards else draft.missing().T
     blocks = [block for block, its in zip(plan.blocks(), missing, strict=True) if its.any()]
@@ -100,61 +100,61 @@ def learn_to_store(lessons: Lessons, like: xr.DataArray, path: Path, executor: A
     draft.finish()
 
 
-def goes_backwards(lessons: Lessons) -> bool:
+def goes_backwards(training: Training) -> bool:
     """Whether the backward pass applies and is the faster. Only the input decides."""
-    if lessons.betas[0] != lessons.betas[1]:
+    if training.betas[0] != training.betas[1]:
         return False
-    cues, outcomes, n_steps = lessons.cue_times, lessons.outcome_times, lessons.n_steps
-    active = n_steps - forward.first_steps(lessons, slice(None))
+    cues, outcomes, n_steps = training.cue_times, training.outcome_times, training.n_steps
+    active = n_steps - forward.first_steps(training, slice(None))
     forward_cost = float(active.sum()) * cues.total / max(1, n_steps)
     backward_cost = float((cues.last + 1).sum()) * (cues.total + outcomes.total) / max(1, n_steps)
-    if earlier := lessons.earlier:
-        if 8 * earlier.values.size > _HELD_BYTES and in_store(earlier.values):
+    if initial := training.initial:
+        if 8 * initial.values.size > _HELD_BYTES and in_store(initial.values):
             return False
-        backward_cost += _EARLIER_COST * lessons.shape[0] * earlier.values.size
+        backward_cost += _INITIAL_COST * training.shape[0] * initial.values.size
     return backward_cost < forward_cost
 
 
-def _plan(lessons: Lessons, dtype: Any) -> _Plan:
-    n_cues, n_outcomes = lessons.shape
-    if not goes_backwards(lessons):
+def _plan(training: Training, dtype: Any) -> _Plan:
+    n_cues, n_outcomes = training.shape
+    if not goes_backwards(training):
         # Wide enough to group columns by their start, yet enough blocks to keep all threads busy.
         width = tile_width(n_outcomes, n_cues)
         most = min(1024, n_outcomes // 32, _BLOCK_VALUES // max(1, n_cues))
-        return _Plan(lessons, False, max(1, most // width) * width, dtype)
-    if earlier := lessons.earlier:  # every tile reads all of them, so read or convert them once
+        return _Plan(training, False, max(1, most // width) * width, dtype)
+    if initial := training.initial:  # every tile reads all of them, so read or convert them once
         import xarray as xr
 
-        values, columns = earlier.read(earlier.columns)
-        held = xr.Variable(earlier.values.dims, values)
-        earlier = dataclasses.replace(earlier, values=held, columns=columns)
-        lessons = dataclasses.replace(lessons, earlier=earlier)
-    return _Plan(lessons, True, tile_width(n_cues, 0), dtype)
+        values, columns = initial.read(initial.columns)
+        held = xr.Variable(initial.values.dims, values)
+        initial = dataclasses.replace(initial, values=held, columns=columns)
+        training = dataclasses.replace(training, initial=initial)
+    return _Plan(training, True, tile_width(n_cues, 0), dtype)
 
 
 def _touch(values: Floats, start: int) -> None:
     values[start : start + _BLOCK_VALUES : mmap.PAGESIZE // values.itemsize] = 0
 
 
-def _fill_rows(shared: tuple[Lessons, Floats], cues: Ints) -> None:
-    lessons, weights = shared
-    backward.learn_rows(lessons, cues, weights, cues)
+def _fill_rows(shared: tuple[Training, Floats], cues: Ints) -> None:
+    training, weights = shared
+    backward.learn_rows(training, cues, weights, cues)
 
 
-def _fill_columns(shared: tuple[Lessons, Floats], block: slice) -> None:
-    lessons, weights = shared
-    forward.learn_columns(lessons, block, weights, block.start)
+def _fill_columns(shared: tuple[Training, Floats], block: slice) -> None:
+    training, weights = shared
+    forward.learn_columns(training, block, weights, block.start)
 
 
 def _return_block(plan: _Plan, block: slice) -> list[Floats]:
-    n_cues, n_outcomes = plan.lessons.shape
+    n_cues, n_outcomes = plan.training.shape
     members = np.arange(block.start, block.stop)
     if plan.backwards:
         values = np.empty((len(members), n_outcomes), plan.dtype)
-        backward.learn_rows(plan.lessons, members, values, members - block.start)
+        backward.learn_rows(plan.training, members, values, members - block.start)
     else:
         values = np.empty((n_cues, len(members)), plan.dtype)
-        forward.learn_columns(plan.lessons, block, values, 0)
+        forward.learn_columns(plan.training, block, values, 0)
     return [values]
 
 

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclasses.dataclass(frozen=True)
-class Earlier:
+class InitialWeights:
     """Weights, in memory or in a store, and where their labels are among the new ones."""
 
     values: xr.Variable
@@ -37,7 +37,7 @@ class Earlier:
         *,
         hashed: bool = False,
         executor: Any = None,
-    ) -> Earlier:
+    ) -> InitialWeights:
         """Place and check weights that `check_weights` returned. `cues` has all of theirs."""
         from cuelearn.io.matrices.encoding import blocks
 

@@ -18,7 +18,7 @@ from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
 from cuelearn.io.tables.cells import is_number
 from cuelearn.io.tables.reading import BLOCK_ROWS, read_blocks
-from cuelearn.ndl.events import SEPARATOR, Events, Side
+from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 
 EventSource: TypeAlias = Events | pd.DataFrame | str | os.PathLike[str] | Iterable[Any]
 

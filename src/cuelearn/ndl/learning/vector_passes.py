@@ -19,9 +19,9 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.jit import kernel
 from cuelearn.core.lanes import aligned_zeros
 from cuelearn.core.tasks import check_stop, map_tasks, progress
-from cuelearn.ndl.lessons import AHEAD, labels_at, look_ahead, row_sum, tile_width
-from cuelearn.ndl.schedule import Stream, spans
-from cuelearn.ndl.strips import axpy, row, set_row
+from cuelearn.ndl.learning.schedule import Stream, spans
+from cuelearn.ndl.learning.training import AHEAD, labels_at, look_ahead, row_sum, tile_width
+from cuelearn.ndl.learning.vector_rows import axpy, row, set_row
 
 _BATCH = 96
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
-from cuelearn.ndl.events import SEPARATOR
+from cuelearn.ndl.events.coded import SEPARATOR
 
 BOUNDARY = "#"
 _LONGEST_GRAM = 100

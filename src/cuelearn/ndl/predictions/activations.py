@@ -17,9 +17,9 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks, n_workers
 from cuelearn.io.matrices.storage import CHUNK_VALUES, check_matrix_path, is_store, load
-from cuelearn.ndl.matching import Columns, CueSets, match_cues, members, unknown_labels
-from cuelearn.ndl.reading import EventSource, read_events
-from cuelearn.ndl.summing import activate, over_sets
+from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.predictions.matching import Columns, CueSets, match_cues, members, unknown_labels
+from cuelearn.ndl.predictions.summing import activate, over_sets
 from cuelearn.ndl.weights import check_weights
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import DIVERGED, DivergenceError
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.tasks import map_tasks, n_threads
-from cuelearn.ndl.lessons import TINY, labels_at
-from cuelearn.ndl.schedule import Stream, spans
+from cuelearn.ndl.learning.schedule import Stream, spans
+from cuelearn.ndl.learning.training import TINY, labels_at
 
 _COLUMNS = 256  # in a task
 _THREADS_PAY = 100_000  # steps × columns

@@ -13,8 +13,8 @@ from cuelearn.core.checks import check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import n_threads
-from cuelearn.ndl.least_squares import minimum_norm
-from cuelearn.ndl.reading import EventSource, read_events
+from cuelearn.ndl.equilibrium.least_squares import minimum_norm
+from cuelearn.ndl.events.reading import EventSource, read_events
 from cuelearn.ndl.weights import BACKGROUND, label_weights
 
 if TYPE_CHECKING:

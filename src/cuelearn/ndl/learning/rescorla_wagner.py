@@ -12,12 +12,12 @@ import pandas as pd
 
 from cuelearn.core.checks import check_number, check_option
 from cuelearn.io.matrices import storage
-from cuelearn.ndl.blocks import learn_in_memory, learn_to_store
-from cuelearn.ndl.earlier import Earlier, united
-from cuelearn.ndl.events import Events
-from cuelearn.ndl.lessons import Lessons
-from cuelearn.ndl.reading import EventSource, read_events
-from cuelearn.ndl.schedule import check_betas, cue_alphas, event_order, occurrences, stream
+from cuelearn.ndl.events.coded import Events
+from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.learning.blocks import learn_in_memory, learn_to_store
+from cuelearn.ndl.learning.initial_weights import InitialWeights, united
+from cuelearn.ndl.learning.schedule import check_betas, cue_alphas, event_order, occurrences, stream
+from cuelearn.ndl.learning.training import Training
 from cuelearn.ndl.weights import BACKGROUND, check_weights, label_weights
 
 if TYPE_CHECKING:
@@ -89,24 +89,24 @@ def learn(
     alphas = cue_alphas(alpha, used)
     if per_cue:
         attrs["alpha"] = dict(zip(used.tolist(), alphas.tolist(), strict=True))
-    cues, outcomes, earlier = used, events.outcome_labels, None
+    cues, outcomes, initial = used, events.outcome_labels, None
     if start is not None:
         cues = united(used, start.indexes["cue"].tolist())
         outcomes = united(outcomes, start.indexes["outcome"].tolist())
-        earlier = Earlier.align(start, cues, outcomes, hashed=bool(store), executor=executor)
+        initial = InitialWeights.align(start, cues, outcomes, hashed=bool(store), executor=executor)
         alphas = np.append(alphas, 0.0)[used.get_indexer(cues)]  # 0 for a cue that is not used
     cue_steps = stream(events.cue_side, cues, order, once, background)
     outcome_steps = stream(events.outcome_side, outcomes, order)
     del order
     times = occurrences(cue_steps, len(cues)), occurrences(outcome_steps, len(outcomes))
-    lessons = Lessons(cue_steps, outcome_steps, *times, alphas, betas, lambda_, earlier)
+    training = Training(cue_steps, outcome_steps, *times, alphas, betas, lambda_, initial)
     attrs |= record(ordering, start, once)
 
     if store:
-        nothing = np.broadcast_to(dtype.type(0), lessons.shape)
-        learn_to_store(lessons, label_weights(nothing, cues, outcomes, **attrs), store, executor)
+        nothing = np.broadcast_to(dtype.type(0), training.shape)
+        learn_to_store(training, label_weights(nothing, cues, outcomes, **attrs), store, executor)
         return storage.load(store)
-    result = label_weights(learn_in_memory(lessons, dtype, executor), cues, outcomes, **attrs)
+    result = label_weights(learn_in_memory(training, dtype, executor), cues, outcomes, **attrs)
     if path:
         storage.save(result, path)
     return result
@@ -121,10 +121,10 @@ def cues_in_use(events: Events, start: xr.DataArray | None) -> tuple[pd.Index, s
 
 def record(ordering: dict[str, Any], start: xr.DataArray | None, once: bool) -> dict[str, Any]:
     """The attributes that say how events were coded, and how many the weights have seen in all."""
-    earlier = {} if start is None else start.attrs
-    n_before = earlier.get("n_events")
+    initial = {} if start is None else start.attrs
+    n_before = initial.get("n_events")
     return ordering | {
         "n_events": ordering["n_events"] + (int(n_before) if isinstance(n_before, Integral) else 0),
-        "add_background": earlier.get("add_background", False),
+        "add_background": initial.get("add_background", False),
         "remove_duplicates": once,
     }

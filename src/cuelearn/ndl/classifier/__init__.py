@@ -1,0 +1,1 @@
+"""Naive discriminative learning as a scikit-learn classifier."""

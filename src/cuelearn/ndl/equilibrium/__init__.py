@@ -1,0 +1,1 @@
+"""The weights at which learning comes to rest."""

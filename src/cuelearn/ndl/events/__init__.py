@@ -1,0 +1,1 @@
+"""Events: reading, coding and writing them, and making them from words and text."""

@@ -1,0 +1,1 @@
+"""Weights learnt event by event."""

@@ -1,0 +1,1 @@
+"""What given weights say about events: activations and measures."""
