@@ -15,6 +15,7 @@ import xarray as xr
 import cuelearn as cl
 from cuelearn.io.matrices import encoding, storage
 from cuelearn.io.matrices.zarr_writing import Draft
+from cuelearn.ndl.weights import in_store
 
 STORED = Path(__file__).parent / "stored"
 both = pytest.mark.parametrize("name", ["m.nc", "m.zarr"])
@@ -128,14 +129,20 @@ def test_pyndls_layout(weights, tmp_path):
     assert (found.add_background, found.remove_duplicates, found.n_events) == (True, False, 7)
 
 
-def test_a_store_is_read_without_dask_arrays():
+def test_a_store_is_read_without_dask():
     script = """
-import sys, cuelearn.cli.process, cuelearn as cl
-with cuelearn.cli.process.quick_start(needs_dask=False):
-    print(cl.load(sys.argv[1]).sel(cue="NA").values.sum(), "dask.array" in sys.modules)
+import sys, cuelearn as cl
+sys.modules["dask"] = None
+print(cl.load(sys.argv[1]).sel(cue="NA").values.sum())
 """
     command = [sys.executable, "-c", script, STORED / "version1.zarr"]
-    assert subprocess.run(command, capture_output=True, text=True).stdout == "2.25 False\n"
+    assert subprocess.run(command, capture_output=True, text=True).stdout == "2.25\n"
+
+
+def test_values_are_in_a_store_until_they_are_loaded(weights):
+    opened = cl.load(STORED / "version1.zarr")
+    assert in_store(opened.variable) and in_store(opened.T[:, 1:].variable)
+    assert not in_store(opened.load().variable) and not in_store(weights.T.variable)
 
 
 def test_a_store_is_lazy_and_never_read_under_anothers_labels(weights, tmp_path):

@@ -10,7 +10,6 @@ import typer
 import cuelearn
 from cuelearn.cli import category, demo, ndl, xsl
 from cuelearn.cli.options import group, show_help
-from cuelearn.cli.process import quick_start
 from cuelearn.core.errors import ClusterError, DivergenceError, InputError
 from cuelearn.core.tasks import show_progress
 
@@ -39,9 +38,8 @@ def _options(
 
 def run(arguments: Sequence[str] | None) -> int:
     """Run a command. A user's mistake gives one line and status 2."""
-    arguments = sys.argv[1:] if arguments is None else list(arguments)
     try:
-        with quick_start(needs_dask=any("--scheduler" in a for a in arguments)), show_progress():
+        with show_progress():
             return app(arguments, prog_name="cuelearn", standalone_mode=False) or 0
     except (KeyboardInterrupt, typer.Abort):
         return 130

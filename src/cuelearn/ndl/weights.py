@@ -6,6 +6,7 @@ import logging
 import os
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import InputError
@@ -35,7 +36,8 @@ def label_weights(values: Any, cues: Any, outcomes: Any, **attrs: Any) -> xr.Dat
 
 def in_store(values: xr.Variable) -> bool:
     """Whether the values have yet to be read."""
-    return not values._in_memory  # xarray has no public test for its own lazy arrays
+    # A part of an array in memory is a view of it. A part of a store is read anew each time.
+    return values.size > 0 and not np.shares_memory(values[:1, :1].values, values[:1, :1].values)
 
 
 def check_weights(weights: Any) -> xr.DataArray:
