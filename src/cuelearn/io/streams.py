@@ -9,7 +9,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import pyarrow as pa
 
@@ -66,10 +66,6 @@ def count_lines(data: bytes) -> int:
     return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")
 
 
-def _last_line_end(data: bytes) -> int:
-    return data.rfind(b"\n") + 1 or data.rfind(b"\r", 0, -1) + 1  # a final CR may be half a CRLF
-
-
 def _encoding_error(path: Path, encoding: str, line: int | None = None) -> InputError:
     return InputError(
         f"{path}{f', line {line}' if line else ''}: the text is not {encoding.upper()}; "
@@ -84,41 +80,25 @@ class Lines:
     """
 
     def __init__(self, stream: IO[bytes], path: Path, encoding: str) -> None:
+        self.path, self._encoding, self._mark = path, encoding, codecs.BOM_UTF8
+        self._file: Any = io.BufferedReader(stream)  # type: ignore[type-var]
         try:
-            is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
-            self._text = None if is_utf8 else io.TextIOWrapper(stream, encoding, newline="")
+            # Lines of bytes end only at LF, so those that end at a lone CR are read as text.
+            if not (codecs.lookup(encoding).name == "utf-8" and b"\n" in self._file.peek()):
+                self._file = io.TextIOWrapper(self._file, encoding, newline="")
         except (LookupError, TypeError):
             raise InputError(
                 f"encoding must name a text encoding, such as utf-8 or cp1252, not {encoding!r}"
             ) from None
-        self.path, self._stream, self._encoding = path, stream, encoding
-        self._rest = self._more(8).removeprefix(codecs.BOM_UTF8)
 
-    def _more(self, size: int) -> bytes:
-        if self._text is None:
-            return self._stream.read(size)
+    def read(self, size: int = -1) -> bytes:
+        """About `size` bytes, up to the end of a line. Empty at the end of the file."""
         try:
-            return self._text.read(size).encode()
+            run = self._file.read(size) + self._file.readline()
         except UnicodeError:
             raise _encoding_error(self.path, self._encoding) from None
-
-    def read(self, size: int) -> bytes:
-        """About `size` bytes, or more if one line is longer. Empty at the end of the file."""
-        if len(self._rest) > size and (end := _last_line_end(self._rest[:size])):
-            run, self._rest = self._rest[:end], self._rest[end:]
-            return run
-        parts = [self._rest]
-        while more := self._more(size):
-            if len(more) >= size and (end := _last_line_end(more)):
-                self._rest = more[end:]
-                return b"".join([*parts, memoryview(more)[:end]])
-            parts.append(more)
-        self._rest = b""
-        return b"".join(parts)
-
-    def put_back(self, data: bytes) -> None:
-        """Have the next `read` start with `data`."""
-        self._rest = data + self._rest
+        mark, self._mark = self._mark, b""
+        return (run.encode() if isinstance(run, str) else run).removeprefix(mark)
 
     def decode(self, data: bytes, line: int = 1) -> str:
         """The text of a run that starts on the given line."""

@@ -24,17 +24,15 @@ def _number_pattern(mark: str) -> str:
     return f"(?i)^[-+−]?(?:{digits}(?:e[-+]?[0-9]+)?|inf|infinity|nan)$"
 
 
-_PATTERNS = {mark: _number_pattern(mark) for mark in ".,"}
-_MATCHERS = {mark: re.compile(pattern).match for mark, pattern in _PATTERNS.items()}
-_is_whole = re.compile("-?[0-9]+$").match
-_MISSING = ("", "NA")
-_TRUTH = ("TRUE", "True", "true", "FALSE", "False", "false")
+_NUMBER = {mark: re.compile(_number_pattern(mark)) for mark in ".,"}
+_WHOLE = re.compile("^-?[0-9]+$")
+_TRUTH = re.compile("^(?:TRUE|True|true|FALSE|False|false)$")
+_MISSING = pa.array(["", "NA"])
 
 
 def is_number(cell: str) -> bool:
     """Whether a cell is a number, with a decimal point or a decimal comma."""
-    cell = cell.strip()
-    return bool(_MATCHERS["."](cell) or _MATCHERS[","](cell))
+    return bool(_NUMBER["."].match(cell.strip()) or _NUMBER[","].match(cell.strip()))
 
 
 def as_text(value: Any) -> str:
@@ -103,51 +101,49 @@ def _looks_grouped(column: Column) -> bool:
 
 
 def _typed(column: Column) -> _Typed:
-    """The first cells say which types are worth trying on the whole column."""
-    sample = column[:16].to_pylist()
-    if all(map(_is_whole, sample)) and (whole := _cast(column, pa.int64())) is not None:
-        return _Typed(column if _has_leading_zero(column) else whole)
-    if all(map(_MATCHERS["."], sample)) and (plain := _plain(column, sample)):
+    """Most columns are as a program writes them. The others are made so, step by step."""
+    if plain := _plain(column):
         return plain
-
-    trimmed = pc.utf8_trim_whitespace(column)
-    missing = pc.is_in(trimmed, pa.array(_MISSING))
-    if pc.any(missing).as_py():
-        trimmed = pc.if_else(missing, pa.scalar(None, column.type), trimmed)
-    sample = trimmed.drop_null()[:16].to_pylist()
-    if not sample:
-        return _Typed(trimmed.cast(pa.float64()))
-    if sample[0] in _TRUTH and _all(pc.is_in(trimmed.drop_null(), pa.array(_TRUTH))):
-        return _Typed(trimmed.cast(pa.bool_()))
-    if all(map(_MATCHERS["."], sample)) and (plain := _plain(trimmed, sample)):
+    cells = pc.utf8_trim_whitespace(column)
+    cells = pc.if_else(pc.is_in(cells, _MISSING), pa.scalar(None, column.type), cells)
+    if cells.null_count == len(cells):
+        return _Typed(cells.cast(pa.float64()))
+    if _all_match(cells, _TRUTH):
+        return _Typed(cells.cast(pa.bool_()))
+    if plain := _plain(cells):
         return plain
-    marks = [mark for mark in ".," if all(map(_MATCHERS[mark], sample))]
-    marks = [mark for mark in marks if _all(pc.match_substring_regex(trimmed, _PATTERNS[mark]))]
-    if not marks:
-        return _Typed(trimmed)
-    used = [mark for mark in marks if pc.any(pc.match_substring(trimmed, mark)).as_py()]
-    mark = (used or marks)[0]
-    digits = pc.replace_substring_regex(trimmed, f"^[+]|[{_OTHER[mark]}{_SPACES}]", "")
-    digits = pc.replace_substring(pc.replace_substring(digits, "−", "-"), ",", ".")
-    if (plain := _plain(digits, digits.drop_null()[:16].to_pylist())) is None:
-        return _Typed(trimmed)
-    return _Typed(plain.values, mark if used else None, len(marks) == 2)
+    marks = [mark for mark in ".," if _all_match(cells, _NUMBER[mark])]
+    used = [mark for mark in marks if _has(cells, mark)]
+    for mark in used or marks:
+        digits = pc.replace_substring_regex(cells, f"^[+]|[{_OTHER[mark]}{_SPACES}]", "")
+        if plain := _plain(pc.replace_substring(pc.replace_substring(digits, "−", "-"), ",", ".")):
+            return _Typed(plain.values, mark if used else None, len(marks) == 2)
+    return _Typed(cells)
 
 
-def _plain(column: Column, sample: list[str]) -> _Typed | None:
+def _plain(column: Column) -> _Typed | None:
     """The column as numbers, if they are all written as a program writes them."""
-    if all(map(_is_whole, sample)):
+    sample = [cell for cell in column[:16].to_pylist() if cell is not None]
+    if all(map(_WHOLE.match, sample)):
         if (whole := _cast(column, pa.int64())) is not None:
             return _Typed(column if _has_leading_zero(column) else whole)
-        if _all(pc.match_substring_regex(column, "^-?[0-9]+$")):
+        if _all_match(column, _WHOLE):
             return _Typed(column)  # identifiers this long would lose digits as floats
-    if (values := _cast(column, pa.float64())) is None:
-        return None
-    if not all(map(_MATCHERS[","], sample)):
-        return _Typed(values, ".")
-    if not pc.any(pc.match_substring(column, ".")).as_py():
-        return _Typed(values)
-    return _Typed(values, ".", _all(pc.match_substring_regex(column, _PATTERNS[","])))
+    if all(map(_NUMBER["."].match, sample)) and (values := _cast(column, pa.float64())) is not None:
+        doubtful = _all_match(column, _NUMBER[","])
+        return _Typed(values, None if doubtful and not _has(column, ".") else ".", doubtful)
+    return None
+
+
+def _all_match(column: Column, pattern: re.Pattern[str]) -> bool:
+    """Whether all the filled cells match. The first few settle it for most columns."""
+    if not all(cell is None or pattern.match(cell) for cell in column[:16].to_pylist()):
+        return False
+    return pc.all(pc.match_substring_regex(column, pattern.pattern)).as_py() is not False
+
+
+def _has(column: Column, mark: str) -> bool:
+    return bool(pc.any(pc.match_substring(column, mark)).as_py())
 
 
 def _has_leading_zero(column: Column) -> bool:
@@ -163,7 +159,3 @@ def _cast(column: Column, to: pa.DataType) -> Column | None:
         return column.cast(to)
     except pa.ArrowInvalid:
         return None
-
-
-def _all(truths: Column) -> bool:
-    return pc.all(truths).as_py() is not False

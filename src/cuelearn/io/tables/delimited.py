@@ -5,8 +5,6 @@ in cells, stray quotes), since it is strict about quotes and knows which line it
 """
 
 import csv
-import io
-import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -17,7 +15,7 @@ import pyarrow.csv
 
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.tasks import map_tasks, n_threads
+from cuelearn.core.tasks import map_tasks, n_threads, use_threads
 from cuelearn.io.streams import Lines, count_lines, open_bytes
 from cuelearn.io.tables import quotes
 from cuelearn.io.tables.dialects import Layout, find_layout
@@ -33,58 +31,40 @@ def read_grids(path: Path, wanted: Wanted, encoding: str) -> Iterator[Grid]:
     """Yield the file's cells in blocks: at least one, which may have no rows."""
     with open_bytes(path) as stream:
         lines = Lines(stream, path, encoding)
-        layout = _read_header(lines, wanted)
-        n_columns = len(layout.names)
+        head = lines.read(HEAD_BYTES)
+        while count_lines(head) < 12 and (more := lines.read(len(head))):  # very long rows
+            head += more
+        layout = find_layout(lines.decode(head), path, wanted)
+        body = b"".join(head.splitlines(keepends=True)[layout.n_lines :])
         mark = "," if layout.dialect.delimiter == ";" else "."
-        grid = Grid(layout.names, cells_of([], n_columns), np.arange(0), f"{path}, line", mark)
-        size = min(max(BLOCK_BYTES, n_columns * BYTES_PER_COLUMN), 2**27)
-        is_empty = True
-        for cells, numbers in _blocks(lines, layout, size):
-            yield grid._replace(cells=cells, lines=numbers)
-            is_empty = False
-        if is_empty:
-            yield grid
+        line, rest = layout.n_lines + 1, b""
+        for run, cells in _runs(body, lines, layout):
+            if cells is None or rest:
+                cells, numbers, line, rest = _parse_irregular(rest + run, layout, lines, line)
+            else:
+                numbers, line = np.arange(line, line + len(cells)), line + len(cells)
+            yield Grid(layout.names, cells, numbers, f"{path}, line", mark)
+        if rest:
+            raise _open_quote(rest, f"{path}, line {line}")
 
 
-def _blocks(lines: Lines, layout: Layout, size: int) -> Iterator[tuple[pa.Table, Ints]]:
-    """Yield rows and their line numbers. Runs are parsed while the next ones are unpacked."""
-    n_runs, line = n_threads(), layout.n_lines + 1
-
-    def next_runs() -> list[bytes]:
-        return [run for _ in range(n_runs) if (run := lines.read(size))]
+def _runs(body: bytes, lines: Lines, layout: Layout) -> Iterator[tuple[bytes, pa.Table | None]]:
+    """Yield each run, with its cells if it is regular. The next ones are unpacked meanwhile."""
+    size = min(max(BLOCK_BYTES, len(layout.names) * BYTES_PER_COLUMN), 2**27)
+    n_runs = n_threads()
 
     def step(_: None, run: bytes | None) -> Any:
-        return next_runs() if run is None else _parse_regular(run, layout)
+        if run is None:
+            return [run for _ in range(n_runs) if (run := lines.read(size))]
+        return _parse_regular(run, layout)
 
-    runs = next_runs()
+    runs = step(None, None) or [b""]
+    runs[0] = body + runs[0]
     while runs:
-        if len(runs) == 1 and len(runs[0]) < HEAD_BYTES:  # not worth waking a thread
-            ahead, parsed = next_runs(), [step(None, runs[0])]
-        else:
+        with use_threads(n_runs if len(runs[0]) >= HEAD_BYTES else 1):  # waking one takes longer
             ahead, *parsed = map_tasks(step, None, [None, *runs])
-        for i, cells in enumerate(parsed):
-            if cells is None:
-                lines.put_back(b"".join(runs[i + 1 :] + ahead))  # this run may end inside a cell
-                cells, numbers, line = _parse_irregular(runs[i], layout, lines, line)
-                yield cells, numbers
-                ahead = next_runs()
-                break
-            yield cells, np.arange(line, line + len(cells))
-            line += len(cells)
+        yield from zip(runs, parsed, strict=True)
         runs = ahead
-
-
-def _read_header(lines: Lines, wanted: Wanted) -> Layout:
-    head = lines.read(HEAD_BYTES)
-    while len(head) >= HEAD_BYTES // 2 and count_lines(head) < 12:  # very long rows
-        if not (more := lines.read(len(head))):
-            break
-        head += more
-    text = lines.decode(head)
-    layout = find_layout(text, lines.path, wanted)
-    top = "".join(itertools.islice(io.StringIO(text, newline=""), layout.n_lines))
-    lines.put_back(head[len(top.encode()) :])
-    return layout
 
 
 def _parse_regular(data: bytes, layout: Layout) -> pa.Table | None:
@@ -111,12 +91,12 @@ def _parse_regular(data: bytes, layout: Layout) -> pa.Table | None:
 
 def _parse_irregular(
     data: bytes, layout: Layout, lines: Lines, line: int
-) -> tuple[pa.Table, Ints, int]:
-    """Return the rows, the line of each, and the line that comes next."""
+) -> tuple[pa.Table, Ints, int, bytes]:
+    """Return the rows, the line of each, the next line, and a last row that is not yet whole."""
     dialect = layout.dialect._replace(quotes=layout.dialect.quotes or quotes.are_doubled(data))
     reader = dialect.reader(lines.decode(data, line), strict=True)
     n_columns, n_named = len(layout.names), width(layout.names)
-    rows, numbers, start = [], [], line
+    rows, numbers, start, rest = [], [], line, b""
     try:
         for row in reader:
             if len(row) != n_columns:
@@ -128,16 +108,17 @@ def _parse_irregular(
             numbers.append(start)
             start = line + reader.line_num
     except csv.Error as error:
-        rest = data.splitlines(keepends=True)[start - line :]
-        if rows and "end of data" in str(error):  # a cell with a line break goes on in the next run
-            lines.put_back(b"".join(rest))
-            return cells_of(rows, n_columns), np.array(numbers, np.int64), start
-        shown = rest[0].decode().rstrip()[:60]
-        raise InputError(
-            f"{lines.path}, line {start}: a cell in {shown!r} opens with a quote and does not "
-            'end with one; put the whole cell in quotes, and write each quote inside it as ""'
-        ) from None
-    return cells_of(rows, n_columns), np.array(numbers, np.int64), start
+        rest = b"".join(data.splitlines(keepends=True)[start - line :])
+        if not (rows and "end of data" in str(error)):  # or the cell goes on in the next run
+            raise _open_quote(rest, f"{lines.path}, line {start}") from None
+    return cells_of(rows, n_columns), np.array(numbers, np.int64), start, rest
+
+
+def _open_quote(rest: bytes, where: str) -> InputError:
+    return InputError(
+        f"{where}: a cell in {rest.splitlines()[0].decode()[:60]!r} opens with a quote and does "
+        'not end with one; put the whole cell in quotes, and write each quote inside it as ""'
+    )
 
 
 def _ragged(row: list[str], layout: Layout, where: str) -> InputError:

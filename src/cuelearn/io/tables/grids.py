@@ -31,19 +31,27 @@ def cells_of(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
     return pa.table([pa.array(c, pa.string()) for c in columns], [str(i) for i in range(width)])
 
 
-def join(grids: Sequence[Grid]) -> Grid:
-    """The rows of all the grids."""
-    if len(grids) == 1:
-        return grids[0]
+def to_frame(grids: Sequence[Grid], wanted: Wanted) -> pd.DataFrame:
+    """The rows of all the grids as one typed table."""
     cells = pa.concat_tables([grid.cells for grid in grids])
-    return grids[0]._replace(cells=cells, lines=np.concatenate([grid.lines for grid in grids]))
+    lines = np.concatenate([grid.lines for grid in grids])
+    table, index = to_table(grids[0]._replace(cells=cells, lines=lines), wanted)
+    numbers = [str(i) for i in range(table.num_columns)]  # since a name may occur twice
+    frame = table.rename_columns(numbers).to_pandas(use_threads=False)
+    for i, column in enumerate(table.columns):
+        if column.null_count and column.type == pa.bool_():
+            frame.isetitem(i, frame.iloc[:, i].astype("boolean"))
+    frame.columns = pd.Index(table.column_names)
+    if index is not None:
+        return frame.reindex(range(len(index))).set_axis(index)  # there may be no columns
+    return frame
 
 
 def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
     """Return the typed table with no empty rows or unnamed empty columns, and its row names."""
     cells, lines = grid.cells, grid.lines
-    if (filled := _filled_rows(cells)) is not None:
-        cells, lines = cells.filter(filled), lines[filled]
+    if len(empty := _empty_rows(cells)):
+        cells, lines = cells.filter(~np.isin(lines, lines[empty])), np.delete(lines, empty)
     names: list[str] = []
     columns: list[Column] = []
     row_names, row_numbers = None, False
@@ -89,17 +97,10 @@ def _blank(column: Column) -> np.ndarray:
     return np.asarray(pc.or_(pc.equal(pc.binary_length(column), 0), pc.ascii_is_space(column)))
 
 
-def _filled_rows(cells: pa.Table) -> Ints | None:
-    """The rows that hold something, or None if all do. Most are settled by their first cell."""
-    if not cells.num_columns:
-        return None
-    empty = np.flatnonzero(_blank(cells.column(0)))
-    for i in range(1, cells.num_columns):
-        if not len(empty):
+def _empty_rows(cells: pa.Table) -> Ints:
+    """The rows that hold nothing. Most are settled by their first cell."""
+    empty = np.arange(cells.num_rows)
+    for i, column in enumerate(cells.itercolumns()):
+        if not len(empty := empty[_blank(column.take(empty) if i else column)]):
             break
-        empty = empty[_blank(cells.column(i).take(empty))]
-    if not len(empty):
-        return None
-    filled = np.ones(cells.num_rows, bool)
-    filled[empty] = False
-    return filled
+    return empty

@@ -1,21 +1,25 @@
 """The one way to read a table, whatever its format."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.streams import Lines, PathLike, check_input, open_bytes
-from cuelearn.io.tables import grids
+from cuelearn.io.tables import delimited, grids, parquet, r_tables, workbooks
 from cuelearn.io.tables.cells import text_series
+from cuelearn.io.tables.dialects import Dialect
 from cuelearn.io.tables.headers import Wanted
+from cuelearn.io.tables.writing import arrow_table
 
 Source: TypeAlias = PathLike | pd.DataFrame
 Names = str | Iterable[str]
+Sheet = str | int | None
 
 BLOCK_ROWS = 2**17
 _FORMATS = {
@@ -54,21 +58,20 @@ def read_table(
         InputError: If the file cannot be read, is ambiguous, or lacks a column.
     """
     wanted = _wanted(columns, optional, text, row_names)
+    return _read_frame(source, wanted, encoding, sheet)
+
+
+def _read_frame(source: Source, wanted: Wanted, encoding: str, sheet: Sheet) -> pd.DataFrame:
     if isinstance(source, pd.DataFrame):
         return _conform(source, wanted, "the table")
     path, kind = identify(source, sheet)
-    if kind in ("r", "parquet"):
-        frame = _conform(_read_typed(path, kind, wanted, sheet), wanted, path)
-        if row_names and kind == "parquet" and isinstance(frame.index, pd.RangeIndex):
-            return frame.set_index(frame.columns[:1].tolist())
-        return frame
-    grid = grids.join(list(_read_grids(path, kind, wanted, encoding, sheet)))
-    table, index = grids.to_table(grid, wanted)
-    frame = _to_frame(table)
-    if index is not None:
-        frame = frame if len(frame.columns) else frame.reindex(range(len(index)))
-        frame.index = index
-    return frame
+    if kind == "r":
+        return _conform(r_tables.read_r_table(path, wanted, sheet), wanted, path)
+    if kind == "parquet":
+        frame = _conform(parquet.read_frame(path), wanted, path)
+        lacks_index = wanted.row_names and isinstance(frame.index, pd.RangeIndex)
+        return frame.set_index(frame.columns[:1].tolist()) if lacks_index else frame
+    return grids.to_frame(list(_read_grids(path, kind, wanted, encoding, sheet)), wanted)
 
 
 def read_blocks(
@@ -86,19 +89,17 @@ def read_blocks(
     `string`. The others are typed block by block, so one may be integers here and floats there.
     Text and Parquet files are never held whole.
     """
-    wanted = _wanted(columns, optional, text, False)
-    if isinstance(source, pd.DataFrame):
-        yield from _frame_blocks(source, wanted, "the table")
+    wanted = _wanted(columns, optional, text)
+    if isinstance(source, pd.DataFrame) or identify(source, sheet)[1] == "r":
+        frame = _read_frame(source, wanted, encoding, sheet)
+        for start in range(0, max(len(frame), 1), BLOCK_ROWS):
+            block = frame if len(frame) <= BLOCK_ROWS else frame.iloc[start : start + BLOCK_ROWS]
+            yield _with_text(arrow_table(block), wanted)
         return
     path, kind = identify(source, sheet)
-    if kind == "r":
-        yield from _frame_blocks(_read_typed(path, kind, wanted, sheet), wanted, path)
-    elif kind == "parquet":
-        from cuelearn.io.tables.parquet import read_batches
-
-        for table in read_batches(path, BLOCK_ROWS):
-            table = table.rename_columns(wanted.rename(table.column_names, path))
-            yield _with_text(table, wanted)
+    if kind == "parquet":
+        for table in parquet.read_batches(path, BLOCK_ROWS):
+            yield _with_text(table.rename_columns(wanted.rename(table.column_names, path)), wanted)
     else:
         for grid in _read_grids(path, kind, wanted, encoding, sheet):
             yield grids.to_table(grid, wanted)[0]
@@ -110,12 +111,10 @@ def read_rows(path: PathLike, *, encoding: str = "utf-8") -> list[list[str]]:
     Cells are separated by tabs, or if the file has none, by semicolons, commas or spaces, in that
     order. Empty lines and empty cells are left out, and the others are kept as text.
     """
-    from cuelearn.io.tables.dialects import Dialect
-
     path = check_input(path)
     with open_bytes(path) as stream:
         lines = Lines(stream, path, encoding)
-        content = lines.decode(b"".join(iter(lambda: lines.read(2**20), b"")))
+        content = lines.decode(lines.read())
     unquoted = re.sub('"[^"\r\n]*"', "", content)
     delimiter = next((d for d in "\t;," if d in unquoted), " ")
     if re.fullmatch(r"[0-9\s]*", content):  # no number holds a space
@@ -124,22 +123,19 @@ def read_rows(path: PathLike, *, encoding: str = "utf-8") -> list[list[str]]:
     return [cells for row in rows if (cells := [c for cell in row if (c := cell.strip())])]
 
 
-def _wanted(columns: Names, optional: Names, text: Names | bool, row_names: bool) -> Wanted:
+def _wanted(columns: Names, optional: Names, text: Names | bool, row_names: bool = False) -> Wanted:
     def names(given: Names) -> tuple[str, ...]:
         return (given,) if isinstance(given, str) else tuple(given)
 
-    as_text: tuple[str, ...] | Literal[True] = True if text is True else names(text or ())
-    return Wanted(names(columns), names(optional), as_text, row_names)
+    return Wanted(names(columns), names(optional), text is True or names(text or ()), row_names)
 
 
 def identify(source: PathLike, sheet: str | int | None) -> tuple[Path, str]:
     """A file's path and its kind: text, workbook, r or parquet."""
-    try:
-        path = check_input(source)
-    except TypeError:
-        raise InputError(
-            f"a table must be a DataFrame or a file's path, not {type(source).__name__}"
-        ) from None
+    if not isinstance(source, str | os.PathLike):
+        given = type(source).__name__
+        raise InputError(f"a table must be a DataFrame or a file's path, not {given}")
+    path = check_input(source)
     kind = _FORMATS.get(path.suffix.lower(), "text")
     if sheet is not None and kind in ("text", "parquet"):
         raise InputError(f"sheet is for workbooks and R files, and {path} is neither")
@@ -147,25 +143,11 @@ def identify(source: PathLike, sheet: str | int | None) -> tuple[Path, str]:
 
 
 def _read_grids(
-    path: Path, kind: str, wanted: Wanted, encoding: str, sheet: str | int | None
+    path: Path, kind: str, wanted: Wanted, encoding: str, sheet: Sheet
 ) -> Iterable[grids.Grid]:
     if kind == "workbook":
-        from cuelearn.io.tables.workbooks import read_sheet
-
-        return [read_sheet(path, wanted, sheet)]
-    from cuelearn.io.tables.delimited import read_grids
-
-    return read_grids(path, wanted, encoding)
-
-
-def _read_typed(path: Path, kind: str, wanted: Wanted, sheet: str | int | None) -> pd.DataFrame:
-    if kind == "r":
-        from cuelearn.io.tables.r_tables import read_r_table
-
-        return read_r_table(path, wanted, sheet)
-    from cuelearn.io.tables.parquet import read_frame
-
-    return read_frame(path)
+        return [workbooks.read_sheet(path, wanted, sheet)]
+    return delimited.read_grids(path, wanted, encoding)
 
 
 def _conform(frame: pd.DataFrame, wanted: Wanted, where: object) -> pd.DataFrame:
@@ -182,25 +164,6 @@ def _conform(frame: pd.DataFrame, wanted: Wanted, where: object) -> pd.DataFrame
                 if (converted := text_series(column)) is not column:
                     frame.isetitem(i, converted)
     return frame
-
-
-def _to_frame(table: pa.Table) -> pd.DataFrame:
-    names = table.column_names
-    frame = table.rename_columns([str(i) for i in range(len(names))]).to_pandas(use_threads=False)
-    for i, column in enumerate(table.columns):
-        if column.null_count and column.type == pa.bool_():
-            frame.isetitem(i, frame.iloc[:, i].astype("boolean"))
-    frame.columns = pd.Index(names)  # which may hold a name twice
-    return frame
-
-
-def _frame_blocks(frame: pd.DataFrame, wanted: Wanted, where: object) -> Iterator[pa.Table]:
-    from cuelearn.io.tables.writing import arrow_table
-
-    frame = _conform(frame, wanted, where)
-    for start in range(0, max(len(frame), 1), BLOCK_ROWS):
-        block = frame if len(frame) <= BLOCK_ROWS else frame.iloc[start : start + BLOCK_ROWS]
-        yield _with_text(arrow_table(block), wanted)
 
 
 def _with_text(table: pa.Table, wanted: Wanted) -> pa.Table:
