@@ -36,12 +36,12 @@ def test_later_edits_do_not_reach_the_trials():
 
 
 def test_file_with_missing_cells_and_names_that_look_like_numbers(tmp_path):
-    text = "ID;Größe;c;fb;resp\n007;0,5;1;TRUE;1\n7;NA;2;FALSE;\n7;;NA;TRUE;2\n007;1;2;TRUE;NA\n"
+    text = "ID;Größe;c;fb;resp\n007;0,5;1;TRUE;1\n7;NA;2;FALSE;\n7;2;NA;TRUE;2\n007;1;2;TRUE;NA\n"
     (tmp_path / "t.csv").write_text(text, "latin-1")
     roles = {"learner": "id", "feedback": "fb", "response": "resp", "encoding": "latin-1"}
     trials = from_frame(tmp_path / "t.csv", "größe", "c", continuous={"größe": (0, 2)}, **roles)
     assert trials.units()["id"].tolist() == ["007", "7"]
-    assert_array_equal(trials.coded.values, [[0.25, 0], [0.5, 1], [np.nan, 1], [np.nan, np.nan]])
+    assert_array_equal(trials.coded.values, [[0.25, 0], [0.5, 1], [np.nan, 1], [1, np.nan]])
     assert trials.coded.response.tolist() == [0, -1, -1, 1]
     assert trials.coded.feedback.tolist() == [True, True, False, True]
     with pytest.raises(cl.InputError, match=r"t\.csv: column 'größe', row 1"):
@@ -50,13 +50,13 @@ def test_file_with_missing_cells_and_names_that_look_like_numbers(tmp_path):
 
 @pytest.mark.parametrize("kind", ["object", "category", "string", "string[pyarrow]", "numbers"])
 def test_column_types(kind):
-    frame = small(x=["u", "", None, "v"], c=["A", "B", None, "A"])
+    frame = small(x=["u", "", "v", None], c=["A", "B", None, "A"])
     if kind == "numbers":
-        frame = small(who=[1, 2, 1, 2], x=[0, None, None, 1], c=[1, 2, None, 1]).convert_dtypes()
+        frame = small(who=[1, 2, 1, 2], x=[0, None, 1, None], c=[1, 2, None, 1]).convert_dtypes()
     else:
         frame = frame.astype(dict.fromkeys(["who", "x", "c"], kind))
     trials = from_frame(frame, "x", "c", learner="who", response="c")
-    assert_array_equal(trials.coded.values, [[0, 0], [np.nan, np.nan], [np.nan, 1], [1, 0]])
+    assert_array_equal(trials.coded.values, [[0, 0], [1, np.nan], [np.nan, 1], [np.nan, 0]])
     assert_array_equal(trials.coded.response, trials.coded.answer)
 
 
@@ -115,7 +115,7 @@ def test_empty_table(model):
         ({}, {"continuous": ["x"]}, "ranges"),
         ({}, {"learner": "subject"}, "subject"),
         ({"who": ["a", "a", None, "b"]}, {"learner": "who"}, "'who', row 3, is missing"),
-        ({"t": [1, 2, 1, 2]}, {"order": "t"}, "rows 1 and 3"),
+        ({"t": [1, 2, 1, 2]}, {"order": "t"}, "row 1 and row 3"),
         ({"t": ["train"] * 2 + ["test"] * 2}, {"order": "t"}, "ordered Categorical"),
         ({"f": [1, 0, 2, 1]}, {"feedback": "f"}, "row 3.*true or false"),
         ({"f": [True, None, True, True]}, {"feedback": "f"}, "row 2, is missing"),

@@ -8,6 +8,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import folded, refuse_twins, tidy_column
 
 
 class Roles(NamedTuple):
@@ -97,7 +98,7 @@ def find_column(frame: pd.DataFrame, name: str) -> pd.Series:
     if name not in frame.columns and len(close) != 1:
         columns = ", ".join(map(str, frame.columns))
         raise InputError(f"the trials have no column {name!r}; they have {columns}")
-    return frame[name if name in frame.columns else close[0]]
+    return tidy_column(frame[name if name in frame.columns else close[0]])
 
 
 def number_rows(frame: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
@@ -110,10 +111,22 @@ def number_rows(frame: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:
 
 
 def match_rows(rows: pd.DataFrame, keys: pd.DataFrame) -> Ints:
-    """The position of each of `rows` among the distinct `keys`, or -1."""
-    position = {key: i for i, key in enumerate(keys.itertuples(index=False, name=None))}
-    wanted = rows.itertuples(index=False, name=None)
-    return np.fromiter((position.get(key, -1) for key in wanted), np.int64, len(rows))
+    """The position of each of `rows` among the distinct `keys`, or -1.
+
+    A row that misses a key by its letter case alone is refused, and not passed over.
+    """
+    wanted, known = (
+        list(zip(*(tidy_column(column).tolist() for _, column in table.items()), strict=True))
+        for table in (rows, keys)
+    )
+    position = {key: i for i, key in enumerate(known)}
+    if unmatched := [row for row in wanted if row not in position]:
+        near = {tuple(map(folded, key)): key for key in known}
+        for row in unmatched:
+            twin = near.get(tuple(map(folded, row)), ())
+            for name, *pair in zip(rows.columns, row, twin, strict=False):
+                refuse_twins(pair, f"column {name!r}")
+    return np.array([position.get(row, -1) for row in wanted], np.int64)
 
 
 def describe_row(frame: pd.DataFrame, row: int) -> str:

@@ -9,9 +9,10 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
+from cuelearn.core.spelling import NO_VALUE, among_numbers, composed, refuse_twins, tidy
 
-# One cell such as n/a leaves a whole column of numbers as text.
-_spells_fraction = re.compile(r"\s*[-+]?\d*[.,]0*[1-9]\d*\s*").fullmatch
+# One cell such as ? leaves a whole column of numbers as text.
+_spells_fraction = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*").fullmatch
 
 
 def refuse(column: pd.Series, bad: Any, expected: str) -> None:
@@ -20,18 +21,48 @@ def refuse(column: pd.Series, bad: Any, expected: str) -> None:
         row = int(np.argmax(bad))
         value = column.iloc[[row]].tolist()[0]
         found = "is missing" if pd.isna(value) or value == "" else f"has {value!r}"
-        raise InputError(f"column {column.name!r}, row {row + 1}, {found}; expected {expected}")
+        place = describe_place(column.index, row)
+        raise InputError(f"column {column.name!r}, {place}, {found}; expected {expected}")
+
+
+def describe_place(index: pd.Index, row: int) -> str:
+    """A row's number, from 1. Where rows were left out, the index tells what it was before."""
+    label = index[[row]].tolist()[0]
+    if index.dtype.kind not in "iu":
+        return f"row {row + 1} (index {label!r})"
+    if label == row:
+        return f"row {row + 1}"
+    counts_rows = index.is_monotonic_increasing and index.is_unique
+    return f"row {(label if counts_rows else row) + 1} (index {label})"
 
 
 def nominal(column: pd.Series, known: pd.Index | None = None) -> tuple[Ints, pd.Index]:
-    """Sorted codes, with -1 for a missing or an empty cell."""
+    """Sorted codes, with -1 for a missing value, and the labels, which include the `known` ones."""
     codes, found = code_labels(column)
-    labels = found.tolist()
-    if "" not in labels and (known is None or not len(known)):
-        return codes, found
+    labels = clean = found.tolist()
+    if isinstance(column.dtype, pd.CategoricalDtype):  # the user has declared its labels
+        clean = [None if label == "" else composed(label) for label in labels]
+    elif found.dtype.kind == "O":
+        clean = tidy(labels)
     extra = [] if known is None else known.tolist()
-    recoded, found = code_labels([None if value == "" else value for value in labels] + extra)
+    if clean == labels and not extra:
+        return codes, found
+    recoded, found = code_labels(clean + extra)
     return np.append(recoded[: len(labels)], -1)[codes], found
+
+
+def named(
+    column: pd.Series, known: pd.Index | None = None, *, letters: bool = False
+) -> tuple[Ints, pd.Index]:
+    """As `nominal`, for a column in which a slip would make a new learner, level or category."""
+    codes, found = nominal(column, known)
+    if found.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
+        labels = found.tolist()
+        refuse_twins(labels, f"column {column.name!r}", letters=letters)
+        if "None" in labels and len(labels) > 1 and among_numbers(labels):
+            expected = "a number. Empty the cell if the value is missing, or else write 'none'"
+            refuse(column, codes == labels.index("None"), expected)
+    return codes, found
 
 
 def refuse_fractions(column: pd.Series, codes: Ints, found: pd.Index) -> None:
@@ -43,7 +74,8 @@ def refuse_fractions(column: pd.Series, codes: Ints, found: pd.Index) -> None:
         refuse(
             column,
             np.append(fraction, False)[codes],
-            "names or whole numbers. If the dimension is continuous, state its range, "
+            f"names or whole numbers. If it is continuous, give continuous=[{column.name!r}, ...], "
+            "which puts all the dimensions listed on one scale, or state its own range, "
             f"as in continuous={{{column.name!r}: (0, 1)}}",
         )
 
@@ -51,7 +83,7 @@ def refuse_fractions(column: pd.Series, codes: Ints, found: pd.Index) -> None:
 def scaled(column: pd.Series, low: float, high: float) -> Floats:
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     if not np.isfinite(numbers).all():
-        given = ~(column.isna() | column.isin(["", "NA"])).to_numpy()
+        given = ~(column.isna() | column.astype(str).str.strip().isin(NO_VALUE)).to_numpy()
         refuse(column, given & ~np.isfinite(numbers), "a finite number")
     return (numbers - low) / (high - low)
 

@@ -6,7 +6,7 @@ import pandas as pd
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.trials.coding import Coding, describe_row, match_rows
-from cuelearn.trials.columns import nominal, refuse
+from cuelearn.trials.columns import named, refuse
 
 
 def number_learners(frame: pd.DataFrame, names: tuple[str, ...]) -> tuple[Ints, pd.DataFrame]:
@@ -22,15 +22,22 @@ def number_learners(frame: pd.DataFrame, names: tuple[str, ...]) -> tuple[Ints, 
         differs = cells[1:] != cells[:-1]
         opens[1:] |= differs if differs.dtype == bool else differs.to_numpy(bool, na_value=True)
     first = np.flatnonzero(opens)
-    number = learner[first]
+    number, coded = learner[first], {}
     for name in names:
-        codes, found = nominal(frame[name].take(first))
+        codes, found = coded[name] = named(frame[name].take(first), letters=True)
         if (codes < 0).any():
             refuse(frame[name], np.isin(np.arange(len(frame)), first[codes < 0]), "a learner")
         number, distinct = pd.factorize(number * len(found) + codes, sort=True)
-    some_row = np.zeros(len(distinct), np.int64)
-    some_row[number] = first
-    keys = pd.DataFrame({name: frame[name].array.take(some_row) for name in names})
+    some_run = np.zeros(len(distinct), np.int64)
+    some_run[number] = np.arange(len(first))
+    keys = pd.DataFrame(
+        {
+            name: found.array.take(codes[some_run])
+            if pd.api.types.is_string_dtype(frame[name].dtype)  # as tidied, not as first written
+            else frame[name].array.take(first[some_run])
+            for name, (codes, found) in coded.items()
+        }
+    )
     return np.repeat(number, np.diff(first, append=len(frame))), keys
 
 

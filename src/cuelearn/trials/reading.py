@@ -7,9 +7,19 @@ import pandas as pd
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import NO_VALUE, folded, tidy, typed
 from cuelearn.io.tables import read_table
 from cuelearn.trials.coding import Coding, Roles
-from cuelearn.trials.columns import looked_up, nominal, order_key, refuse, refuse_fractions, scaled
+from cuelearn.trials.columns import (
+    describe_place,
+    looked_up,
+    named,
+    nominal,
+    order_key,
+    refuse,
+    refuse_fractions,
+    scaled,
+)
 from cuelearn.trials.learners import group_learners, number_learners, own_codes
 
 _TRUTH = {"true": 1, "t": 1, "yes": 1, "1": 1, "false": 0, "f": 0, "no": 0, "0": 0}
@@ -30,22 +40,46 @@ class Coded(NamedTuple):
 
 
 def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
-    """The table, which no later edit of the user's can reach."""
+    """The rows that are trials, in a table that no later edit of the user's can reach."""
     labels = [name for name in (*roles.learner, roles.label, roles.response) if name is not None]
     others = [name for name in (roles.feedback, roles.queried) if name is not None]
     needed = dict.fromkeys([*roles.dimensions, *labels, *roles.order, *others])
     if isinstance(source, pd.DataFrame):
         copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
-        return read_table(source, columns=needed).copy(deep=not copies_on_write)
+        frame = read_table(source, columns=needed).copy(deep=not copies_on_write)
+        return _without_instructions(frame, roles)
     # As text, so that 007 and 7, or 1.1 and 1.10, stay different learners.
     as_text = set(labels) - {*roles.dimensions, *roles.order}
     frame = read_table(source, columns=needed, text=as_text, encoding=encoding)
     for name in as_text:
-        cells = frame[name].str.strip()  # as the other columns are
-        cells = cells.mask(cells.isin(["", "NA"]))
-        whole = cells.dropna().drop_duplicates().str.fullmatch(r"-?(0|[1-9][0-9]{0,14})(\.0+)?")
-        frame[name] = pd.to_numeric(cells.astype(object)) if whole.all() else cells
-    return frame
+        frame[name] = _from_text(frame[name])
+    return _without_instructions(frame, roles)
+
+
+def _from_text(column: pd.Series) -> pd.Series:
+    """A file's labels: whole numbers if all are, and otherwise text. R's NA is missing."""
+    codes, found = pd.factorize(column)
+    texts = [None if text == "NA" else text for text in tidy(found.tolist())]
+    numbers = [text and typed(text) for text in texts]
+    if any(isinstance(number, str) for number in numbers):
+        labels = pd.Series([*texts, None], dtype=column.dtype)
+        return labels.take(codes).set_axis(column.index)
+    cells = pd.Series([*numbers, None] if (codes < 0).any() else numbers)
+    return pd.to_numeric(cells).take(codes).set_axis(column.index)
+
+
+def _without_instructions(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
+    """Leave out rows with no stimulus and no label, which experiments write for other screens."""
+    columns = [frame[name] for name in roles.names if name != ""]
+    blank = np.ones(len(frame), bool)
+    for column in sorted(columns, key=lambda column: column.dtype.kind == "O"):  # quickest first
+        blank &= nominal(column)[0] < 0 if column.dtype.kind == "O" else pd.isna(column.array)
+        if not blank.any():
+            return frame
+    if blank.all():
+        names = ", ".join(repr(column.name) for column in columns)
+        raise InputError(f"no row has a value in any of {names}")
+    return frame[~blank]
 
 
 def code_trials(
@@ -63,17 +97,18 @@ def code_trials(
         if name in roles.continuous:
             values[:, i], found = scaled(frame[name], *roles.continuous[name]), known[i]
         else:
-            codes, found = nominal(frame[name], known[i])
+            codes, found = named(frame[name], known[i])
             refuse_fractions(frame[name], codes, found)
             values[:, i] = _as_floats(codes, len(found))
         levels.append(found)
     category, categories = np.full(n, -1), known[-1]
     if roles.label is not None:
-        category, categories = nominal(frame[roles.label], categories)
+        category, categories = named(frame[roles.label], categories)
     query = np.full(n, label) if roles.queried is None else _query(frame[roles.queried], roles)
     if roles.label is not None and roles.response is not None and not len(categories):
         # A test phase may have no right answers: the categories are then those that people used.
-        categories = nominal(frame[roles.response][query == label])[1]
+        given = frame[roles.response][query == label]
+        categories = named(given[~given.isin(NO_VALUE)])[1]
     levels.append(categories)
 
     group, offered = group_learners(learner, category, learners, categories, earlier)
@@ -117,9 +152,9 @@ def _sequence(frame: pd.DataFrame, order: tuple[str, ...], learner: Ints) -> Int
     tied = np.logical_and.reduce([np.diff(key[moves]) == 0 for key in keys])
     # Equal keys keep the table's order, which means something only if they were neighbours.
     if (apart := tied & (np.diff(moves) != 1)).any():
-        a, b = rows[moves[np.argmax(apart) :][:2]] + 1
+        a, b = (describe_place(frame.index, row) for row in rows[moves[np.argmax(apart) :][:2]])
         raise InputError(
-            f"rows {a} and {b} have the same learner and the same {', '.join(order)}; "
+            f"{a} and {b} have the same learner and the same {', '.join(order)}; "
             "give order the columns that tell trials apart, as in ['block', 'trial']"
         )
     return rows[moves]
@@ -138,15 +173,19 @@ def _query(column: pd.Series, roles: Roles) -> Ints:
 
 def _responses(column: pd.Series, query: Ints, learner: Ints, roles: Roles, coding: Coding) -> Ints:
     given, found = nominal(column)
+    # As text, since one column holds the answers for dimensions of numbers and of names.
+    answers = [str(value) for value in found.tolist()]
     response = np.full(len(column), -1)
     for i in np.flatnonzero(np.bincount(query)):
-        # As text, since one column holds the answers for dimensions of numbers and of names.
         code = {str(level): k for k, level in enumerate(coding.levels[i].tolist())}
-        codes = np.array([*(code.get(str(value), -1) for value in found.tolist()), -1])[given]
+        codes = np.array([*(code.get(a, code.get(str(typed(a)), -1)) for a in answers), -1])[given]
         if i == len(roles.dimensions):
             codes = own_codes(codes, learner, coding)
+        # PsychoPy writes None for no answer, and jsPsych null, but either may be a category.
+        real = set(map(folded, code))
+        answered = np.array([*(a not in NO_VALUE or folded(a) in real for a in answers), False])
         valid = ", ".join(list(code)[:10]) + (", ..." if len(code) > 10 else "")
         expected = f"an empty cell or a value of {roles.names[i]!r} that its learner can choose"
-        refuse(column, (query == i) & (given >= 0) & (codes < 0), f"{expected} ({valid})")
+        refuse(column, (query == i) & answered[given] & (codes < 0), f"{expected} ({valid})")
         response = np.where(query == i, codes, response)
     return response

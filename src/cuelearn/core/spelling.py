@@ -1,0 +1,101 @@
+"""When two spellings are one name, and when a spelling stands for no value at all.
+
+These rules are for category and word data. The cues and outcomes of `ndl` are exactly as written.
+"""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Label, plain_label
+
+NEVER_A_LABEL = frozenset({"", "NaN", "<NA>", "<undefined>", "<missing>", "#N/A"})
+"""What MATLAB, pandas, R and Excel write for a missing value, and nobody uses as a name."""
+
+NO_VALUE = NEVER_A_LABEL | {"NA", "N/A", "n/a", "nan", "None", "null", "NULL", "undefined", "[]"}
+"""Those, and what is missing only where it cannot be a name: among numbers, or as a response."""
+
+_INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
+_FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,14})\.0+|-?[0-9](\.[0-9]+)?[eE]\+(0?[0-9]|1[0-4])")
+_FRACTION = re.compile("-?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
+
+
+def composed(label: Any) -> Label:
+    """A label in one Unicode form. On a Mac, `é` is often an `e` and a separate accent."""
+    label = plain_label(label)
+    return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
+
+
+def spelling(label: Any) -> str:
+    """Labels from another table match by their spelling, since a file may give 7 as "7"."""
+    return str(composed(label))
+
+
+def typed(text: str) -> Label:
+    """A label from a file. `7`, `7.0` and `7.0e+00` are 7, and `007` and `1.10` stay as typed."""
+    if _INTEGER.fullmatch(text):
+        return int(text)
+    if _FLOAT.fullmatch(text) and float(text).is_integer():
+        return int(float(text))
+    return unicodedata.normalize("NFC", text)
+
+
+def is_numeral(label: Any) -> bool:
+    """Whether a label is a number, or the text of one. A code such as `007` is neither."""
+    if not isinstance(label, str):
+        return True
+    return any(pattern.fullmatch(label) for pattern in (_INTEGER, _FLOAT, _FRACTION))
+
+
+def among_numbers(labels: Iterable[Any]) -> bool:
+    """Whether every label that surely is one is a number."""
+    return all(label in NO_VALUE or is_numeral(label) for label in labels)
+
+
+def tidy(labels: Iterable[Any]) -> list[Any]:
+    """The distinct labels of one column, as a clean table has them. A missing one becomes None.
+
+    `None` itself stays, since 1, 2 and None may be three levels.
+    """
+    clean = [composed(label.strip()) if isinstance(label, str) else label for label in labels]
+    missing = NO_VALUE - {"None"} if among_numbers(clean) else NEVER_A_LABEL
+    clean = [None if label in missing else label for label in clean]
+    if any(isinstance(label, int) for label in clean):  # tables were joined, with 7 and "7"
+        return [typed(label) if isinstance(label, str) else label for label in clean]
+    return clean
+
+
+def tidy_column(column: pd.Series) -> pd.Series:
+    """A column with its labels tidied, or the column itself if they are tidy."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return column
+    codes, found = pd.factorize(column)
+    if (labels := tidy(found.tolist())) == found.tolist():
+        return column
+    cells = pd.Series([*labels, None], dtype=object).array.take(codes)
+    return pd.Series(cells, column.index, name=column.name).infer_objects()
+
+
+def folded(label: Any) -> str:
+    """A label without its letter case, and with single spaces."""
+    return " ".join(str(label).lower().split())
+
+
+def refuse_twins(labels: Iterable[Any], where: str, *, letters: bool = False) -> None:
+    """Refuse two names that differ only in letter case or spacing, such as `Anna` and `anna`.
+
+    `A` and `a` are a usual pair of levels, so single letters are refused only with `letters`.
+    """
+    first: dict[str, str] = {}
+    for label in labels:
+        if isinstance(label, str) and (letters or len(label) > 1):
+            twin = first.setdefault(folded(label), label)
+            if twin != label:
+                raise InputError(
+                    f"{where} has both {twin!r} and {label!r}; spell them alike if they are one, "
+                    "and rename one of them if they are two"
+                )
