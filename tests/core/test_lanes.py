@@ -1,17 +1,20 @@
+import math
+
 import numpy as np
+import pytest
 
 from cuelearn.core import lanes
 from cuelearn.core.jit import kernel
-from cuelearn.core.lanes import any_lane, as_lanes, exp, lane, log, maximum, where, zeros
+from cuelearn.core.lanes import WIDTH, any_lane, as_lanes, exp, lane, log, maximum, where, zeros
 
 
 @kernel
 def exp_and_log(x, by_lanes, by_floats):
-    for i in range(0, len(x), lanes.WIDTH):
-        lanes.store(by_lanes[0], i, exp(lanes.load(x, i)))
-        lanes.store(by_lanes[1], i, log(lanes.load(x, i)))
+    values, out = as_lanes(x), as_lanes(by_lanes)
     for i in range(len(x)):
-        by_floats[0, i], by_floats[1, i] = exp(x[i]), log(x[i])
+        out[0, i], out[1, i] = exp(values[i]), log(values[i])
+        for k in range(WIDTH):
+            by_floats[0, i, k], by_floats[1, i, k] = exp(x[i, k]), log(x[i, k])
 
 
 def test_exp_and_log_match_numpy_and_are_the_same_for_floats_and_lanes():
@@ -22,8 +25,8 @@ def test_exp_and_log_match_numpy_and_are_the_same_for_floats_and_lanes():
         rng.normal(1, 0.3, 4000),
         10 ** rng.uniform(-300, 300, 4),
     ]
-    x = np.concatenate([edges, *parts])
-    by_lanes, by_floats = np.empty((2, 2, len(x)))
+    x = np.concatenate([edges, *parts]).reshape(-1, WIDTH)
+    by_lanes, by_floats = np.empty((2, 2, *x.shape))
     exp_and_log(x, by_lanes, by_floats)
     with np.errstate(all="ignore"):
         np.testing.assert_allclose(by_lanes, [np.exp(x), np.log(x)], rtol=4.5e-16, atol=0)
@@ -39,19 +42,60 @@ def mixed(x, out):
         scratch[1, i] += where((values[i] > 0) & ~(values[i] >= 1), -values[i], abs(values[i]) / 2)
         total += maximum(scratch.T[i, 1], -0.5) * 3 - 1
         seen |= values[i] == 7
-    for k in range(lanes.WIDTH):
+    for k in range(WIDTH):
         out[k] = lane(total, k)
     return any_lane(seen)
 
 
 def test_lanes_behave_as_floats_do():
-    x = np.random.default_rng(1).normal(size=(5, lanes.WIDTH))
-    out = np.empty(lanes.WIDTH)
+    x = np.random.default_rng(1).normal(size=(5, WIDTH))
+    out = np.empty(WIDTH)
     assert not mixed(x, out)
     expected = np.maximum(np.where((x > 0) & (x < 1), -x, abs(x) / 2), -0.5) * 3 - 1
     np.testing.assert_allclose(out, expected.sum(axis=0), rtol=1e-14)
     x[3, 5] = 7
     assert mixed(x, out)
+
+
+def researchers(given, results):
+    """What people write. Run as plain Python, it says what the lanes must give."""
+    v, out = as_lanes(given), as_lanes(results)
+    x, y = v[0], v[1]
+    out[:] = 0
+    out[0], out[1], out[2], out[3] = x**2, x**3, abs(x) ** 0.5, abs(x) ** y
+    out[4], out[5], out[6], out[7] = 2**y, x ** np.floor(y), pow(abs(x), 0.0), np.square(x)
+    out[8], out[9], out[10] = max(x, y), min(x, 0), np.clip(x, -0.5, y * y)
+    out[11], out[12], out[13] = np.exp(x), math.log(y * y), np.sqrt(np.abs(x))
+    out[14], out[15], out[16] = np.tanh(x), math.erf(x), np.where(x > y, 1, y)
+    out[17], out[18], out[19] = (x > 0) * y, float(x > 0) + (not y > 0), np.sign(x)
+    out[20], out[21], out[22], out[23] = v.sum(), np.max(v), v[1:].min(), np.mean(v)
+    out[24], out[25], out[26], out[27] = v @ v, sum(v), x // 0.3, x % 0.3
+    out[28], out[29] = v[int(x > 0)], math.isnan(x * np.nan)
+    out[int(30 + (y > 0))] += x
+    out[32] = v[int(x - x - 1)]
+
+
+def test_what_a_researcher_would_write():
+    given = np.random.default_rng(2).normal(0, 2, (3, WIDTH))
+    results, expected = np.ones((33, WIDTH)), np.ones((WIDTH, 33))
+    kernel(allocates=False)(researchers)(given, results)
+    for k in range(WIDTH):
+        researchers(given[:, k], expected[k])
+    np.testing.assert_allclose(results, expected.T, rtol=1e-13)
+
+
+@pytest.mark.parametrize("index", [3, -4, np.nan, np.inf])
+def test_each_lanes_index_is_checked(index):
+    table = np.zeros((3, WIDTH))
+    table[0, 5] = index
+    with pytest.raises(IndexError):
+        write_at_own_index(table)
+
+
+@kernel
+def write_at_own_index(table):
+    values = as_lanes(table)
+    values[int(values[0])] = 1.0
 
 
 def test_aligned_zeros_start_on_a_cache_line():

@@ -11,8 +11,7 @@ from cuelearn.category.model import nominal_dimensions
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.jit import inline
-from cuelearn.core.lane_types import WIDTH
-from cuelearn.core.lanes import aligned_zeros, exp, lane, maximum
+from cuelearn.core.lanes import WIDTH, aligned_zeros, exp, lane, maximum
 from cuelearn.core.tasks import check_stop, map_tasks
 from cuelearn.trials.table import Trials
 

@@ -1,6 +1,5 @@
 """How every kernel is compiled and cached."""
 
-import contextlib
 import functools
 import hashlib
 import logging
@@ -10,9 +9,10 @@ from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
-from numba.core import caching, event
-from numba.core.runtime import rtsys
+from numba.core import event
 from numba.extending import register_jitable
+
+from cuelearn.core.numba_internals import cache_in, settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -37,62 +37,36 @@ def kernel(
     """
     if function is None:
         return functools.partial(kernel, allocates=allocates, reorder=reorder, cache=cache)
-    compiled = numba.njit(
-        function,
-        nogil=True,
-        error_model="numpy",
-        fastmath=_REORDER if reorder else False,
-        no_cfunc_wrapper=True,
-        _nrt=allocates,
-    )
+    fastmath = _REORDER if reorder else False
+    options = {"nogil": True, "error_model": "numpy", "fastmath": fastmath, **settings(allocates)}
+    compiled = numba.njit(function, **options)
     if cache and function.__module__.startswith("cuelearn."):
-        _enable_cache(compiled, function.__module__.split(".")[1])
+        cache_in(compiled, functools.partial(_cache_folder, function))
     return compiled
 
 
-def inline(function: F, *, allocates: bool | None = None) -> F:
-    """Mark a helper of kernels. It is inlined, with their settings, and stays plain Python too."""
-    options = {} if allocates is None else {"_nrt": allocates}
-    register_jitable(forceinline=True, no_cfunc_wrapper=True, **options)(function)
+def inline(function: F, *, allocates: bool | None = None, checked: bool = False) -> F:
+    """Mark a helper of kernels. It is inlined, with their settings, and stays plain Python too.
+
+    With `checked`, an index that is out of bounds raises `IndexError`.
+    """
+    register_jitable(forceinline=True, boundscheck=checked, **settings(allocates))(function)
     return function
 
 
-class _QuickCache(caching.FunctionCache):
-    """Loads a kernel without first importing the whole compiler, which takes a quarter second."""
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        return super().load_overload(sig, _RuntimeOnly(target_context))
-
-
-class _RuntimeOnly:
-    """Numba's context, set up only as far as machine code needs. Compiling sets up the rest."""
-
-    def __init__(self, context: Any) -> None:
-        self._context = context
-
-    def refresh(self) -> None:
-        rtsys.initialize(self._context)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._context, name)
-
-
-def _enable_cache(compiled: Any, folder: str) -> None:
-    shared = numba.config.CACHE_DIR
-    root = Path(shared or platformdirs.user_cache_dir("cuelearn"))
-    numba.config.CACHE_DIR = str(root / "kernels" / _fingerprint(folder))
-    try:
-        with contextlib.suppress(RuntimeError):  # nothing is writable: compile in each process
-            compiled._cache = _QuickCache(compiled.py_func)  # what enable_caching does
-    finally:
-        numba.config.CACHE_DIR = shared
+def _cache_folder(function: Any) -> Path:
+    root = Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("cuelearn"))
+    name = f"{function.__module__}.{function.__qualname__}".replace(".", "-")
+    return root / "kernels" / _fingerprint(function.__module__.split(".")[1]) / name
 
 
 @functools.cache
 def _fingerprint(folder: str) -> str:
     """Numba misses edits to helpers in other files, so the cache is named after them all."""
     digest = hashlib.sha256()
-    for path in sorted({*(_PACKAGE / "core").glob("*.py"), *(_PACKAGE / folder).rglob("*.py")}):
+    for path in sorted(
+        {p for f in ("core", "engine", folder) for p in (_PACKAGE / f).rglob("*.py")}
+    ):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from llvmlite import ir
 
-from cuelearn.core.lane_types import call_llvm
+from cuelearn.core.numba_internals import call_llvm
 
 # ln 2 in two parts. The first has few digits, so that a whole number times it is exact.
 _LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32

@@ -33,6 +33,7 @@ class Parameter(NamedTuple):
     fit: tuple[float, float] | None
     vector: bool
     shares: bool = False
+    per: str | None = None
 
     def check(self, name: str, value: Any) -> float:
         return check_number(name, value, self.low, self.high, above=self.above)
@@ -47,6 +48,7 @@ def parameter(
     default: Any = dataclasses.MISSING,
     vector: bool = False,
     shares: bool = False,
+    per: str | None = None,
 ) -> Any:
     """Declare a numeric field of a model.
 
@@ -58,8 +60,9 @@ def parameter(
         default: The value if none is given. A default of None makes the parameter optional.
         vector: It may be a sequence or a mapping of numbers. Fits name its entries `name[key]`.
         shares: It is a vector of which only the ratios matter, since it is divided by its sum.
+        per: It is a vector with an entry for each `"dimension"` or each `"category"` of the trials.
     """
-    spec = Parameter(low, high, above, fit, vector or shares, shares)
+    spec = Parameter(low, high, above, fit, vector or shares or bool(per), shares, per)
     return dataclasses.field(default=default, metadata={"parameter": spec})
 
 

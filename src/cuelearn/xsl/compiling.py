@@ -21,7 +21,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline
-from cuelearn.core.lanes import LANES, WIDTH, as_lanes
+from cuelearn.core.lanes import WIDTH, Vector, as_lanes
 from cuelearn.core.random import start_stream
 from cuelearn.core.tasks import check_stop
 
@@ -159,5 +159,5 @@ def block_size(values: Floats) -> int:
 
 @_compiled(block_size)
 def _block_size(values: Any) -> Any:
-    size = WIDTH if values.dtype == LANES else 1
+    size = WIDTH if isinstance(values.dtype, Vector) else 1
     return lambda values: size

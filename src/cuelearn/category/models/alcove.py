@@ -14,8 +14,7 @@ from cuelearn.core.checks import check_number
 from cuelearn.core.errors import DIVERGED, InputError
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import plain_label
-from cuelearn.core.lane_types import WIDTH
-from cuelearn.core.lanes import as_lanes, exp, lane, maximum, minimum, sqrt
+from cuelearn.core.lanes import WIDTH, as_lanes, exp, lane, maximum, minimum, sqrt
 from cuelearn.core.model import Candidates, option, parameter
 from cuelearn.trials.coding import by_name
 from cuelearn.trials.table import Trials

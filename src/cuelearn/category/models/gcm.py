@@ -11,8 +11,7 @@ from cuelearn.category.model import CategoryModel
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline, kernel
-from cuelearn.core.lane_types import WIDTH
-from cuelearn.core.lanes import as_lanes, exp, log, minimum, sqrt, where
+from cuelearn.core.lanes import WIDTH, as_lanes, exp, log, minimum, sqrt, where
 from cuelearn.core.model import Candidates, option, parameter
 from cuelearn.trials.coding import by_name
 from cuelearn.trials.table import Trials

@@ -18,8 +18,7 @@ from cuelearn.category.sustain.kernel import (
 from cuelearn.category.sustain.rule import Layout
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
-from cuelearn.core.lane_types import WIDTH
-from cuelearn.core.lanes import aligned_zeros
+from cuelearn.core.lanes import WIDTH, aligned_zeros
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
 
 _NO_FLOATS, _NO_INTS = np.zeros((0, 0)), np.zeros(0, np.int64)

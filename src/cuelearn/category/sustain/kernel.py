@@ -12,8 +12,7 @@ from cuelearn.category.sustain import rule
 from cuelearn.category.sustain.rule import Layout, Network, Trial
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline, kernel
-from cuelearn.core.lane_types import WIDTH
-from cuelearn.core.lanes import any_lane, as_lanes, exp, lane, log, where
+from cuelearn.core.lanes import WIDTH, any_lane, as_lanes, exp, lane, log, where
 from cuelearn.core.random import start_stream, uniform
 
 N_SCRATCH = 14

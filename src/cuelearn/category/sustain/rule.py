@@ -7,8 +7,7 @@ Every number here is `WIDTH` lanes, each a different learner or candidate. Lanes
 from typing import Any, NamedTuple
 
 from cuelearn.core.jit import inline
-from cuelearn.core.lane_types import WIDTH
-from cuelearn.core.lanes import any_lane, exp, lane, log, maximum, minimum, where
+from cuelearn.core.lanes import WIDTH, any_lane, exp, lane, log, maximum, minimum, where
 
 TIE = 1e-12  # activations this close are equal, so that rounding does not pick the winner
 _TINY = 1e-300
