@@ -5,11 +5,10 @@ import re
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables import Source, identify, read_rows
-from cuelearn.xsl.conditions import Condition, ForcedChoice
+from cuelearn.xsl.conditions import Condition
+from cuelearn.xsl.r_data import read_stored
 from cuelearn.xsl.tables import Training, from_tables, read_training, typed
 
 _HEADINGS = {"word", "words", "object", "objects", "trial", "condition"}
@@ -38,7 +37,7 @@ def read_conditions(
         encoding: The encoding of text files.
     """
     path, kind = identify(source, None) if isinstance(source, str | os.PathLike) else (None, "")
-    if path and kind == "r" and (stored := _read_r(path)):
+    if path and kind == "r" and (stored := read_stored(path)):
         if test is not None or objects is not None:
             raise InputError(f"{path} holds whole conditions, so it takes no other file")
         return stored
@@ -73,55 +72,3 @@ def _order(rows: list[list[str]], path: Any) -> list[list[Any]]:
         return [[typed(cell) for cell in row] for row in rows]
     # Spreadsheets and MATLAB write 18 as 18.0 or 1.8E+01.
     return [[typed(cell) if cell.isdigit() else float(cell) for cell in row] for row in rows]
-
-
-def _read_r(path: Path) -> list[Condition]:
-    from cuelearn.io.rfiles import read_r
-
-    try:
-        return [_condition(*found) for found in _find(read_r(path, raw=True), None)]
-    except InputError as error:
-        raise error if str(path) in str(error) else InputError(f"{path}: {error}") from None
-
-
-def _find(value: Any, name: str | None) -> list[tuple[dict[str, Any], str | None]]:
-    """Every `xslData` in nested lists, with its name there."""
-    if isinstance(value, dict) and isinstance(value.get("train"), dict):
-        return [(value, name)]
-    if isinstance(value, dict):
-        return [found for key, part in value.items() for found in _find(part, str(key))]
-    return [found for part in value for found in _find(part, None)] if type(value) is list else []
-
-
-def _flat(value: Any) -> list[Any]:
-    """An R vector, or nested lists of them, as a list in which NA is None or NaN."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        return [leaf for part in value for leaf in _flat(part)]
-    if value is None:
-        return []
-    return (value if isinstance(value, np.ndarray) else np.asarray(value)).ravel().tolist()
-
-
-def _rows(value: Any) -> list[list[Any]]:
-    rows = value.values() if isinstance(value, dict) else () if value is None else value
-    return [[label for label in _flat(row) if label != ""] for row in rows]
-
-
-def _condition(stored: dict[str, Any], name: str | None) -> Condition:
-    train, test = stored["train"], stored.get("test")
-    words, accuracy = _rows(train.get("words")), _flat(stored.get("accuracy")) or None
-    choice = None
-    if isinstance(test, dict) and _flat(test.get("words")):
-        choice = ForcedChoice(_flat(test["words"]), _rows(test.get("objects")))
-    elif accuracy and (names := list(getattr(stored["accuracy"], "indexes", {}).values())):
-        accuracy = dict(zip(names[0], accuracy, strict=True))  # type: ignore[assignment]
-    return Condition(
-        words,
-        _rows(train.get("objects")),
-        accuracy,
-        choice,
-        n_subj=next(iter(_flat(stored.get("n_subj"))), None),
-        label=next(iter(_flat(stored.get("label"))), name),
-    )
