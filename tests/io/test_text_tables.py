@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import cuelearn as cl
-from cuelearn.io.tables import delimited, read_blocks, read_rows, read_table
+from cuelearn.io.tables import delimited, read_blocks, read_table
 
 CLEAN = "word,n,rt\nhand,10,0.5\nGröße,3,812.25\nfoot,7,-2\n"
 EXPECTED = {"word": ["hand", "Größe", "foot"], "n": [10, 3, 7], "rt": [0.5, 812.25, -2]}
@@ -308,23 +308,3 @@ def test_a_pipe(tmp_path):
     os.mkfifo(path := tmp_path / "pipe")
     threading.Thread(target=path.write_bytes, args=[SAME["gzip"]], daemon=True).start()
     assert read_table(path).to_dict("list") == EXPECTED
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "1\t2\t3\n04\t5\n",
-        "\ufeff1\t2\t3\r\n\r\n04\t5\t\r\n",
-        "1 2  3\r04 5",
-        '"1", "2", "3"\n04,5,\n',
-        "1;2;3\n04;5;\n;;\n",
-        "1\t2 3\n04 5\n",
-    ],
-)
-def test_order_files(saved, content):
-    assert read_rows(saved(content, "order.txt")) == [["1", "2", "3"], ["04", "5"]]
-
-
-def test_words_in_an_order_file_stay_whole(saved):
-    assert read_rows(saved("ice cream\tNA\nit's\n")) == [["ice cream", "NA"], ["it's"]]
-    assert read_rows(saved('"a\tb\nc\td\n')) == [['"a', "b"], ["c", "d"]]

@@ -70,7 +70,7 @@ def load(name: str) -> Any:
         A DataFrame, except that `xsl_datasets` is a list of `xsl.Condition`, an order file is a
         list of trials that each list their words, and `test_slpSUSTAIN` is a dict of R objects.
     """
-    from cuelearn.io.tables import read_rows, read_table
+    from cuelearn.io.tables import read_table
 
     file = path(name)
     match info(name).kind:
@@ -79,7 +79,9 @@ def load(name: str) -> Any:
 
             return read_conditions(file)
         case "order":
-            return [[int(word) for word in row] for row in read_rows(file)]
+            from cuelearn.xsl.orders import read_order
+
+            return [list(trial) for trial in read_order(file, None, None, "utf-8")[0]]
         case "objects":
             from cuelearn.io.rfiles import read_r
 

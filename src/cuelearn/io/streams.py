@@ -61,6 +61,13 @@ def _unpacked(file: io.BufferedReader, path: Path) -> IO[bytes]:
     return file
 
 
+def read_text(path: PathLike, encoding: str = "utf-8", size: int = -1) -> str:
+    """A file's text, or the whole lines in about its first `size` bytes."""
+    with open_bytes(path := check_input(path)) as stream:
+        lines = Lines(stream, path, encoding)
+        return lines.decode(lines.read(size))
+
+
 def count_lines(data: bytes) -> int:
     """The number of line ends, of any kind."""
     return data.count(b"\n") + data.count(b"\r") - data.count(b"\r\n")

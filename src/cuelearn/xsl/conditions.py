@@ -1,6 +1,7 @@
 """A word-learning experiment: its training trials, its test, and what people did."""
 
 import copy
+import functools
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,7 +14,8 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_memory, check_number
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Label, Ragged, code_labels, plain_label
+from cuelearn.core.labels import Label, Ragged, code_labels
+from cuelearn.core.spelling import composed, refuse_twins, spelling
 
 Sets = tuple[tuple[Label, ...], ...]
 
@@ -21,11 +23,6 @@ Sets = tuple[tuple[Label, ...], ...]
 def is_missing(value: Any) -> bool:
     is_nan = isinstance(value, float | np.floating) and math.isnan(value)
     return is_nan or value is None or value is pd.NA
-
-
-def spelling(label: Any) -> str:
-    """Labels from another table match by their spelling, since a file may give 7 as "7"."""
-    return str(plain_label(label))
 
 
 def _as_list(name: str, values: Any) -> list[Any]:
@@ -36,17 +33,21 @@ def _as_list(name: str, values: Any) -> list[Any]:
     return list(values)
 
 
-def _as_sets(name: str, rows: Any) -> Sets:
+def as_sets(name: str, rows: Any) -> Sets:
     """Each row's distinct labels. Missing ones, which pad the rows of a table, are dropped."""
-    sets = []
+    sets, clean = [], functools.cache(lambda x: None if is_missing(x) else composed(x))
     for i, row in enumerate(_as_list(name, rows)):
         labels = [row] if isinstance(row, str) or not isinstance(row, Iterable) else row
         if isinstance(labels, set | frozenset):  # its order, and so the draws, differ by process
             labels = sorted(labels, key=str)
         try:
-            sets.append(tuple(dict.fromkeys(plain_label(x) for x in labels if not is_missing(x))))
+            distinct = dict.fromkeys(map(clean, labels))
         except InputError as error:
             raise InputError(f"{name}[{i}]: {error}") from None
+        except TypeError:  # a list, say, which cannot be looked up
+            raise InputError(f"{name}[{i}]: a label must be a number or text: {row!r}") from None
+        distinct.pop(None, None)
+        sets.append(tuple(distinct))
     return tuple(sets)
 
 
@@ -71,8 +72,8 @@ class ForcedChoice:
     correct: Sequence[Label | None] | None = None
 
     def __post_init__(self) -> None:
-        words, objects = _as_sets("test words", self.words), _as_sets("test objects", self.objects)
-        correct = _as_sets("correct", [None] * len(words) if self.correct is None else self.correct)
+        words, objects = as_sets("test words", self.words), as_sets("test objects", self.objects)
+        correct = as_sets("correct", [None] * len(words) if self.correct is None else self.correct)
         _check_length("the test's objects", objects, len(words), "test words")
         _check_length("the test's correct", correct, len(words), "test words")
         for i, (word, offered, right) in enumerate(zip(words, objects, correct, strict=True)):
@@ -144,7 +145,7 @@ class Condition:
     ) -> None:
         self.label, self.test = label, test
         try:
-            self.words, self.objects = _as_sets("words", words), _as_sets("objects", objects)
+            self.words, self.objects = as_sets("words", words), as_sets("objects", objects)
             _check_length("objects", self.objects, len(self.words), "trials of words")
             self.n_subj = None if is_missing(n_subj) else check_count("n_subj", n_subj)
             self._code_test()
@@ -221,7 +222,9 @@ class Condition:
             if not isinstance(response, tuple | list) or len(response) != 3:
                 raise InputError(f"response {i} must be (participant, item, object): {response!r}")
         people, items, chosen = zip(*given, strict=True) if given else ((), (), ())
-        who, names = code_labels(people)
+        who, written = code_labels(people)
+        merged, names = code_labels([composed(name) for name in written.tolist()])
+        refuse_twins(names.tolist(), "participant", letters=True)
         if (who < 0).any():
             raise InputError(f"response {who.argmin()} has no participant")
         last, coded = len(self.test_words) - 1, {}
@@ -231,7 +234,7 @@ class Condition:
                 missing = is_missing(answer[1])
                 coded[answer] = (
                     item,
-                    -1 if missing else self._position(item, plain_label(answer[1])),
+                    -1 if missing else self._position(item, composed(answer[1])),
                 )
                 if coded[answer][1] < 0 and not missing:
                     raise InputError(
@@ -241,7 +244,7 @@ class Condition:
         pairs = np.array([coded[answer] for answer in zip(items, chosen, strict=True)], int)
         asked, position = pairs.reshape(-1, 2).T
         kept = position >= 0
-        return Responses(names.to_numpy(object)[who[kept]], asked[kept], position[kept])
+        return Responses(names.to_numpy(object)[merged[who[kept]]], asked[kept], position[kept])
 
     def _position(self, item: int, label: Label) -> int:
         if self.test is None:

@@ -9,17 +9,17 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import InputError
-from cuelearn.xsl.conditions import is_missing, spelling
+from cuelearn.core.spelling import NEVER_A_LABEL, folded, refuse_twins, spelling, typed
+from cuelearn.io.tables import read_table
+from cuelearn.xsl.conditions import is_missing
 
 
 def lexicon_pairs(lexicon: Any) -> list[tuple[str, str]]:
     """The distinct (word, object) pairs of a mapping, a list of pairs, or a table."""
     if isinstance(lexicon, pd.DataFrame | str | os.PathLike):
-        from cuelearn.io.tables import read_table
-
         table = read_table(lexicon, columns=("word", "object"), text=True)[["word", "object"]]
-        rows = table.dropna().itertuples(index=False)
-        lexicon = [(word.strip(), o.strip()) for word, o in rows if word.strip() and o.strip()]
+        rows = ([typed(cell.strip()) for cell in row] for row in table.dropna().to_numpy())
+        lexicon = [row for row in rows if NEVER_A_LABEL.isdisjoint(row)]
     elif hasattr(lexicon, "items"):
         lexicon = [
             (word, referent)
@@ -43,8 +43,8 @@ def as_matrix(matrix: Any, name: str) -> pd.DataFrame:
     if not isinstance(matrix, pd.DataFrame):
         raise InputError(f"{name} needs labels: give a word × object DataArray or DataFrame")
     for axis, kind in zip(matrix.axes, ("word", "object"), strict=True):
-        if axis.has_duplicates:
-            raise InputError(f"{name} has the {kind} {axis[axis.duplicated()][0]!r} twice")
+        if (twice := pd.Index(map(spelling, axis)).duplicated()).any():
+            raise InputError(f"{name} has the {kind} {axis[twice][0]!r} twice")
     try:
         matrix = matrix.astype(float)
     except (TypeError, ValueError) as error:
@@ -90,6 +90,10 @@ def score_lexicon(matrix: Any, gold: Any) -> LexiconScore:
     """
     frame, pairs = as_matrix(matrix, "matrix"), lexicon_pairs(gold)
     row, column = ({spelling(x): i for i, x in enumerate(axis)} for axis in frame.axes)
+    for known, named in zip((row, column), zip(*pairs, strict=True), strict=False):
+        near = {folded(label): label for label in known}
+        for label in sorted(set(named) - known.keys()):  # it would count as a miss
+            refuse_twins([label, near.get(folded(label))], "the gold lexicon, with the matrix,")
     right = np.zeros(frame.shape, bool)
     for word, referent in pairs:
         if word in row and referent in column:

@@ -45,6 +45,8 @@ def _rows(value: Any) -> list[list[Any]]:
 
 def _condition(stored: dict[str, Any], name: str | None) -> Condition:
     train, test = stored["train"], stored.get("test")
+    if train and not {"words", "objects"} <= set(train):
+        raise InputError(f"an xslData's train has words and objects, not {' and '.join(train)}")
     words, accuracy = _rows(train.get("words")), _flat(stored.get("accuracy")) or None
     choice = None
     if isinstance(test, dict) and _flat(test.get("words")):

@@ -13,7 +13,8 @@ from cuelearn.core.data import Accuracies, Choices
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.model import fingerprint
-from cuelearn.xsl.conditions import Condition, Responses, spelling
+from cuelearn.core.spelling import spelling
+from cuelearn.xsl.conditions import Condition, Responses
 from cuelearn.xsl.lexicon import as_matrix, lexicon_pairs
 
 

@@ -1,5 +1,5 @@
 """Tables as text, workbooks, Parquet and R files."""
 
-from cuelearn.io.tables.reading import Source, identify, read_blocks, read_rows, read_table
+from cuelearn.io.tables.reading import Source, identify, read_blocks, read_table
 
-__all__ = ["Source", "identify", "read_blocks", "read_rows", "read_table"]
+__all__ = ["Source", "identify", "read_blocks", "read_table"]

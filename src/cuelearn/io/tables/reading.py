@@ -1,7 +1,6 @@
 """The one way to read a table, whatever its format."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TypeAlias
@@ -10,10 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.streams import Lines, PathLike, check_input, open_bytes
+from cuelearn.io.streams import PathLike, check_input
 from cuelearn.io.tables import delimited, grids, parquet, r_tables, workbooks
 from cuelearn.io.tables.cells import text_series
-from cuelearn.io.tables.dialects import Dialect
 from cuelearn.io.tables.headers import Wanted
 from cuelearn.io.tables.writing import arrow_table
 
@@ -103,24 +101,6 @@ def read_blocks(
     else:
         for grid in _read_grids(path, kind, wanted, encoding, sheet):
             yield grids.to_table(grid, wanted)[0]
-
-
-def read_rows(path: PathLike, *, encoding: str = "utf-8") -> list[list[str]]:
-    """Read a file with no header and rows of any length, such as an order file of XSLmodels.
-
-    Cells are separated by tabs, or if the file has none, by semicolons, commas or spaces, in that
-    order. Empty lines and empty cells are left out, and the others are kept as text.
-    """
-    path = check_input(path)
-    with open_bytes(path) as stream:
-        lines = Lines(stream, path, encoding)
-        content = lines.decode(lines.read())
-    unquoted = re.sub('"[^"\r\n]*"', "", content)
-    delimiter = next((d for d in "\t;," if d in unquoted), " ")
-    if re.fullmatch(r"[0-9\s]*", content):  # no number holds a space
-        content, delimiter = content.replace("\t", " "), " "
-    rows = Dialect(delimiter, quotes='"' not in unquoted, padded=True).reader(content)
-    return [cells for row in rows if (cells := [c for cell in row if (c := cell.strip())])]
 
 
 def _wanted(columns: Names, optional: Names, text: Names | bool, row_names: bool = False) -> Wanted:
