@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
+import threadpoolctl
 from hypothesis import given
 from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
+from cuelearn.ndl.equilibrium import cholesky, danks
 from tests.cases import reference
 
 
@@ -153,3 +155,62 @@ def test_a_result_too_large_for_memory_is_refused(monkeypatch):
 def test_text_is_not_taken_for_true():
     with pytest.raises(cl.InputError, match="add_background must be"):
         ndl.estimate_weights([("a", "x")], "FALSE")
+
+
+@pytest.mark.parametrize("block", [1, 3, 7])
+@pytest.mark.parametrize(("seed", "n", "orders"), [(0, 8, 0), (1, 25, 7), (3, 22, 11)])
+def test_in_blocks_it_equals_exact_arithmetic(monkeypatch, block, seed, n, orders):
+    monkeypatch.setattr(cholesky, "_BLOCK", block)
+    assert_exact(lexicon(seed, n, "abcd", 2, orders), 1e-9)
+
+
+def test_lapack_never_gets_a_symmetric_matrix_larger_than_a_block(monkeypatch):
+    """OpenBLAS's threads crash on a large one, which would take too long to try here."""
+    events = lexicon(0, 150, "abcdefg", 3, 4)
+    expected, sizes = ndl.estimate_weights(events), {}
+
+    def watch(name):
+        routine = getattr(cholesky.lapack, name)
+
+        def watched(a, *arguments, **options):
+            sizes[name] = max(len(a), sizes.get(name, 0))
+            return routine(a, *arguments, **options)
+
+        monkeypatch.setattr(cholesky.lapack, name, watched)
+
+    for name in "dpotrf", "dpstrf", "dpotri", "dlauum":
+        watch(name)
+    monkeypatch.setattr(cholesky, "_BLOCK", 16)
+    np.testing.assert_allclose(ndl.estimate_weights(events), expected, rtol=0, atol=1e-9)
+    assert sizes == {"dpotrf": 16, "dpstrf": 16, "dlauum": 16}
+
+
+@pytest.mark.parametrize("block", [4, 50])
+def test_the_inverse_needs_no_refinement(monkeypatch, block):
+    monkeypatch.setattr(cholesky, "_BLOCK", block)
+    x = np.random.default_rng(0).normal(size=(30, 14))
+    found = cholesky.inverse(np.asfortranarray(x.T @ x))
+    np.testing.assert_allclose(found, np.linalg.inv(x.T @ x), rtol=0, atol=1e-13)
+
+
+@pytest.mark.parametrize(("theirs", "ours", "expected"), [(1, 2, 1), (2, 1, 1), (2, 3, 2)])
+def test_the_limit_on_blas_threads_is_never_raised(monkeypatch, theirs, ours, expected):
+    def limits():
+        found = threadpoolctl.ThreadpoolController().select(user_api="blas").info()
+        return {library["num_threads"] for library in found}
+
+    if not limits():
+        pytest.skip("this BLAS has no limit to set")
+    seen, solve = [], danks.minimum_norm
+    monkeypatch.setattr(danks, "minimum_norm", lambda *x: seen.append(limits()) or solve(*x))
+    with threadpoolctl.threadpool_limits(theirs, "blas"), cl.use_threads(ours):
+        ndl.estimate_weights([(f"c{i}", "x") for i in range(600)])
+        assert (seen, limits()) == ([{expected}], {theirs})
+
+
+def test_with_repeated_cues_it_is_where_learning_comes_to_rest():
+    events = [("a_a_b", "x"), ("a", "y"), ("b", "x")]
+    found = ndl.estimate_weights(events, remove_duplicates=False)
+    np.testing.assert_allclose(found, [[0, 1 / 3], [1, -1 / 3]], atol=1e-12)
+    learnt = ndl.learn(events, 0.01, epochs=20_000, remove_duplicates=False)
+    np.testing.assert_allclose(learnt, found, atol=0.002)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,15 +11,13 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import n_threads
+from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.equilibrium.least_squares import minimum_norm
 from cuelearn.ndl.events.reading import EventSource, read_events
 from cuelearn.ndl.weights import BACKGROUND, label_weights
 
 if TYPE_CHECKING:
     import xarray as xr
-
-_THREADS_MATTER = 500  # cues; below this, finding the BLAS libraries takes longer than the solve
 
 
 def estimate_weights(
@@ -94,11 +91,5 @@ def _solve(x: Any, together: Any, y: Any) -> Floats:
         8.0 * (n_cues * n_outcomes + n_shared * (2 * n_shared + n_cues)),
         "use fewer of them, or learn the weights incrementally into a Zarr store",
     )
-    with _blas_threads() if n_cues > _THREADS_MATTER else contextlib.nullcontext():
+    with blas_threads(n_cues**3):
         return minimum_norm(x, targets, frequency)
-
-
-def _blas_threads() -> Any:
-    from threadpoolctl import threadpool_limits
-
-    return threadpool_limits(n_threads(), "blas")

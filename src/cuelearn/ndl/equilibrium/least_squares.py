@@ -17,11 +17,12 @@ from typing import Any
 
 import numpy as np
 from scipy import linalg, sparse
-from scipy.linalg import blas, lapack
+from scipy.linalg import blas
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks, progress
+from cuelearn.ndl.equilibrium.cholesky import cholesky, dense, inverse, pivoted_cholesky
 
 # XᵀX is scaled to a unit diagonal. In a lexicon of 5,000 words, true pivots are then above 1e-3 and
 # rounding errors near 1e-15.
@@ -77,14 +78,14 @@ class _Shared:
         """Put a basis first among the columns, and span the null space by N = [−T; I]."""
         gram = self.x.T @ self.x
         scale = 1 / np.sqrt(np.maximum(gram.diagonal(), 1))
-        gram = _dense(gram.multiply(scale).multiply(scale[:, None]))
-        factor, order, r, _ = lapack.dpstrf(gram, _SMALLEST_PIVOT, lower=True, overwrite_a=True)
-        order -= 1
+        gram = gram.multiply(scale).multiply(scale[:, None]).tocsr()
+        factor, order = pivoted_cholesky(gram, _SMALLEST_PIVOT)
+        r = factor.shape[1]
         self.x, self.v, self.columns = self.x[:, order], self.v[:, order], self.columns[order]
         k = len(order) - r
         self.n = np.zeros((r + k, k))
         if r and k:
-            t = blas.dtrsm(1, factor[:r, :r], factor[r:, :r], side=1, lower=True).T
+            t = blas.dtrsm(1, factor[:r], factor[r:], side=1, lower=True).T
             self.n[:r] = t * -scale[order[:r], None] / scale[order[r:]]
         np.fill_diagonal(self.n[r:], 1)
         self.rank = r
@@ -99,27 +100,19 @@ class _Shared:
         """
         r, n = self.rank, self.n
         self.g = g = np.zeros((len(n), r + len(self.d)), order="F")
-        s = self._inverse(_dense(self.xtf @ self.x[:, :r]))
-        for rows in _slices(r, 256):  # LAPACK fills only the lower triangle
-            s[rows, rows] += np.tril(s[rows, rows], -1).T
-            s[rows, rows.stop :] = s[rows.stop :, rows].T
+        try:
+            s = inverse(dense(self.xtf @ self.x[:, :r]))
+        except np.linalg.LinAlgError:
+            raise self._refusal() from None
         g[:r, :r] = s
         if n.size and g.size:
             dvn = self.d * (self.v @ n)
             mn = n + self.v.T @ dvn
-            self.h = linalg.cho_factor(_product(n.T, mn), overwrite_a=True, check_finite=False)
+            self.h = cholesky(_product(n.T, mn)), True
             t = np.vstack([_product(s, mn[:r]), -dvn]).T
             del s, mn, dvn
             t = linalg.cho_solve(self.h, t, overwrite_b=True, check_finite=False)
             blas.dgemm(-1, n.T, t, 1, g, trans_a=True, overwrite_c=True)
-
-    def _inverse(self, a: Floats) -> Floats:
-        if not a.size:
-            return a
-        factor, failed = lapack.dpotrf(a, lower=True, overwrite_a=True)
-        if failed:
-            raise self._refusal()
-        return lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
 
     def solve(self, w: Floats) -> None:
         right = sparse.vstack([self.xtf @ self.y, self.u]).T.tocsr()
@@ -163,11 +156,6 @@ class _Shared:
 
 def _slices(n: int, step: int) -> list[slice]:
     return [slice(start, min(start + step, n)) for start in range(0, n, step)]
-
-
-def _dense(symmetric: Any) -> Floats:
-    """In LAPACK's order, with no copy."""
-    return symmetric.toarray(order="C").T
 
 
 def _product(a: Floats, b: Floats) -> Floats:
