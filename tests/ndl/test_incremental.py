@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl.learning import backward, blocks, forward, schedule
+from cuelearn.ndl.learning import backward, blocks, forward, streams
 from tests.cases import reference
 from tests.ndl import delta_rule
 from tests.ndl.delta_rule import assert_close, random_events
@@ -58,7 +58,7 @@ def test_equals_the_plain_rule(direction, sizes, betas, once, continued, seed):
         cues, outcomes = ([f"{x}{i}" for i in rng.permutation(150)[:70]] for x in "co")
         start = xr.DataArray(rng.normal(size=(70, 70)), {"cue": cues, "outcome": outcomes})
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(schedule, "_SPAN_LABELS", 100)
+        patch.setattr(streams, "_SPAN_LABELS", 100)
         found = ndl.learn(events, alpha, betas, 2.5, weights=start, remove_duplicates=once)
     assert_close(found, delta_rule.weights(events, alpha, betas, 2.5, start, once))
 
@@ -147,6 +147,15 @@ def test_an_empty_event_file(tmp_path):
     xr.testing.assert_equal(ndl.learn(path, weights=start), start)
 
 
+def test_going_on_counts_repeated_cues_as_the_weights_did():
+    events = [("a_a_b", "x")] * 4
+    first = ndl.learn(events[:2], remove_duplicates=False)
+    found = ndl.learn(events[2:], weights=first)
+    xr.testing.assert_allclose(found, ndl.learn(events, remove_duplicates=False))
+    assert not found.remove_duplicates
+    assert ndl.learn(events, weights=first, remove_duplicates=True).remove_duplicates
+
+
 def test_an_outcome_twice_is_simply_present(direction):
     assert ndl.learn([("a", "x_x")], 1, (0.5, 0.5), remove_duplicates=False).item() == 0.5
 
@@ -168,13 +177,13 @@ def test_decay_ends_before_it_becomes_denormal():
     assert np.finfo(float).tiny < weight < 1e-200
 
 
-@pytest.mark.parametrize("n", [12, 3000])  # just past the limit, and past overflow
+@pytest.mark.parametrize("n", [4, 3000])  # just past the limit, and past overflow
 def test_divergence(direction, tmp_path, n):
     for out in None, tmp_path / "w.zarr":
         with pytest.raises(cl.DivergenceError, match="lower alpha or betas"):
             ndl.learn([("a_b_c", "x")] * n, 1, (1, 1), out=out)
     assert not list(tmp_path.iterdir())
-    assert abs(ndl.learn([("a_b_c", "x")] * 11, 1, (1, 1))).max() == 683
+    assert abs(ndl.learn([("a_b_c", "x")] * 3, 1, (1, 1))).max() == 3
     large = xr.DataArray([[1e6]], {"cue": ["a"], "outcome": ["x"]})
     assert ndl.learn([("a", "x")], weights=large).item() > 9e5
 

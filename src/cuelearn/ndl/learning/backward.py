@@ -11,18 +11,25 @@ first, starting at P = I and W = 0:
     P[c]    −= a                     for each of its cues
     W[:, o] += λ · a                 for each of its outcomes
 
-Earlier weights W₀ then add Pᵀ·W₀. A column of P concerns one row of W and no other, so all the
-events run over one narrow tile of them at a time, in cache.
+Initial weights W₀ then add Pᵀ·W₀. A column of P concerns one row of W and no other, so all the
+events run over one narrow tile of them at a time, in cache. A column that starts as an event's x,
+and not as one cue, ends by giving that event's activations.
 """
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import kernel
-from cuelearn.ndl.learning.schedule import Stream, spans
-from cuelearn.ndl.learning.training import AHEAD, TINY, Training, labels_at, look_ahead, tile_width
+from cuelearn.core.labels import Ragged
+from cuelearn.ndl.learning.divergence import OVERSHOT
+from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
+from cuelearn.ndl.learning.tiles import TINY, tile_width
+from cuelearn.ndl.learning.training import Training
 from cuelearn.ndl.learning.vector_rows import axpy, full, prefetch, row, set_row
 
 _BATCH = 48  # rows of a tile that stay in the nearest cache
@@ -30,15 +37,28 @@ _BATCH = 48  # rows of a tile that stay in the nearest cache
 
 def learn_rows(training: Training, cues: Ints, out: Floats, rows: Ints) -> None:
     """Write the weights of those cues, at most a tile's width of them, to those rows of `out`."""
+    with _learnt(training, Ragged(np.arange(len(cues) + 1), cues)) as Wt:
+        training.require(_transpose(Wt, out, rows, DIVERGED * training.scale))
+
+
+def check_overshooting(training: Training, rows: Ints) -> None:
+    """Report divergence if those rows of the events, at most a tile's width, end too active."""
+    with _learnt(training, Ragged(*training.cues[:2]).take(rows)) as activations:
+        training.require(np.abs(activations).max() <= OVERSHOT * training.scale)
+
+
+@contextlib.contextmanager
+def _learnt(training: Training, sets: Ragged) -> Iterator[Floats]:
+    """Outcome × set: the sum of the final weights of each set of cues."""
     n_cues, n_outcomes = training.shape
     width = tile_width(n_cues, 0)
     like = (0,) * width
     rate = training.alpha * training.betas[0]
     # Events after the last that has one of these cues leave the tile as it is.
-    end = int(training.cue_times.last[cues].max()) + 1
+    end = int(training.cue_times.last[sets.codes].max()) + 1
     with training.zeros(n_cues + n_outcomes, width) as room:
         P, Wt = room[:n_cues], room[n_cues:]
-        P[cues, np.arange(len(cues))] = 1
+        np.add.at(P, (sets.codes, np.repeat(np.arange(sets.n_rows), sets.lengths)), 1)
         for low, high in spans(0, end, training.labels_per_step):
             steps = end - high, end - low
             _learn(like, P, Wt, training.cues, training.outcomes, rate, training.lambda_, *steps)
@@ -46,8 +66,7 @@ def learn_rows(training: Training, cues: Ints, out: Floats, rows: Ints) -> None:
             W0, source = initial.read(initial.columns)
             for span in spans(0, len(initial.rows), n_outcomes / _BATCH):
                 _add_initial(like, P, Wt, W0, initial.rows, source, *span)
-        if not _transpose(Wt, out, rows, training.limit):
-            raise training.divergence()
+        yield Wt
 
 
 @kernel(allocates=False)

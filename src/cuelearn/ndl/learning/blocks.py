@@ -15,7 +15,8 @@ from cuelearn.core.errors import DivergenceError
 from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.io.matrices.storage import CHUNK_VALUES
 from cuelearn.ndl.learning import backward, forward
-from cuelearn.ndl.learning.training import Training, tile_width
+from cuelearn.ndl.learning.tiles import tile_width
+from cuelearn.ndl.learning.training import Training
 from cuelearn.ndl.weights import in_store
 
 if TYPE_CHECKING:
@@ -24,8 +25,8 @@ if TYPE_CHECKING:
     from cuelearn.io.matrices.zarr_writing import Draft
 
 _BLOCK_VALUES = 2**24
-_HELD_BYTES = 2**30  # the most earlier weights that the backward pass reads or converts whole
-_INITIAL_COST = 0.25  # of adding a row of earlier weights, where a cue of an event costs 1
+_HELD_BYTES = 2**30  # the most initial weights that the backward pass reads or converts whole
+_INITIAL_COST = 0.25  # of adding a row of initial weights, where a cue of an event costs 1
 
 
 class _Plan(NamedTuple):
@@ -39,6 +40,14 @@ class _Plan(NamedTuple):
     def blocks(self) -> list[slice]:
         length = self.training.shape[0 if self.backwards else 1]
         return [slice(i, min(i + self.size, length)) for i in range(0, length, self.size)]
+
+    def check_overshooting(self, executor: Any) -> None:
+        """A block of rows cannot tell an event's activation, so that takes a pass of its own."""
+        rows = self.training.overshooting
+        if self.backwards and len(rows):
+            groups = [rows[i : i + self.size] for i in range(0, len(rows), self.size)]
+            check = backward.check_overshooting
+            map_tasks(check, self.training, groups, executor=executor, label="checking rates")
 
     def work_bytes(self) -> int:
         """The memory that the blocks in hand take on this machine."""
@@ -62,6 +71,7 @@ def learn_in_memory(training: Training, dtype: Any, executor: Any) -> Floats:
     # Claim the pages in order. Blocks would do so in scattered places, and threads in the same.
     map_tasks(_touch, weights.ravel(), range(0, weights.size, _BLOCK_VALUES))
     blocks = plan.blocks()
+    plan.check_overshooting(executor)
     if executor is not None:
 
         def place(index: int, holder: list[Floats]) -> None:
@@ -85,6 +95,7 @@ def learn_to_store(training: Training, like: xr.DataArray, path: Path, executor:
     plan = _plan(training, like.dtype)
     if executor is None:
         check_memory("the blocks in hand", plan.work_bytes(), "use fewer threads")
+    plan.check_overshooting(executor)
     across = CHUNK_VALUES // plan.size
     chunks = (plan.size, across) if plan.backwards else (across, plan.size)
     labels = [index.tolist() for index in like.indexes.values()]
@@ -104,10 +115,11 @@ def goes_backwards(training: Training) -> bool:
     """Whether the backward pass applies and is the faster. Only the input decides."""
     if training.betas[0] != training.betas[1]:
         return False
-    cues, outcomes, n_steps = training.cue_times, training.outcome_times, training.n_steps
+    cues, n_steps = training.cue_times, training.n_steps
     active = n_steps - forward.first_steps(training, slice(None))
     forward_cost = float(active.sum()) * cues.total / max(1, n_steps)
-    backward_cost = float((cues.last + 1).sum()) * (cues.total + outcomes.total) / max(1, n_steps)
+    backward_steps = float((cues.last + 1).sum()) + len(training.overshooting) * n_steps
+    backward_cost = backward_steps * training.labels_per_step
     if initial := training.initial:
         if 8 * initial.values.size > _HELD_BYTES and in_store(initial.values):
             return False

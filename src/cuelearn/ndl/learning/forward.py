@@ -12,16 +12,12 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import kernel
-from cuelearn.ndl.learning.schedule import Stream, spans
-from cuelearn.ndl.learning.training import (
-    AHEAD,
-    Training,
-    labels_at,
-    look_ahead,
-    row_sum,
-    tile_width,
-)
+from cuelearn.ndl.learning.divergence import OVERSHOT, largest_activation
+from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
+from cuelearn.ndl.learning.tiles import row_sum, tile_width
+from cuelearn.ndl.learning.training import Training
 from cuelearn.ndl.learning.vector_rows import axpy, full, row, set_row, with_column
 
 
@@ -49,8 +45,10 @@ def learn_columns(training: Training, columns: slice, out: Floats, offset: int) 
             for span in spans(int(first[members[0]]), training.n_steps, training.labels_per_step):
                 _learn(like, tile, column, training.cues, training.outcomes, *rule, *span)
             column[columns.start + members] = width
-        if not _collect(tiles.ravel(), cell, width, out, offset, training.limit):
-            raise training.divergence()
+            activation = largest_activation(tile, training.cues, training.overshooting)
+            training.require(activation <= OVERSHOT * training.scale)
+        limit = DIVERGED * training.scale
+        training.require(_collect(tiles.ravel(), cell, width, out, offset, limit))
 
 
 def first_steps(training: Training, columns: slice) -> Ints:

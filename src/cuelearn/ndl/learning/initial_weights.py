@@ -1,4 +1,4 @@
-"""Earlier weights, from which learning goes on."""
+"""The weights from which learning starts, if they are not all 0."""
 
 from __future__ import annotations
 
@@ -31,16 +31,18 @@ class InitialWeights:
     @classmethod
     def align(
         cls,
-        weights: xr.DataArray,
+        weights: xr.DataArray | None,
         cues: pd.Index,
         outcomes: pd.Index,
         *,
         hashed: bool = False,
         executor: Any = None,
-    ) -> InitialWeights:
+    ) -> InitialWeights | None:
         """Place and check weights that `check_weights` returned. `cues` has all of theirs."""
         from cuelearn.io.matrices.encoding import blocks
 
+        if weights is None:
+            return None
         values = weights.variable
         found = map_tasks(
             _survey,
@@ -74,11 +76,6 @@ class InitialWeights:
         weights = np.zeros((n_cues, len(places)))
         weights[np.ix_(self.rows, np.flatnonzero(places >= 0))] = values[:, places[places >= 0]]
         return weights
-
-
-def united(labels: pd.Index, others: Any) -> pd.Index:
-    """Both sets of text labels, sorted by code point."""
-    return pd.Index(sorted({*labels.tolist(), *others}), dtype=object)
 
 
 def _survey(shared: tuple[xr.Variable, bool], block: tuple[slice, slice]) -> tuple[float, bytes]:

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.checks import check_number, check_option
+from cuelearn.core.checks import check_number
 from cuelearn.io.matrices import storage
-from cuelearn.ndl.events.coded import Events
-from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.events.reading import EventSource
 from cuelearn.ndl.learning.blocks import learn_in_memory, learn_to_store
-from cuelearn.ndl.learning.initial_weights import InitialWeights, united
-from cuelearn.ndl.learning.schedule import check_betas, cue_alphas, event_order, occurrences, stream
+from cuelearn.ndl.learning.divergence import overshoots
+from cuelearn.ndl.learning.initial_weights import InitialWeights
+from cuelearn.ndl.learning.rates import check_betas, cue_alphas, is_per_cue
+from cuelearn.ndl.learning.schedule import make_schedule
+from cuelearn.ndl.learning.streams import occurrences
 from cuelearn.ndl.learning.training import Training
-from cuelearn.ndl.weights import BACKGROUND, check_weights, label_weights
+from cuelearn.ndl.weights import check_weights, label_weights
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -31,7 +32,7 @@ def learn(
     lambda_: float = 1.0,
     *,
     weights: Any = None,
-    remove_duplicates: bool = True,
+    remove_duplicates: bool | None = None,
     shuffle: bool | None = None,
     seed: int | None = None,
     epochs: int = 1,
@@ -71,36 +72,28 @@ def learn(
         DivergenceError: If the rates are so high that the weights grow without end.
     """
     betas, lambda_ = check_betas(betas), check_number("lambda_", lambda_, 0)
-    per_cue = isinstance(alpha, Mapping | pd.Series)
-    attrs: dict[str, Any] = {
-        "alpha": None if per_cue else check_number("alpha", alpha, 0),
-        "betas": list(betas),
-        "lambda_": lambda_,
-    }
-    once = bool(check_option("remove_duplicates", remove_duplicates, (True, False)))
+    alpha = alpha if is_per_cue(alpha) else check_number("alpha", alpha, 0)
     dtype = storage.check_dtype(dtype)
     path = None if out is None else storage.check_matrix_path(out)
     store = path if storage.is_store(path) else None
     start = None if weights is None else check_weights(weights)
-    events = read_events(events)
-    order, ordering = event_order(events, shuffle, seed, epochs)
-
-    used, background = cues_in_use(events, start)
-    alphas = cue_alphas(alpha, used)
-    if per_cue:
-        attrs["alpha"] = dict(zip(used.tolist(), alphas.tolist(), strict=True))
-    cues, outcomes, initial = used, events.outcome_labels, None
-    if start is not None:
-        cues = united(used, start.indexes["cue"].tolist())
-        outcomes = united(outcomes, start.indexes["outcome"].tolist())
-        initial = InitialWeights.align(start, cues, outcomes, hashed=bool(store), executor=executor)
-        alphas = np.append(alphas, 0.0)[used.get_indexer(cues)]  # 0 for a cue that is not used
-    cue_steps = stream(events.cue_side, cues, order, once, background)
-    outcome_steps = stream(events.outcome_side, outcomes, order)
-    del order
-    times = occurrences(cue_steps, len(cues)), occurrences(outcome_steps, len(outcomes))
-    training = Training(cue_steps, outcome_steps, *times, alphas, betas, lambda_, initial)
-    attrs |= record(ordering, start, once)
+    schedule = make_schedule(events, start, remove_duplicates, shuffle, seed, epochs)
+    cues, outcomes, used = schedule.cue_labels, schedule.outcome_labels, schedule.in_use
+    alphas = cue_alphas(alpha, schedule)
+    if is_per_cue(alpha):
+        alpha = dict(zip(cues[used].tolist(), alphas[used].tolist(), strict=True))
+    attrs = {"alpha": alpha, "betas": list(betas), "lambda_": lambda_} | schedule.attrs
+    training = Training(
+        schedule.cues,
+        schedule.outcomes,
+        occurrences(schedule.cues, len(cues)),
+        occurrences(schedule.outcomes, len(outcomes)),
+        alphas,
+        betas,
+        lambda_,
+        InitialWeights.align(start, cues, outcomes, hashed=bool(store), executor=executor),
+        np.flatnonzero(overshoots(schedule.cues, alphas * max(betas))),
+    )
 
     if store:
         nothing = np.broadcast_to(dtype.type(0), training.shape)
@@ -110,21 +103,3 @@ def learn(
     if path:
         storage.save(result, path)
     return result
-
-
-def cues_in_use(events: Events, start: xr.DataArray | None) -> tuple[pd.Index, str | None]:
-    """The cues that the events will have, and the background cue if earlier weights add one."""
-    if start is None or not start.attrs["add_background"]:
-        return events.cue_labels, None
-    return united(events.cue_labels, [BACKGROUND]), BACKGROUND
-
-
-def record(ordering: dict[str, Any], start: xr.DataArray | None, once: bool) -> dict[str, Any]:
-    """The attributes that say how events were coded, and how many the weights have seen in all."""
-    initial = {} if start is None else start.attrs
-    n_before = initial.get("n_events")
-    return ordering | {
-        "n_events": ordering["n_events"] + (int(n_before) if isinstance(n_before, Integral) else 0),
-        "add_background": initial.get("add_background", False),
-        "remove_duplicates": once,
-    }

@@ -1,50 +1,91 @@
-"""The order in which events are learnt, and the checks that all incremental rules share."""
+"""What is learnt at each step: the events in order, under the labels of the result."""
 
-import copy
-from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from __future__ import annotations
+
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count, check_memory, check_number, check_option
+from cuelearn.core.arrays import Bools, Ints
+from cuelearn.core.checks import check_count, check_memory, check_option
 from cuelearn.core.errors import InputError
-from cuelearn.core.jit import kernel
-from cuelearn.core.labels import Ragged
 from cuelearn.core.random import check_seed
-from cuelearn.core.tasks import check_stop
-from cuelearn.io.matrices.labels import label_text
-from cuelearn.ndl.events.coded import Events, Side, with_label
+from cuelearn.ndl.events.coded import Events
+from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.learning.streams import Stream, stream
+from cuelearn.ndl.weights import BACKGROUND
 
-_SPAN_LABELS = 2**21  # about a fiftieth of a second
-
-
-class Stream(NamedTuple):
-    """The cues, or the outcomes, at each step of learning.
-
-    Step t has `codes[starts[r] : starts[r + 1]]`, where `r = rows[t]`.
-    """
-
-    starts: Ints
-    codes: Ints
-    rows: Ints
+if TYPE_CHECKING:
+    import xarray as xr
 
 
-class Occurrences(NamedTuple):
-    """When each label occurs. One that never does is first at the end, and last at -1."""
+class Schedule(NamedTuple):
+    """The steps of learning. The labels are those of the events and of any initial weights."""
 
-    first: Ints
-    last: Ints
-    total: int  # labels in all the steps
+    cues: Stream
+    outcomes: Stream
+    cue_labels: pd.Index
+    outcome_labels: pd.Index
+    in_use: Bools  # by cue: whether the events have it
+    order: Ints  # the input's row at each step
+    n_rows: int
+    attrs: dict[str, Any]  # how the events were ordered and coded
 
 
-def event_order(
-    events: Events, shuffle: bool | None, seed: int | None, epochs: int
-) -> tuple[Ints, dict[str, Any]]:
-    """The event at each step, and the attributes that record how they were ordered."""
+def make_schedule(
+    source: EventSource,
+    start: xr.DataArray | None,
+    remove_duplicates: bool | None,
+    shuffle: bool | None,
+    seed: int | None,
+    epochs: int,
+    *,
+    cue_vectors: bool = False,
+    outcome_vectors: bool = False,
+) -> Schedule:
+    """Read, order and code events. On a side with vectors, the labels of `start` are not theirs."""
+    check_option("remove_duplicates", remove_duplicates, (True, False, None))
     check_option("shuffle", shuffle, (True, False, None))
     epochs, seed = check_count("epochs", epochs), check_seed(seed)
+    events, before = read_events(source), {} if start is None else start.attrs
+    order, attrs = _order(events, shuffle, seed, epochs)
+    if isinstance(before.get("n_events"), Integral):
+        attrs["n_events"] += int(before["n_events"])
+    once = before.get("remove_duplicates", True) if remove_duplicates is None else remove_duplicates
+    attrs |= {
+        "add_background": before.get("add_background", False),
+        "remove_duplicates": bool(once),
+    }
+
+    background = BACKGROUND if attrs["add_background"] and not cue_vectors else None
+    cues = used = _united(events.cue_labels, [background] if background else [])
+    outcomes = events.outcome_labels
+    if start is not None and not cue_vectors:
+        cues = _united(used, start.indexes["cue"].tolist())
+    if start is not None and not outcome_vectors:
+        outcomes = _united(outcomes, start.indexes["outcome"].tolist())
+    return Schedule(
+        stream(events.cue_side, cues, order, once, background),
+        stream(events.outcome_side, outcomes, order, once or not outcome_vectors),
+        cues,
+        outcomes,
+        np.ones(len(cues), bool) if cues is used else used.get_indexer(cues) >= 0,
+        order,
+        len(events),
+        attrs,
+    )
+
+
+def _united(labels: pd.Index, more: list[str]) -> pd.Index:
+    return pd.Index(sorted({*labels.tolist(), *more}), dtype=object) if more else labels
+
+
+def _order(
+    events: Events, shuffle: bool | None, seed: int, epochs: int
+) -> tuple[Ints, dict[str, Any]]:
+    """The event at each step, and the attributes that record how they were ordered."""
     frequency = events.frequency
     once = bool(np.all(frequency == 1))
     if not once:
@@ -75,85 +116,3 @@ def event_order(
         np.random.default_rng(seed).permuted(passes, axis=1, out=passes)
         attrs["seed"] = seed
     return passes.ravel(), attrs
-
-
-def stream(
-    side: Side, labels: pd.Index, order: Ints, once: bool = True, always: str | None = None
-) -> Stream:
-    """The side's labels in that order, as positions in `labels`, which has them all.
-
-    With `once`, a label that is repeated in an event counts once. `always` is in each, once.
-    """
-    starts, codes = side.rows
-    if labels is not side.labels:
-        codes = labels.get_indexer(side.labels).astype(np.uint32)[codes]
-    if always is not None:
-        starts, codes = with_label(Ragged(starts, codes), labels.get_loc(always))
-    if once and len(codes):
-        starts, codes = _without_repeats(starts, codes, len(labels))
-    return Stream(starts, codes, side.index[order])
-
-
-def occurrences(steps: Stream, n_labels: int) -> Occurrences:
-    """The first and the last step with each label."""
-    first, last = np.full(n_labels, len(steps.rows)), np.full(n_labels, -1)
-    return Occurrences(first, last, _occurrences(steps, first, last))
-
-
-def spans(start: int, stop: int, labels_per_step: float) -> Iterator[tuple[int, int]]:
-    """Cut steps into runs that are short enough for Ctrl-C to be heard between them."""
-    size = max(1, int(_SPAN_LABELS / (labels_per_step + 1)))
-    for low in range(start, stop, size):
-        check_stop()
-        yield low, min(low + size, stop)
-
-
-def check_betas(betas: Any) -> tuple[float, float]:
-    """Return β₁ and β₂."""
-    if not pd.api.types.is_list_like(betas, allow_sets=False) or len(betas := list(betas)) != 2:
-        raise InputError(f"betas must be a pair: for present and absent outcomes, not {betas!r}")
-    return check_number("betas[0]", betas[0], 0), check_number("betas[1]", betas[1], 0)
-
-
-def cue_alphas(alpha: Any, cues: pd.Index) -> Floats:
-    """Each cue's α, from one number or from a mapping."""
-    if not isinstance(alpha, Mapping | pd.Series):
-        return np.full(len(cues), check_number("alpha", alpha, 0))
-    given = {label_text(cue): value for cue, value in alpha.items()}
-    if len(given) < len(alpha):
-        raise InputError("alpha has a cue twice")
-    defaults = copy.copy(alpha)  # a defaultdict grows when it is asked
-    values = np.empty(len(cues))
-    for i, cue in enumerate(cues.tolist()):
-        try:
-            value = given[cue] if cue in given else defaults[cue]
-        except KeyError:
-            raise InputError(f"alpha has no value for the cue {cue!r}") from None
-        values[i] = check_number(f"alpha[{cue!r}]", value, 0)
-    return values
-
-
-@kernel
-def _without_repeats(starts: Ints, codes: Ints, n_labels: int) -> Ragged:
-    new_starts, kept = np.zeros(len(starts), np.int64), np.empty(len(codes), np.uint32)
-    seen_until = np.zeros(n_labels, np.int64)
-    n = 0
-    for end in range(1, len(starts)):
-        for j in range(starts[end - 1], starts[end]):
-            kept[n] = codes[j]
-            n += seen_until[codes[j]] != end
-            seen_until[codes[j]] = end
-        new_starts[end] = n
-    return Ragged(new_starts, kept[:n])
-
-
-@kernel(allocates=False)
-def _occurrences(steps: Stream, first: Ints, last: Ints) -> int:
-    starts, codes, rows = steps
-    total = 0
-    for t in range(len(rows)):
-        total += starts[rows[t] + 1] - starts[rows[t]]
-        for j in range(starts[rows[t]], starts[rows[t] + 1]):
-            first[codes[j]] = min(first[codes[j]], t)
-            last[codes[j]] = t
-    return total

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.errors import DIVERGED, DivergenceError
+from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.tasks import map_tasks, n_threads
-from cuelearn.ndl.learning.schedule import Stream, spans
-from cuelearn.ndl.learning.training import TINY, labels_at
+from cuelearn.ndl.learning.divergence import OVERSHOT, diverged, overshoots
+from cuelearn.ndl.learning.streams import Stream, labels_at, spans
+from cuelearn.ndl.learning.tiles import activate
 
 _COLUMNS = 256  # in a task
 _THREADS_PAY = 100_000  # steps × columns
@@ -33,26 +34,26 @@ class Experiment(NamedTuple):
     kept: Ints  # the cues whose history is kept
 
 
-class Results(NamedTuple):
+class Records(NamedTuple):
     activation: Floats  # step × rate × outcome
     error: Floats
     history: Floats  # step × kept cue × rate × outcome
     present: Bools  # step × outcome
 
 
-def run_trials(experiment: Experiment, largest_start: float) -> Results:
+def run_trials(experiment: Experiment, largest_start: float) -> Records:
     """Run every participant at every rate."""
     n_steps, n_rates = len(experiment.steps), len(experiment.rates)
     shape = n_rates, experiment.initial.shape[1]
-    results = Results(
+    records = Records(
         np.empty((n_steps, *shape)),
         np.empty((n_steps, *shape)),
         np.empty((n_steps, len(experiment.kept), *shape)),
         np.zeros((n_steps, shape[1]), bool),
     )
-    if not results.activation.size:
-        return results
-    _mark(experiment.outcomes, experiment.column, results.present)
+    if not records.activation.size:
+        return records
+    _mark(experiment.outcomes, experiment.column, records.present)
     n_columns = shape[0] * shape[1]
     n_groups = 1 if n_steps * n_columns < _THREADS_PAY else 2 * n_threads()
     cuts = np.searchsorted(experiment.starts, np.linspace(0, n_steps, n_groups + 1))
@@ -62,35 +63,45 @@ def run_trials(experiment: Experiment, largest_start: float) -> Results:
         for j in range(0, n_columns, _COLUMNS)
         for low, high in itertools.pairwise(edges)
     ]
-    map_tasks(_run, (experiment, results, largest_start), tasks, label="tracing")
-    return results
+    rates = experiment.alpha * experiment.rates[:, :2].max(axis=1)
+    overshooting = np.column_stack([overshoots(experiment.cues, rate) for rate in rates.T.copy()])
+    map_tasks(_run, (experiment, records, largest_start, overshooting), tasks, label="tracing")
+    return records
 
 
-def _run(shared: tuple[Experiment, Results, float], task: tuple[Ints, int, int]) -> None:
-    (e, results, largest_start), (columns, low, high) = shared, task
+def _run(shared: tuple[Experiment, Records, float, Bools], task: tuple[Ints, int, int]) -> None:
+    (e, records, largest_start, overshooting), (columns, low, high) = shared, task
     rate, outcome = np.divmod(columns, e.initial.shape[1])
     initial, alpha = e.initial.take(outcome, axis=1), e.alpha.take(rate, axis=1)
     beta1, beta2, lambda_ = (values[rate] for values in e.rates.T)
     rule = alpha, beta1, beta2, lambda_
-    n_steps, n_columns = len(e.steps), results.activation[0].size
-    records = (
-        results.activation.reshape(n_steps, n_columns),
-        results.error.reshape(n_steps, n_columns),
-        results.history.reshape(n_steps, len(e.kept), n_columns),
+    n_steps, n_columns = len(e.steps), records.activation[0].size
+    by_column = (
+        records.activation.reshape(n_steps, n_columns),
+        records.error.reshape(n_steps, n_columns),
+        records.history.reshape(n_steps, len(e.kept), n_columns),
     )
     W, change, largest = initial.copy(), np.empty(len(columns)), np.zeros(len(columns))
-    design = e.cues, results.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
-    given: list[Any] = [W, initial, change, largest, *rule, *design, *records, int(columns[0])]
-    rows_per_step = len(e.cues.codes) / (len(e.cues.starts) - 1) + len(e.kept)
+    watched = overshooting, overshooting.any(axis=1), rate
+    design = e.cues, records.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
+    given: list[Any] = [
+        W,
+        initial,
+        change,
+        largest,
+        *rule,
+        *watched,
+        *design,
+        *by_column,
+        int(columns[0]),
+    ]
+    rows_per_step = e.cues.mean_length + len(e.kept)
     for span in spans(low, high, rows_per_step * (1 + len(columns) / 16)):
         _learn(*given, *span)  # type: ignore[arg-type, call-arg]
     within = largest <= DIVERGED * np.maximum(lambda_, largest_start)
     if not within.all():
         j = within.argmin()
-        raise DivergenceError(
-            f"the weights diverged at alpha {alpha[:, j].max():g} and betas "
-            f"({beta1[j]:g}, {beta2[j]:g}); lower alpha or betas"
-        )
+        raise diverged(alpha[:, j], beta1[j], beta2[j])
 
 
 @kernel(allocates=False)
@@ -111,6 +122,9 @@ def _learn(
     beta1: Floats,
     beta2: Floats,
     lambda_: Floats,
+    overshoots_at: Bools,
+    overshoots_at_all: Bools,
+    rate: Ints,
     cues: Stream,
     present: Bools,
     outcome: Ints,
@@ -124,19 +138,16 @@ def _learn(
     start: int,
     stop: int,
 ) -> None:
-    """`largest` gathers the size of each column's weights after each participant's last trial."""
+    """`largest` gathers the size of each column's weights after each participant's last trial.
+
+    The activations of events that overshoot go into it too, scaled to have the same limit.
+    """
     n, person = W.shape[1], 0
     for i in range(start, stop):
         t = steps[i]
         activation, error = activations[t, offset : offset + n], errors[t, offset : offset + n]
+        activate(activation, W, cues, t)
         for k in range(n):
-            activation[k] = TINY
-        for j in labels_at(cues, t):
-            c = cues.codes[j]
-            for k in range(n):
-                activation[k] += W[c, k]
-        for k in range(n):
-            activation[k] -= TINY
             here = present[t, outcome[k]]
             error[k] = lambda_[k] * here - activation[k]
             change[k] = (beta1[k] if here else beta2[k]) * error[k]
@@ -152,8 +163,14 @@ def _learn(
         while starts[person + 1] <= i:
             person += 1
         if i + 1 == starts[person + 1]:
-            # Start afresh. Only the cues that they saw have changed.
             first = starts[person]
+            for seen in steps[first : i + 1]:
+                if overshoots_at_all[cues.rows[seen]]:
+                    activate(change, W, cues, seen)
+                    for k in range(n):
+                        if overshoots_at[cues.rows[seen], rate[k]]:
+                            largest[k] = max(largest[k], abs(change[k]) * DIVERGED / OVERSHOT)
+            # Start afresh. Only the cues that they saw have changed.
             if i - first >= len(W):
                 for c in range(len(W)):
                     _reset(W, initial, largest, c)

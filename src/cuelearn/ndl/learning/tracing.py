@@ -11,15 +11,15 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_memory, check_number, check_option
+from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.io.matrices.labels import label_index, label_text
 from cuelearn.io.tables import read_table
-from cuelearn.ndl.events.reading import EventSource, read_events
-from cuelearn.ndl.learning.initial_weights import InitialWeights, united
-from cuelearn.ndl.learning.rescorla_wagner import cues_in_use
-from cuelearn.ndl.learning.schedule import check_betas, cue_alphas, event_order, stream
+from cuelearn.ndl.events.reading import EventSource
+from cuelearn.ndl.learning.initial_weights import InitialWeights
+from cuelearn.ndl.learning.rates import cue_alphas, is_per_cue, rate_lists
+from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.trace_pass import Experiment, run_trials
 from cuelearn.ndl.weights import check_weights
 
@@ -71,7 +71,7 @@ def trace(
     outcomes: Iterable[Any] | None = None,
     history: Iterable[Any] | bool = False,
     weights: Any = None,
-    remove_duplicates: bool = True,
+    remove_duplicates: bool | None = None,
     shuffle: bool | None = None,
     seed: int | None = None,
     epochs: int = 1,
@@ -101,17 +101,11 @@ def trace(
     """
     import xarray as xr
 
-    once = bool(check_option("remove_duplicates", remove_duplicates, (True, False)))
-    alphas, rates, several = _rates(alpha, betas, lambda_)
+    alphas, rates, several = rate_lists(alpha, betas, lambda_)
     start = None if weights is None else check_weights(weights)
-    coded = read_events(events)
-    person, people = _participants(participant, events, len(coded))
-    order, attrs = event_order(coded, shuffle, seed, epochs)
-    used, background = cues_in_use(coded, start)
-    cues, known = used, coded.outcome_labels
-    if start is not None:
-        cues = united(used, start.indexes["cue"].tolist())
-        known = united(known, start.indexes["outcome"].tolist())
+    schedule = make_schedule(events, start, remove_duplicates, shuffle, seed, epochs)
+    person, people = _participants(participant, events, schedule.n_rows)
+    order, cues, known = schedule.order, schedule.cue_labels, schedule.outcome_labels
     followed = _chosen("outcomes", outcomes, known)
     kept = _chosen("history", () if history is None else history, cues)
     shape = len(order), len(alphas), len(followed)
@@ -121,22 +115,19 @@ def trace(
         "follow fewer outcomes, rates or cues at once",
     )
 
-    initial = None if start is None else InitialWeights.align(start, cues, known[followed])
-    salience = np.zeros((len(cues), len(alphas)))
-    for k, value in enumerate(alphas):
-        salience[cues.get_indexer(used), k] = cue_alphas(value, used)
+    initial = InitialWeights.align(start, cues, known[followed])
     column = np.full(len(known), -1)
     column[followed] = np.arange(len(followed))
     person = person[order]
     steps = np.argsort(person, kind="stable")
     starts = np.searchsorted(person[steps], np.arange(len(people) + 1))
     experiment = Experiment(
-        cues=stream(coded.cue_side, cues, order, once, background),
-        outcomes=stream(coded.outcome_side, known, order),
+        cues=schedule.cues,
+        outcomes=schedule.outcomes,
         column=column,
         steps=steps,
         starts=starts,
-        alpha=salience,
+        alpha=np.column_stack([cue_alphas(value, schedule) for value in alphas]),
         rates=rates,
         initial=initial.dense(len(cues)) if initial else np.zeros((len(cues), len(followed))),
         kept=kept,
@@ -155,7 +146,7 @@ def trace(
         coords["participant"] = ("event", people.to_numpy()[person])
     present = xr.DataArray(results.present, coords, ("event", "outcome"), "present")
     if several:
-        numbers = [np.nan if _is_mapping(value) else float(value) for value in alphas]
+        numbers = [np.nan if is_per_cue(value) else float(value) for value in alphas]
         columns = zip(("alpha", "beta1", "beta2", "lambda_"), (numbers, *rates.T), strict=True)
         coords |= {"rate": pd.RangeIndex(len(alphas))} | {k: ("rate", v) for k, v in columns}
 
@@ -164,7 +155,7 @@ def trace(
         values = np.moveaxis(values, -2, 0)
         if not several:
             dims, values = dims[1:], values[0]
-        return xr.DataArray(values, coords | more, dims, name, attrs)
+        return xr.DataArray(values, coords | more, dims, name, schedule.attrs)
 
     return Trace(
         label("activation", results.activation),
@@ -174,39 +165,11 @@ def trace(
     )
 
 
-def _is_mapping(value: Any) -> bool:
-    return isinstance(value, Mapping | pd.Series)
-
-
-def _rates(alpha: Any, betas: Any, lambda_: Any) -> tuple[list[Any], Floats, bool]:
-    """Each learner's alpha, each one's β₁, β₂ and λ, and whether any came as a list."""
-    is_list = pd.api.types.is_list_like
-    betas = list(betas) if is_list(betas, allow_sets=False) else betas
-    given = {"alpha": alpha, "betas": betas, "lambda_": lambda_}
-    lists = {
-        name: list(given[name])
-        for name, listed in {
-            "alpha": is_list(alpha) and not _is_mapping(alpha),
-            "betas": isinstance(betas, list) and all(map(is_list, betas)),
-            "lambda_": is_list(lambda_),
-        }.items()
-        if listed
-    }
-    lengths = {name: len(values) for name, values in lists.items()}
-    if len(set(lengths.values())) > 1 or 0 in lengths.values():
-        raise InputError(f"lists of rates must be equally long and not empty, but are {lengths}")
-    n = max(lengths.values(), default=1)
-    alphas, pairs, targets = (lists.get(name, [value] * n) for name, value in given.items())
-    rates = [
-        (*check_betas(pair), check_number("lambda_", target, 0))
-        for pair, target in zip(pairs, targets, strict=True)
-    ]
-    return alphas, np.array(rates), bool(lists)
-
-
 def _participants(participant: Any, source: Any, n_rows: int) -> tuple[Ints, pd.Index]:
     if participant is None:
         return np.zeros(n_rows, np.int64), pd.Index([0])
+    if isinstance(participant, Mapping):
+        raise InputError("participant must name a column, or be a list of labels, not a mapping")
     if isinstance(participant, str):
         if not isinstance(source, pd.DataFrame | str | os.PathLike):
             raise InputError("these events have no columns; give participant a label for each row")

@@ -19,8 +19,9 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.jit import kernel
 from cuelearn.core.lanes import aligned_zeros
 from cuelearn.core.tasks import check_stop, map_tasks, progress
-from cuelearn.ndl.learning.schedule import Stream, spans
-from cuelearn.ndl.learning.training import AHEAD, labels_at, look_ahead, row_sum, tile_width
+from cuelearn.ndl.learning.divergence import STABLE_GAIN, largest_activation, overshoots
+from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
+from cuelearn.ndl.learning.tiles import row_sum, tile_width
 from cuelearn.ndl.learning.vector_rows import axpy, row, set_row
 
 _BATCH = 96
@@ -48,6 +49,21 @@ def learn(
             changes = _learn_batch(P, x[::-1].copy(), np.zeros(x.shape), eta)
             _subtract(totals, outcomes, changes, stop)
         return P.T @ W + (totals.T if Y is None else totals.T @ Y)
+
+
+def largest_overshoot(W: Floats, cues: Stream, X: Floats | None, eta: float) -> float:
+    """The size of the largest activation among events that overshoot: those with η·|x|² above 2."""
+    if X is None:
+        return largest_activation(W, cues, np.flatnonzero(overshoots(cues, np.full(len(W), eta))))
+    rows = np.flatnonzero(np.bincount(cues.rows))
+    longest = np.diff(cues.starts)[rows] * np.linalg.norm(X, axis=1).max()  # that |x| could be
+    suspects = cues._replace(rows=rows[eta * longest**2 > STABLE_GAIN].astype(cues.rows.dtype))
+    largest = 0.0
+    for x, _, _ in _batches(suspects, X, range(0, len(suspects.rows), _BATCH)):
+        with np.errstate(all="ignore"):
+            overshooting = x[eta * np.einsum("ij,ij->i", x, x) > STABLE_GAIN]
+            largest = np.abs(overshooting @ W).max(initial=largest)
+    return largest
 
 
 def _batches(cues: Stream, X: Floats, starts: range) -> Iterator[tuple[Floats, int, int]]:
@@ -103,8 +119,7 @@ def _learn_tile(shared: tuple[Floats, Stream, Stream, Any, float], columns: slic
     width, n = columns.stop - columns.start, W[:, columns].shape[1]
     tile, targets = aligned_zeros(len(W), width), aligned_zeros(len(Y), width)
     tile[:, :n], targets[:, :n] = W[:, columns], Y[:, columns]
-    per_step = sum(len(side.codes) / (len(side.starts) - 1) for side in (cues, outcomes))
-    for span in spans(0, len(cues.rows), per_step):
+    for span in spans(0, len(cues.rows), cues.mean_length + outcomes.mean_length):
         _learn((0,) * width, tile, targets, cues, outcomes, eta, *span)
     W[:, columns] = tile[:, :n]
 

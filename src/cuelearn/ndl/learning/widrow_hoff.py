@@ -9,14 +9,16 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats
-from cuelearn.core.checks import check_memory, check_number, check_option
+from cuelearn.core.checks import check_memory, check_number
 from cuelearn.core.errors import DIVERGED, DivergenceError, InputError
 from cuelearn.io.matrices.storage import load
-from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.blas import blas_threads
+from cuelearn.ndl.events.reading import EventSource
 from cuelearn.ndl.learning import vector_passes
-from cuelearn.ndl.learning.initial_weights import InitialWeights, united
-from cuelearn.ndl.learning.rescorla_wagner import cues_in_use, learn, record
-from cuelearn.ndl.learning.schedule import event_order, stream
+from cuelearn.ndl.learning.divergence import OVERSHOT
+from cuelearn.ndl.learning.initial_weights import InitialWeights
+from cuelearn.ndl.learning.rescorla_wagner import learn
+from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.vector_tables import read_vectors
 from cuelearn.ndl.weights import check_weights, label_weights
 
@@ -33,7 +35,7 @@ def widrow_hoff(
     cue_vectors: Any = None,
     outcome_vectors: Any = None,
     weights: Any = None,
-    remove_duplicates: bool = True,
+    remove_duplicates: bool | None = None,
     shuffle: bool | None = None,
     seed: int | None = None,
     epochs: int = 1,
@@ -66,49 +68,37 @@ def widrow_hoff(
         DivergenceError: If `eta` is so high that the weights grow without end.
     """
     eta = check_number("eta", eta, 0)
-    once = bool(check_option("remove_duplicates", remove_duplicates, (True, False)))
     options: dict[str, Any] = {"shuffle": shuffle, "seed": seed, "epochs": epochs}
-    if cue_vectors is None and outcome_vectors is None:
+    options["remove_duplicates"] = remove_duplicates
+    sides = {"cue_vectors": cue_vectors is not None, "outcome_vectors": outcome_vectors is not None}
+    if not any(sides.values()):
         try:
-            return learn(events, 1, (eta, eta), weights=weights, remove_duplicates=once, **options)
+            return learn(events, 1, (eta, eta), weights=weights, **options)
         except DivergenceError:
             raise _divergence(eta) from None
     start = None if weights is None else _check_start(weights, cue_vectors is not None)
-    events = read_events(events)
-    order, ordering = event_order(events, **options)
-
-    X = Y = background = None
-    cues, outcomes = events.cue_labels, events.outcome_labels
-    if cue_vectors is not None:
-        X, rows = read_vectors("cue", cue_vectors, cues)
-        _check_dimensions("cue", rows, start)
-    else:
-        cues, background = cues_in_use(events, start)
-        rows = cues = cues if start is None else united(cues, start.indexes["cue"].tolist())
-    if outcome_vectors is not None:
-        Y, columns = read_vectors("outcome", outcome_vectors, outcomes)
-        _check_dimensions("outcome", columns, start)
-    elif start is None:
-        columns = outcomes
-    else:
-        columns = outcomes = united(outcomes, start.indexes["outcome"].tolist())
+    schedule = make_schedule(events, start, **options, **sides)
+    X, rows = _vectors("cue", cue_vectors, schedule.cue_labels, start)
+    Y, columns = _vectors("outcome", outcome_vectors, schedule.outcome_labels, start)
     check_memory(
         f"{len(rows):,} × {len(columns):,} weights",
         24 * len(rows) * len(columns),
         "use shorter vectors, or fewer labels",
     )
-    initial = None if start is None else InitialWeights.align(start, rows, columns)
+    initial = InitialWeights.align(start, rows, columns)
     W = initial.dense(len(rows)) if initial else np.zeros((len(rows), len(columns)))
-    cue_steps = stream(events.cue_side, cues, order, once, background)
-    outcome_steps = stream(events.outcome_side, outcomes, order, once or Y is None)
-    if W.size and len(order):
-        W = vector_passes.learn(W, cue_steps, X, outcome_steps, Y, eta)
-
-    # Cue vectors of small numbers need large weights, and that is no divergence.
-    usual = _size(Y) / (min(1.0, _size(X)) or 1.0)
-    if not _size(W) <= DIVERGED * max(usual, initial.largest if initial else 0.0):
-        raise _divergence(eta)
-    result = label_weights(W, rows, columns, eta=eta, **record(ordering, start, once))
+    if W.size and len(schedule.order):
+        with blas_threads(0 if X is None else len(schedule.order) * W.size):
+            W = vector_passes.learn(W, schedule.cues, X, schedule.outcomes, Y, eta)
+            activation = vector_passes.largest_overshoot(W, schedule.cues, X, eta)
+        # Cue vectors of small numbers need large weights, and that is no divergence.
+        before = initial.largest if initial else 0.0
+        weight_scale = max(_size(Y) / (min(1.0, _size(X)) or 1.0), before)
+        n_summed = 1 if Y is None else np.diff(schedule.outcomes.starts).max()
+        activation_scale = max(_size(Y) * n_summed, before * _size(X))
+        if not (_size(W) <= DIVERGED * weight_scale and activation <= OVERSHOT * activation_scale):
+            raise _divergence(eta)
+    result = label_weights(W, rows, columns, eta=eta, **schedule.attrs)
     return result if X is None else result.rename(cue="cue_dimension")
 
 
@@ -135,9 +125,16 @@ def _check_start(weights: Any, has_cue_vectors: bool) -> xr.DataArray:
     return check_weights(weights)
 
 
-def _check_dimensions(side: str, dimensions: pd.Index, start: xr.DataArray | None) -> None:
+def _vectors(
+    side: str, source: Any, labels: pd.Index, start: xr.DataArray | None
+) -> tuple[Floats | None, pd.Index]:
+    """The vector of each of a side's labels, if it has any, and the labels of its weights."""
+    if source is None:
+        return None, labels
+    vectors, dimensions = read_vectors(side, source, labels)
     if start is not None and set(start.indexes[side]) != set(dimensions):
         raise InputError(
             f"the earlier weights were not learnt with {side} vectors like these: their "
             f"{start.sizes[side]:,} labels differ from the {len(dimensions):,} columns"
         )
+    return vectors, dimensions

@@ -1,0 +1,41 @@
+"""A tile is a few columns of weights: so few that a row of it fits in vector registers."""
+
+from typing import Any
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.jit import inline
+from cuelearn.ndl.learning.streams import Stream, labels_at
+from cuelearn.ndl.learning.vector_rows import axpy, full, row
+
+_WIDE, _NARROW = 64, 16  # columns. A wide row fills eight registers of 512 bits.
+
+# Adding this and taking it away leaves 0 of anything much smaller. Decaying weights would
+# otherwise become denormal, which some processors compute a hundred times more slowly.
+TINY = 1e-200
+
+
+def tile_width(n_columns: int, n_rows: int) -> int:
+    """The width of the tiles of a matrix. The result does not depend on it."""
+    return _NARROW if n_columns <= 2 * _NARROW or n_rows > 2**19 else _WIDE
+
+
+@inline
+def row_sum(like: Any, tile: Floats, steps: Stream, t: int) -> Any:
+    """The sum of the tile's rows for the labels of step t."""
+    total = full(like, TINY)
+    for j in labels_at(steps, t):
+        total = axpy(1.0, row(like, tile, steps.codes[j]), total)
+    return axpy(-1.0, full(like, TINY), total)
+
+
+@inline
+def activate(a: Floats, W: Floats, steps: Stream, t: int) -> None:
+    """Write to `a` what `row_sum` gives, for weights of any width."""
+    for k in range(len(a)):
+        a[k] = TINY
+    for j in labels_at(steps, t):
+        c = steps.codes[j]
+        for k in range(len(a)):
+            a[k] += W[c, k]
+    for k in range(len(a)):
+        a[k] -= TINY
