@@ -70,6 +70,13 @@ def test_learn(name):
     np.testing.assert_allclose(cl.load(name), expected, atol=1e-15)
 
 
+def test_going_on_keeps_duplicates_if_the_weights_did():
+    assert run("learn e.csv --no-shuffle --keep-duplicates -o w.nc") == 0
+    assert run("learn e.csv --no-shuffle --weights w.nc") == 2
+    assert run("learn e.csv --no-shuffle --weights w.nc -o w.nc") == 0
+    assert not cl.load("w.nc").remove_duplicates
+
+
 def test_options_are_recorded_and_plots_are_drawn(capsys):
     assert run("weights e.csv -o w.nc --add-background --keep-duplicates --float32") == 0
     weights = cl.load("w.nc")
@@ -97,6 +104,8 @@ def test_options_are_recorded_and_plots_are_drawn(capsys):
         ("weights absent -o nowhere/w.nc", "does not exist"),
         ("weights absent --plot w.doc", ".png"),
         ("weights absent --add-background -o w.csv", "does not record"),
+        ("weights absent --keep-duplicates", "standard output: a table does not record"),
+        ("learn absent --keep-duplicates", "standard output: a table does not record"),
         ("learn absent -o nowhere/w.zarr", "does not exist"),
         ("activations absent absent -o a.doc", ".csv"),
         ("measures absent absent -o m.nc", ".csv"),

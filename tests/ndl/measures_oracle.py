@@ -38,6 +38,8 @@ def plain_measures(events, weights):
     labels, values, rows = weights.outcome.values.tolist(), weights.values.astype(float), []
     for event, a in enumerate(plain_activations(events, weights)):
         own = sorted(set(events.Outcomes.iloc[event].split("_")) - {""})
+        cues = set(events.Cues.iloc[event].split("_")) - {""}
+        unknown = cues - set(weights.cue.values)
         others = a[[label not in own for label in labels]]
         for outcome in own or [None]:
             row = {"event": event, "outcome": outcome, "diversity": np.abs(a).sum()}
@@ -51,9 +53,11 @@ def plain_measures(events, weights):
                 row["support"] = a[o] - others.max() if len(others) else np.nan
                 row["rank"] = 1 + (a > a[o]).sum()
                 row["probability"] = np.exp(a[o] - a.max()) / np.exp(a - a.max()).sum()
-            rows.append(row)
+            if not a.any() or (cues and cues == unknown):
+                row["rank"], row["predicted"] = np.nan, None
+            rows.append(row | {"unknown_cues": len(unknown)})
     names = "event outcome activation diversity prior mad support rank probability predicted"
-    return pd.DataFrame(rows, columns=names.split())
+    return pd.DataFrame(rows, columns=[*names.split(), "unknown_cues"])
 
 
 def assert_same_table(found, expected):

@@ -93,10 +93,10 @@ def test_only_events_that_are_learnt_and_overshoot_count(backwards):
 
 
 def test_a_participant_answers_for_their_own_events():
-    singles = [(f"c{i}", "x") for i in range(30)]
-    call = ndl.trace, wide(30, 1) + singles, [0.01, 1], (1, 1)
-    assert not diverges(*call, participant=[1] + [2] * 30)
-    assert diverges(*call, participant=[2] * 31)
+    singles = [(f"c{i}", "x") for i in range(30)] * 10
+    call = ndl.trace, wide(30, 1) + singles, [0.01, 0.1], (1, 1)
+    assert not diverges(*call, participant=[1] + [2] * 300)
+    assert diverges(*call, participant=[2] * 301)
 
 
 def test_large_initial_weights_raise_the_limit():

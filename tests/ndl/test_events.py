@@ -126,3 +126,37 @@ def test_a_word_among_decimal_commas_is_what_is_blamed(tmp_path):
     (tmp_path / "e.csv").write_text("Cues;Outcomes;Frequency\na;x;1,5\nb;y;many\n")
     with pytest.raises(cl.InputError, match="row 2: Frequency is 'many'"):
         ndl.read_events(tmp_path / "e.csv")
+
+
+@pytest.mark.parametrize("name", ["Freq", "freq", "FREQ", "Frequencies"])
+def test_other_names_of_the_frequency(name, tmp_path):
+    table = pd.DataFrame({"Cues": [*"ab"], "Outcomes": "x", name: [3, 5]})
+    table.to_csv(tmp_path / "events.csv", index=False)
+    for source in table, tmp_path / "events.csv":
+        assert ndl.read_events(source).frequency.tolist() == [3, 5]
+    assert ndl.read_events(table.assign(Frequency=2)).frequency.tolist() == [2, 2]
+    with pytest.raises(cl.InputError, match=r"row 1: Freq\w* is 'high'"):
+        ndl.read_events(table.assign(**{name: "high"}))
+
+
+@pytest.mark.parametrize("name", ["n", "Count", "counts", "WordFreq", "frequency_per_million"])
+def test_a_column_that_may_be_the_frequency_is_not_ignored(name, tmp_path):
+    table = pd.DataFrame({"Cues": [*"ab"], "Outcomes": "x", name: [3, 5]})
+    table.to_csv(tmp_path / "events.csv", index=False)
+    for source in table, tmp_path / "events.csv":
+        with pytest.raises(cl.InputError, match=f"no column Frequency; rename '{name}'"):
+            ndl.read_events(source)
+    assert ndl.read_events(table.assign(Frequency=1)).frequency.tolist() == [1, 1]
+
+
+def test_columns_that_cannot_be_the_frequency_are_ignored():
+    others = {"LogFreq": [3.5], "FreqBand": ["high"], "country": [44], "neighbours": [2]}
+    assert ndl.read_events({"Cues": ["a"], "Outcomes": ["x"], **others}).frequency.tolist() == [1]
+
+
+@pytest.mark.parametrize("values", [{"a": 1, "b": 0}, pd.Series({"a": 1, "b": 0}), [True, False]])
+def test_values_of_cues_are_not_taken_for_labels(values):
+    cells = pd.Series(["a", values], dtype=object)
+    for events in zip(cells, "xy", strict=True), pd.DataFrame({"Cues": "a", "Outcomes": cells}):
+        with pytest.raises(cl.InputError, match=r"row 2: .*labels"):
+            ndl.read_events(events)

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import cuelearn as cl
@@ -24,13 +24,13 @@ from tests.ndl.measures_oracle import (
 )
 def test_small_problems_equal_the_oracle(problem, background, once):
     events, weights = random_problem(*problem, add_background=background, remove_duplicates=once)
+    assume(weights.indexes["cue"].isin("_".join(events.Cues).split("_")).any())
     assert_same_table(ndl.measures(events, weights), plain_measures(events, weights))
 
 
 @pytest.mark.parametrize("n_outcomes", [3, 37, 4700])
 @pytest.mark.parametrize("scale", [1, 1024])
 def test_compiled_kernels_equal_the_oracle(n_outcomes, scale, monkeypatch):
-    monkeypatch.setattr(summing, "_STEPS_IN_PYTHON", 0)
     monkeypatch.setattr(summing, "_STEPS_PER_CALL", 20_000)
     events, weights = random_problem(61, 20, n_outcomes)
     weights.values *= scale  # a plain softmax would overflow
@@ -94,11 +94,54 @@ def test_cues_alone_give_diversity_and_the_prediction():
     assert table[["outcome", "activation", "rank"]].isna().all(axis=None)
 
 
+@pytest.mark.parametrize("background", [False, True])
+def test_a_word_with_no_known_cue_has_no_rank_or_prediction(background):
+    events = [("a_b", "x", 3), ("b", "y", 1), ("c", "y", 1)]
+    weights = ndl.estimate_weights(events, background)
+    table = ndl.measures([("a_b", "x"), ("p_q_q", "x"), ("a_b_p", "x")], weights)
+    assert table.unknown_cues.tolist() == [0, 2, 1]
+    assert table["rank"].fillna(0).tolist() == [1, 0, 1]
+    assert table.predicted.fillna("").tolist() == ["x", "", "x"]
+
+
+def test_a_cue_that_was_never_learnt_predicts_nothing():
+    weights = ndl.estimate_weights([("a", "x", 1), ("b", "y", 0)])
+    assert ndl.measures([("b", "y")], weights)[["rank", "predicted"]].isna().all(axis=None)
+
+
+def test_bigrams_are_refused_by_weights_of_trigrams():
+    weights = ndl.learn(ndl.text_to_events(["the hand"]))
+    with pytest.raises(cl.InputError, match=r"share no cue.*'#h'.*'#ha'.*grams"):
+        ndl.measures(ndl.ortho_coding(["hand"]), weights)
+
+
+def test_the_dimensions_of_vectors_are_not_taken_for_outcomes(tmp_path):
+    weights = ndl.widrow_hoff([("a", "x")], 0.5, outcome_vectors={"x": [1.0, -3.0]})
+    cl.save(weights, tmp_path / "w.nc")
+    for source in weights, tmp_path / "w.nc":
+        with pytest.raises(cl.InputError, match="predict vectors"):
+            ndl.measures([("a", "x")], source)
+        assert ndl.measures([("a", "x")], source, "diversity").diversity.tolist() == [2]
+
+
+def test_frequencies_play_no_part():
+    table = pd.DataFrame({"Cues": "a", "Freq": ["high", "low"], "count": -1})
+    assert ndl.measures(table, ndl.estimate_weights([("a", "x")])).diversity.tolist() == [1, 1]
+
+
+def test_the_softmax_of_a_wide_range_of_activations():
+    """Run this with NUMBA_CPU_NAME=generic too: without FMA, reordered sums would break `exp`."""
+    a = np.random.default_rng(0).uniform(-8, 8, (1, 700))
+    weights = label_weights(a, ["a"], [f"o{i:03}" for i in range(700)])
+    found = ndl.measures([("a", weights.outcome.values.tolist())], weights).probability
+    np.testing.assert_allclose(found, np.exp(a[0]) / np.exp(a).sum(), rtol=1e-13)
+
+
 def test_empty_tables():
     weights = ndl.estimate_weights([("a", "x")])
-    assert ndl.measures([], weights).shape == (0, 10)
+    assert ndl.measures([], weights).shape == (0, 11)
     assert ndl.measures([("a", "x")], weights[:, :0]).predicted.isna().tolist() == [True]
-    assert ndl.measures([("a", "x")], weights[:0]).probability.tolist() == [1]
+    assert ndl.measures([("", "x")], weights[:0]).probability.tolist() == [1]
 
 
 def test_bad_input():

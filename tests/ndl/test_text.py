@@ -129,3 +129,18 @@ def test_text_in_another_encoding_is_refused(tmp_path):
 def test_bad_input(options, message):
     with pytest.raises(cl.InputError, match=message):
         ndl.text_to_events(**{"text": ["a"], **options})
+
+
+@pytest.mark.parametrize("marker", ["---END.OF.DOCUMENT---", "---end.of.document---"])
+@pytest.mark.parametrize("around", ["\n\n", " ", ""])
+def test_pyndls_marker_ends_a_document_and_is_not_text(marker, around, tmp_path):
+    content = around.join(["green tea", marker, "black coffee", marker])
+    (tmp_path / "corpus.txt").write_text(content)
+    for source in tmp_path / "corpus.txt", content.splitlines():
+        events = ndl.text_to_events(source, window="line", keep="-.", lower_case=False)
+        assert events.to_frame().Outcomes.tolist() == ["green_tea", "black_coffee"]
+
+
+def test_counts_of_words_are_not_taken_for_lines():
+    with pytest.raises(cl.InputError, match="not dict"):
+        ndl.text_to_events({"tea": 30, "coffee": 1})

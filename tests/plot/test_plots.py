@@ -128,6 +128,14 @@ def test_the_weights_of_a_trace_are_averaged_over_participants(ax):
         plot.weight_history(ndl.trace(events), ax=ax)
 
 
+def test_groups_of_unequal_length_get_their_own_curves(ax):
+    events = pd.DataFrame({"Cues": [*"aaabaaa"], "Outcomes": "x", "who": [*"pppqqrr"]})
+    trace = ndl.trace(events, 0.5, (1, 1), participant="who", history=["a"])
+    plot.weight_history(trace, ax=ax)
+    np.testing.assert_array_equal(heights(ax)[:2], [[0.25, 0.625, np.nan], [0.5, 0.75, 0.875]])
+    assert legend(ax) == ["2 with 2 trials, a, x", "p, a, x"]
+
+
 def test_of_many_weights_the_strongest_are_named(ax):
     history = xr.DataArray(np.outer([0, 1], np.arange(-7, 5)), dims=("trial", "cue"))
     assert legend(plot.weight_history(history, ax=ax)) == [*"0123", "4", "11", "6 others"]

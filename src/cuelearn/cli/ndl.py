@@ -130,7 +130,8 @@ def learn(
     if alpha is not None and alphas is not None:
         raise InputError("give --alpha or --alphas, not both")
     start = None if weights is None else check_weights(weights)
-    _check_recorded(output, keep_duplicates or (start is not None and start.add_background))
+    inherited = start is not None and (start.add_background or not start.remove_duplicates)
+    _check_recorded(output, keep_duplicates or inherited)
     store = output if is_store(output) else None
     with executor_at(scheduler) as executor, stop_at_once():
         salience: Any = 0.1 if alpha is None else alpha
@@ -143,7 +144,7 @@ def learn(
             betas,
             lambda_,
             weights=start,
-            remove_duplicates=not keep_duplicates,
+            remove_duplicates=False if keep_duplicates else None,
             shuffle=shuffle,
             seed=seed,
             epochs=epochs,
@@ -223,8 +224,8 @@ def measures(
         str | None,
         Option(
             metavar="NAME,NAME",
-            help="Any of activation, diversity, prior, mad, support, rank, probability and "
-            "predicted. Default: all.",
+            help="Any of activation, diversity, prior, mad, support, rank, probability, "
+            "predicted and unknown_cues. Default: all.",
         ),
     ] = None,
     encoding: Encoding = "utf-8",
@@ -255,10 +256,11 @@ def _integers(option: str, text: Any) -> Any:
 
 def _read(events: Path, weights: Path, encoding: str) -> tuple[Any, Any]:
     """Read both, and say which labels the weights lack."""
+    from cuelearn.ndl.events.reading import read_probes
     from cuelearn.ndl.predictions.matching import unknown_labels
     from cuelearn.ndl.weights import check_weights
 
-    read = ndl.read_events(events, require_outcomes=False, encoding=encoding)
+    read = read_probes(events, encoding)
     matrix = check_weights(weights)
     for axis, side in ("cue", read.cue_side), ("outcome", read.outcome_side):
         if new := unknown_labels(side, matrix.indexes[axis]):
@@ -289,10 +291,10 @@ def _check_matrix_outputs(output: Path | None, plot: Path | None, *inputs: Path 
 def _check_recorded(output: Path | None, own_coding: bool) -> None:
     from cuelearn.io.matrices.storage import is_matrix_file
 
-    if own_coding and output is not None and not is_matrix_file(output):
+    if own_coding and (output is None or not is_matrix_file(output)):
         raise InputError(
-            f"cannot write {output}: a table does not record how the cues were counted, so "
-            "activations from it would be wrong; write .nc or .zarr"
+            f"cannot write {output or 'to standard output'}: a table does not record how the cues "
+            "were counted, so activations from it would be wrong; use -o with .nc or .zarr"
         )
 
 

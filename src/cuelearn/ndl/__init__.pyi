@@ -6,6 +6,7 @@ from .events.reading import read_events as read_events
 from .events.text import text_to_events as text_to_events
 from .events.writing import write_events as write_events
 from .learning.rescorla_wagner import learn as learn
+from .learning.tracing import Trace as Trace
 from .learning.tracing import trace as trace
 from .learning.widrow_hoff import widrow_hoff as widrow_hoff
 from .predictions.activations import Activations as Activations

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import logging
+import mmap
 import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
+from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
+from cuelearn.core.tasks import map_tasks
 from cuelearn.io.matrices.labels import axis_of, label_index, text_labels, weights_in
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ BACKGROUND = "Environ"
 """The cue that `add_background` puts in every event."""
 
 _OWNER = "the weight matrix"
+_SLAB = 2**22  # numbers
 
 
 def label_weights(values: Any, cues: Any, outcomes: Any, **attrs: Any) -> xr.DataArray:
@@ -32,6 +36,13 @@ def label_weights(values: Any, cues: Any, outcomes: Any, **attrs: Any) -> xr.Dat
         name="weights",
         attrs={"add_background": False, "remove_duplicates": True, **attrs},
     )
+
+
+def claim_pages(matrix: Floats) -> None:
+    """Touch a new matrix's memory in order. Threads that fill tiles would race for each page."""
+    flat, step = matrix.reshape(-1), mmap.PAGESIZE // matrix.itemsize
+    slabs = [flat[start : start + _SLAB : step] for start in range(0, flat.size, _SLAB)]
+    map_tasks(lambda _, slab: slab.fill(0), None, slabs)
 
 
 def in_store(values: xr.Variable) -> bool:

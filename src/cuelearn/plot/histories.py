@@ -17,13 +17,23 @@ _MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
 def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
     """Draw each weight over trials, averaged over any participants.
 
+    Participants are averaged only with those who had as many trials. Groups of different lengths
+    get their own curves, since one mean would jump where a group ends.
+
     With more than eight weights, the six that end furthest from 0 are named, and up to a thousand
     others are drawn faintly. Choose others with `.sel`, as in `trace.history.sel(outcome="food")`.
 
     Args:
         history: The result of `ndl.trace(history=...)`, a fit of `xsl.run(trajectory=True)`, or a
             DataArray with a dimension `trial` or `event`.
-        ax: The axes to draw on.
+        ax: The Matplotlib axes to draw on. The default is those of a new figure.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> blocking = [("light", "food")] * 20 + [("light_tone", "food")] * 20
+        >>> ax = cl.plot.weight_history(cl.ndl.trace(blocking, alpha=0.9, history=True))
+        >>> [label.get_text() for label in ax.get_legend().get_texts()]
+        ['light, food', 'tone, food']
     """
     weights = _by_trial(history)
     dims = weights.dims[1:]
@@ -38,7 +48,8 @@ def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
     named = np.arange(values.shape[1])
     handles: list[Any] = []
     if len(named) > style.MAX_SERIES:
-        ranked = np.argsort(-np.abs(values[-1]), kind="stable")
+        final = pd.DataFrame(values).ffill().to_numpy()[-1]
+        ranked = np.argsort(-np.abs(final), kind="stable")
         named, others = np.sort(ranked[:_N_NAMED]), ranked[_N_NAMED:]
         faint = others[:: -(-len(others) // _MAX_FAINT)]
         faint_lines(ax, {i: pd.Series(values[:, i], trials) for i in faint}, style.GREY)
@@ -61,7 +72,14 @@ def attention(run: Any, *, x: str | None = None, ax: Axes | None = None) -> Axes
         run: The result of `category.run(..., regressors=True)`, or rows of its `trials`.
         x: The column for the horizontal axis. The default counts each learner's trials, or for a
             table, is its column `trial`.
-        ax: The axes to draw on.
+        ax: The Matplotlib axes to draw on. The default is those of a new figure.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> trials = cl.category.studies.shepard(n_learners=2)
+        >>> run = cl.category.run(cl.category.Sustain(), trials, regressors=True)
+        >>> cl.plot.attention(run.trials.query("type == 1"), x="block").get_ylabel()
+        'share of attention'
     """
     frame, x = numbered(run, x)
     # Only a dimension has both columns. An experiment's own attention_check has not.
@@ -82,9 +100,16 @@ def clusters(run: Any, *, x: str | None = None, by: By = None, ax: Axes | None =
 
     Args:
         run: The result of `category.run`, or rows of its `trials`.
-        x: As for `attention`.
-        by: The column, or columns, that tell the curves apart, as for `learning_curves`.
-        ax: The axes to draw on.
+        x: The column for the horizontal axis. The default counts each learner's trials, or for a
+            table, is its column `trial`.
+        by: The column, or columns, whose values each get a curve of their own.
+        ax: The Matplotlib axes to draw on. The default is those of a new figure.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> run = cl.category.run(cl.category.Sustain(), cl.category.studies.shepard(n_learners=2))
+        >>> cl.plot.clusters(run, by="type").get_ylabel()
+        'clusters'
     """
     frame, x = numbered(run, x)
     ax = learning_curves(frame, x=x, y="n_clusters", by=by, ax=ax)
@@ -126,12 +151,32 @@ def _by_trial(source: Any) -> Any:
                 ]
             )
     if step == "event" and "trial" in weights.coords:
-        trial = weights["trial"].to_numpy()
-        flat = weights.to_numpy().reshape(len(trial), int(np.prod(weights.shape[1:])))
-        means = pd.DataFrame(flat, copy=False).groupby(trial).mean()
-        weights = weights.isel(event=slice(len(means)))
-        weights = weights.copy(data=means.to_numpy().reshape(weights.shape))
-        return weights.assign_coords(trial=("event", means.index)).swap_dims(event="trial")
+        return _mean_by_trial(weights)
     if weights[step].dtype.kind not in "iuf":
         raise InputError(f"expected a numbered dimension trial or event, not {weights.dims}")
     return weights
+
+
+def _mean_by_trial(weights: Any) -> Any:
+    """Average a trace over the participants of each length. Shorter groups end in NaN."""
+    import xarray as xr
+
+    trial = pd.Series(weights["trial"].to_numpy())
+    who = pd.Series(
+        weights["participant"].to_numpy() if "participant" in weights.coords else 0, trial.index
+    )
+    flat = pd.DataFrame(
+        weights.to_numpy().reshape(len(trial), int(np.prod(weights.shape[1:]))), copy=False
+    )
+    trials, means, names = np.unique(trial), [], []
+    for length, people in who.groupby(trial.groupby(who).transform("size")):
+        mean = flat.loc[people.index].groupby(trial).mean().reindex(trials)
+        means.append(mean.to_numpy().reshape(len(trials), *weights.shape[1:]))
+        n = people.nunique()
+        names.append(style.text(people.iloc[0]) if n == 1 else f"{n:,} with {length:,} trials")
+    coords = {"trial": trials} | {dim: weights[dim].to_numpy() for dim in weights.dims[1:]}
+    dims = ("trial", *weights.dims[1:])
+    if len(means) <= 1:
+        return xr.DataArray(means[0] if means else weights.to_numpy(), coords, dims)
+    dims = ("trial", "participant", *dims[1:])
+    return xr.DataArray(np.stack(means, axis=1), coords | {"participant": names}, dims)

@@ -23,27 +23,49 @@ _SMALLEST_P = 1e-10
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """Predicts a class from the equilibrium weights of `column=value` cues.
+    """Predicts the class of each row of a table, by naive discriminative learning.
 
-    Columns may hold text, categories, Booleans or numbers. A missing value, or one that was not
-    in the training data, gives no cue. To get probabilities, the size of the smallest activation
-    in the training data is added to every activation; these are clipped at 0, and each row is
-    scaled to sum to 1.
+    Each `column=value` is a cue, the class is the outcome, and the weights are the equilibrium
+    that `estimate_weights` gives. Columns may hold text, categories, Booleans or numbers. A
+    missing value, or one that was not in the training data, gives no cue. This is a scikit-learn
+    estimator, so that library's cross-validation, searches and pipelines work with it.
 
     Args:
         bins: A column of numbers with more distinct values than this is cut into this many
-            parts, at the quantiles of the training data. A categorical column is never cut.
+            parts, at the quantiles of the training data. It is at least 2. More parts can follow
+            a finer curve, and need more data. A categorical column is never cut.
 
     Attributes:
-        weights_: The weights, cue × outcome.
+        weights_: The weights after `fit`, with the dimensions `cue` and `outcome`.
         classes_: The classes, in the order of the columns of `predict_proba`.
+
+    References:
+        Baayen, R. H., Milin, P., Filipović Đurđević, D., Hendrix, P., and Marelli, M. (2011). An
+        amorphous model for morphological processing in visual comprehension based on naive
+        discriminative learning. *Psychological Review*, 118, 438–482.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from cuelearn import ndl
+        >>> X = pd.DataFrame({"colour": ["red", "red", "blue"], "size": ["big", "small", "big"]})
+        >>> classifier = ndl.Classifier().fit(X, ["ripe", "ripe", "unripe"])
+        >>> classifier.predict(pd.DataFrame({"colour": ["blue"], "size": ["small"]})).tolist()
+        ['unripe']
+        >>> classifier.statistics(X, ["ripe", "ripe", "unripe"])["accuracy"]
+        1.0
     """
 
     def __init__(self, bins: int = 4) -> None:
         self.bins = bins
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Estimate the weights. `sample_weight` is the frequency of each row."""
+        """Estimate the weights from a table and its classes, and return this classifier.
+
+        Args:
+            X: A DataFrame or a two-dimensional array, with a column for each predictor.
+            y: The class of each row, as text or whole numbers. None may be missing.
+            sample_weight: How often each row occurs, at least 0. The default is once.
+        """
         bins = check_count("bins", self.bins, 2)
         table = self._table(X, reset=True)
         y, frequency = _check_y(y, len(table)), _check_frequency(sample_weight, len(table))
@@ -66,25 +88,47 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return self
 
     def activations(self, X: Any) -> Floats:
-        """The activation of each class, row by row."""
+        """Return the summed weights of each row's cues, with a column for each of `classes_`.
+
+        Args:
+            X: A table with the same columns as in `fit`.
+        """
         check_is_fitted(self)
         return self._sum(self._cues(self._table(X, reset=False)))
 
     def predict_proba(self, X: Any) -> Floats:
-        """The probability of each class, row by row."""
+        """Return each row's probabilities, with a column for each of `classes_`.
+
+        The size of the smallest activation in the training data is added to every activation.
+        These are then clipped at 0, and each row is scaled to sum to 1.
+
+        Args:
+            X: A table with the same columns as in `fit`.
+        """
         support = np.maximum(self.activations(X) + self.shift_, 0)
         support[~support.any(axis=1)] = 1
         return support / support.sum(axis=1, keepdims=True)
 
     def predict(self, X: Any) -> Any:
-        """The most probable class of each row."""
+        """Return the most probable class of each row. Of equals, it is the first in `classes_`.
+
+        Args:
+            X: A table with the same columns as in `fit`.
+        """
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def statistics(self, X: Any, y: Any, sample_weight: Any = None) -> dict[str, float]:
-        """How well the classifier predicts `y`, under the names that R's `ndlStatistics` uses.
+        """Measure how well the classifier predicts `y`. Training data flatter it.
 
-        `C` is there for two classes only. A statistic that the data leave undefined is NaN.
+        Args:
+            X: A table with the same columns as in `fit`.
+            y: The observed class of each row.
+            sample_weight: How often each row occurs, at least 0. The default is once.
+
+        Returns:
+            The accuracy, likelihood, R² and others, under the names of R's `ndlStatistics`. `C`
+            is there for two classes only. A statistic that the data leave undefined is NaN.
         """
         p = self.predict_proba(X)
         y, f = _check_y(y, len(p)), _check_frequency(sample_weight, len(p))

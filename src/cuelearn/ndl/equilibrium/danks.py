@@ -23,23 +23,39 @@ if TYPE_CHECKING:
 def estimate_weights(
     events: EventSource, add_background: bool = False, *, remove_duplicates: bool = True
 ) -> xr.DataArray:
-    """The equilibrium weights of the Rescorla-Wagner model.
+    """Compute the weights at which Rescorla-Wagner learning comes to rest.
 
-    With X the event × cue matrix, Y the event × outcome matrix and F the frequencies, this is the
-    solution of
+    They need no learning rate and no order of events. With X the event × cue matrix, Y the
+    event × outcome matrix and F the frequencies, they are the solution of
 
         (Xᵀ F X) W = Xᵀ F Y
 
-    that has the least sum of squares. It is exact at every size.
+    that has the least sum of squares. The result is exact at every size, but memory grows with
+    the square of the number of cues. A job that cannot fit is refused; `learn` needs far less.
 
     Args:
-        events: A DataFrame, a path, or anything else that `read_events` takes. Frequencies may be
-            fractions. A label that occurs only at frequency 0 gets weights of 0.
-        add_background: Add the cue `Environ` to every event.
-        remove_duplicates: Count a cue once in an event, however often it is written.
+        events: The events, as a DataFrame, a path or anything else that `read_events` takes.
+            Frequencies may be fractions, and only their ratios matter. A label that occurs only
+            at frequency 0 gets weights of 0.
+        add_background: True adds the cue `Environ` to every event. It stands for the context,
+            and acts like the intercept of a regression.
+        remove_duplicates: True counts a cue once in an event. False counts it as often as it is
+            written, so that X holds counts.
 
     Returns:
-        The weights, cue × outcome.
+        The weights, with the dimensions `cue` and `outcome` and sorted labels. Their `attrs`
+        record the two options, which activations and measures then follow.
+
+    References:
+        Danks, D. (2003). Equilibria of the Rescorla-Wagner model. *Journal of Mathematical
+        Psychology*, 47, 109–121.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> events = [("pot_red", "flowers", 3), ("pot_red", "bare", 1), ("pot", "bare", 4)]
+        >>> weights = ndl.estimate_weights(events)
+        >>> weights.sel(cue="red").to_series().round(2).to_dict()
+        {'bare': -0.75, 'flowers': 0.75}
     """
     check_option("add_background", add_background, (True, False))
     check_option("remove_duplicates", remove_duplicates, (True, False))

@@ -21,6 +21,20 @@ def with_label(rows: Ragged, code: Any) -> Ragged:
     return Ragged(starts + np.arange(len(starts)), np.insert(codes, starts[1:], code))
 
 
+def row_groups(starts: Ints, values: Any) -> Ints:
+    """Number the distinct rows `values[starts[i] : starts[i + 1]]` in order of first appearance."""
+    # Seen as strings of bytes, the rows can be hashed by Arrow.
+    buffers = [None, pa.py_buffer(starts * values.itemsize), pa.py_buffer(values)]
+    strings = pa.Array.from_buffers(pa.large_binary(), len(starts) - 1, buffers)
+    return strings.dictionary_encode().indices.to_numpy()
+
+
+def joined(starts: Ints, texts: pa.Array, separator: str = SEPARATOR) -> pa.Array:
+    """Each row `texts[starts[i] : starts[i + 1]]` as one string."""
+    rows = pa.LargeListArray.from_arrays(starts, texts)
+    return pc.binary_join(rows, pa.scalar(separator, pa.large_string()))
+
+
 def as_counts(frequency: Floats) -> Any:
     """Frequencies as they are written: integers, if all are whole."""
     whole = np.all((frequency % 1 == 0) & (frequency < 2**53))
@@ -56,31 +70,41 @@ class Side:
         if remove_duplicates:
             keys = keys[np.diff(keys, prepend=-1) != 0]
         rows = Ragged.from_lengths(np.bincount(keys >> 32, minlength=n_rows), keys & 0xFFFFFFFF)
-        # Seen as strings of bytes, the rows can be hashed by Arrow.
-        buffers = [None, pa.py_buffer(rows.starts * 4), pa.py_buffer(rows.codes)]
-        strings = pa.Array.from_buffers(pa.large_binary(), n_rows, buffers)
-        group = strings.dictionary_encode().indices.to_numpy()
+        group = row_groups(*rows)
         first = np.flatnonzero(np.diff(np.maximum.accumulate(group), prepend=-1))
         return type(self)(self.labels, rows.take(first), group.astype(np.uint32)[self.index])
 
+    def row_texts(self, separator: str = SEPARATOR) -> pa.Array:
+        """Each row's labels as one string."""
+        labels = pa.array(self.labels.to_numpy(object), pa.large_string())
+        return joined(self.rows.starts, labels.take(self.rows.codes), separator)
+
     def text(self) -> pd.Series:
         """Each event's labels, joined by underscores."""
-        labels = pa.array(self.labels.to_numpy(object), pa.large_string()).take(self.rows.codes)
-        rows = pa.LargeListArray.from_arrays(self.rows.starts, labels)
-        joined = pc.binary_join(rows, pa.scalar(SEPARATOR, pa.large_string()))
-        return joined.take(self.index).to_pandas()
+        return self.row_texts().take(self.index).to_pandas()
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Events:
-    """Events that are checked and coded. `read_events` makes them.
+    """Events that are checked and coded as integers. `read_events` and `text_to_events` make them.
 
-    Every function that takes events takes these too, which saves reading a file again.
+    Every function that takes events takes these too, which saves reading a file again. `len`
+    gives the number of rows, whatever their frequencies.
 
     Attributes:
-        cue_side: The cues in compact form.
-        outcome_side: The outcomes in compact form.
-        frequency: How often each event occurs.
+        cue_side: The cues of all events, in the compact form that the package works with.
+        outcome_side: The outcomes of all events, in the same form.
+        frequency: An array that says how often each event occurs.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> events = ndl.read_events([("red_pot", "flowers", 30), ("blue_pot", "bare", 20)])
+        >>> events.cue_labels.tolist()
+        ['blue', 'pot', 'red']
+        >>> events.to_frame()
+               Cues Outcomes  Frequency
+        0   red_pot  flowers         30
+        1  blue_pot     bare         20
     """
 
     cue_side: Side
@@ -108,7 +132,7 @@ class Events:
         return self.outcome_side.per_event()
 
     def to_frame(self) -> pd.DataFrame:
-        """The events as a table of `Cues`, `Outcomes` and `Frequency`."""
+        """Return a table with a row for each event, and `Cues`, `Outcomes` and `Frequency`."""
         return pd.DataFrame(
             {
                 "Cues": self.cue_side.text(),

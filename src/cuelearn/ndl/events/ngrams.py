@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
-from cuelearn.ndl.events.coded import SEPARATOR
+from cuelearn.ndl.events.coded import SEPARATOR, joined
 
 BOUNDARY = "#"
 _LONGEST_GRAM = 100
@@ -24,16 +24,35 @@ def ortho_coding(
     tokenized: bool = False,
     sep_token: str = ".",
 ) -> list[str]:
-    """Code each word as its n-grams, joined by `_`: "hand" becomes "#h_ha_an_nd_d#".
+    """Turn words into cues, by cutting each into overlapping runs of letters (n-grams).
 
-    Words are normalised to NFC and padded with `#`, except for unigrams. A padded word that is
-    shorter than n is its own single cue.
+    Each word is normalised to NFC and gets a `#` at both ends, so that its first and last letters
+    have cues of their own. Single letters (`grams=1`) get no `#`. A word that is shorter than n,
+    even with its `#`, is one cue.
 
     Args:
-        words: One word or many.
-        grams: The size of the n-grams, or several sizes, which are joined in that order.
-        tokenized: Take as units the parts between `sep_token`, such as phones, and not letters.
-        sep_token: What separates the parts. It is plain text, not a pattern.
+        words: One word, or a list or column of them. A word cannot be missing or hold `_`.
+        grams: The number of letters in a cue, from 1 to 100, or a list of such sizes. Longer cues
+            tell words apart better, and make more weights. To predict with weights, use the size
+            that they were learnt with: `text_to_events` makes trigrams by default.
+        tokenized: True takes as units the parts between `sep_token`, such as phones or syllables,
+            in place of letters.
+        sep_token: The text that separates those parts. It is not a regular expression.
+
+    Returns:
+        A string for each word, with its cues joined by `_`, as a column `Cues` has them.
+
+    References:
+        Baayen, R. H., Milin, P., Filipović Đurđević, D., Hendrix, P., and Marelli, M. (2011). An
+        amorphous model for morphological processing in visual comprehension based on naive
+        discriminative learning. *Psychological Review*, 118, 438–482.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> ndl.ortho_coding(["hand", "as"])
+        ['#h_ha_an_nd_d#', '#a_as_s#']
+        >>> ndl.ortho_coding("S.i.p", grams=3, tokenized=True)
+        ['#Si_Sip_ip#']
     """
     sizes = check_sizes(grams)
     if tokenized and not (isinstance(sep_token, str) and sep_token):
@@ -68,20 +87,19 @@ def ngram_cues(words: pa.Array, sizes: Sequence[int], sep_token: str | None = No
     cues = None
     for n in sizes:
         padded = words if n == 1 else _paste(edge[0], words, edge[1])
-        joined = _ngrams(*(_tokens(padded, sep_token) if sep_token else _letters(padded)), n)
-        cues = joined if cues is None else _paste(cues, SEPARATOR, joined)
+        grams = _ngrams(*(_tokens(padded, sep_token) if sep_token else _letters(padded)), n)
+        cues = grams if cues is None else _paste(cues, SEPARATOR, grams)
     return pc.utf8_trim(cues, SEPARATOR) if len(sizes) > 1 else cues  # "" has no unigram
 
 
 def _paste(*parts: Any) -> pa.Array:
-    texts = [_text(part) if isinstance(part, str) else part for part in (*parts, "")]
+    texts = [pa.scalar(x, pa.large_string()) if isinstance(x, str) else x for x in (*parts, "")]
     return pc.binary_join_element_wise(*texts)
 
 
 def _letters(words: pa.Array) -> tuple[pa.Array, Ints]:
     """Every code point of every word, and how many each word has."""
-    whole = pc.binary_join(pa.LargeListArray.from_arrays([0, len(words)], words), _text(""))
-    data = whole[0].as_buffer()
+    data = joined(np.array([0, len(words)]), words, "")[0].as_buffer()
     starts = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)  # UTF-8's lead bytes
     offsets = pa.py_buffer(np.append(starts, data.size).astype(np.int64, copy=False))
     letters = pa.LargeStringArray.from_buffers(len(starts), offsets, data)
@@ -109,8 +127,4 @@ def _ngrams(units: pa.Array, lengths: Ints, n: int) -> pa.Array:
     source = np.arange(ends[-1]) + np.repeat(start - ends[:-1], size)
     text = np.frombuffer(data or b"", np.uint8)[source]
     grams = pa.LargeStringArray.from_buffers(len(size), pa.py_buffer(ends), pa.py_buffer(text))
-    return pc.binary_join(pa.LargeListArray.from_arrays(offsets, grams), _text(SEPARATOR))
-
-
-def _text(value: str) -> pa.Scalar:
-    return pa.scalar(value, pa.large_string())
+    return joined(offsets, grams)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
@@ -23,6 +24,8 @@ from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 EventSource: TypeAlias = Events | pd.DataFrame | str | os.PathLike[str] | Iterable[Any]
 
 _COLUMNS = ("Cues", "Outcomes", "Frequency")
+_FREQUENCY = ("Frequency", "Freq", "Frequencies")  # the first of these that a table has
+_LIKE_FREQUENCY = re.compile(r"(?i)(n|counts?|(?!.*log).*freq.*)$")
 _ITEMS_PER_BLOCK = 100_000
 _Part = tuple[pa.Array, Ragged, Ints]  # a Side whose labels are not yet sorted
 
@@ -30,23 +33,44 @@ _Part = tuple[pa.Array, Ragged, Ints]  # a Side whose labels are not yet sorted
 def read_events(
     source: EventSource, *, require_outcomes: bool = True, encoding: str = "utf-8"
 ) -> Events:
-    """Read and check events, and code their labels as integers.
+    """Read events from a file, a table or a list, check them, and code them for learning.
 
-    Labels are joined by `_` and are otherwise text exactly as written. Empty labels are dropped.
+    An event has cues, outcomes and a frequency, which is 1 unless it is given. In a cell, labels
+    are joined by `_`. They are otherwise text exactly as written, so `NA` and `007` are labels.
+    Every function that takes events calls this one, so you need it only to read a large file once
+    for several uses, or to name its encoding.
 
     Args:
-        source: A DataFrame or file with the columns `Cues`, `Outcomes` and, optionally,
-            `Frequency`, in any letter case. Or any iterable of `(cues, outcomes)` or
-            `(cues, outcomes, frequency)`, where cues and outcomes are joined text or lists of
-            labels. `Events` are returned as they are.
-        require_outcomes: If false, outcomes may be absent, and an item of an iterable may be
-            just its cues as joined text.
-        encoding: That of a text file.
+        source: A DataFrame or a file with the columns `Cues`, `Outcomes` and, optionally,
+            `Frequency` (or `Freq`), in any letter case. It may also be any iterable of
+            `(cues, outcomes)` or `(cues, outcomes, frequency)`. Cues and outcomes are joined text
+            or lists of labels, and a frequency is a number of at least 0.
+        require_outcomes: False allows events with cues alone, such as pseudowords. An item of an
+            iterable may then be just its cues, as joined text.
+        encoding: The encoding of a text file, such as `"cp1252"`.
+
+    Raises:
+        InputError: If a column or a cell is missing or wrong, or if there is no frequency but a
+            column such as `Count` might be one.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> ndl.read_events([("red_pot", "flowers", 30), (["blue", "pot"], "bare", 20)])
+        <Events: 2 events (total frequency 50), 3 cues, 2 outcomes>
     """
+    return _read(source, require_outcomes, encoding, True)
+
+
+def read_probes(source: EventSource, encoding: str = "utf-8") -> Events:
+    """Read events that are only to be predicted, so that their frequencies play no part."""
+    return _read(source, False, encoding, False)
+
+
+def _read(source: EventSource, require_outcomes: bool, encoding: str, counted: bool) -> Events:
     if isinstance(source, Events):
         return source
     name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the events"
-    blocks = _blocks(source, require_outcomes, encoding)
+    blocks = _blocks(source, require_outcomes, encoding, _FREQUENCY if counted else ())
     parts: dict[int, tuple[_Part, _Part, Floats]] = {}
     lock, n_read = threading.Lock(), 0
 
@@ -61,7 +85,7 @@ def read_events(
                 where = _Place(name, n_read)
                 cues = _text(block, "Cues", True, where)
                 outcomes = _text(block, "Outcomes", require_outcomes, where)
-                frequency = _frequency(block, where)
+                frequency = _frequency(block, where) if counted else np.ones(len(block))
                 n_read += len(block)
                 advance(len(block))
             if len(block):
@@ -91,7 +115,9 @@ class _Place:
         return InputError(f"{self.name}, row {self.n_before + row + 1}: {problem}")
 
 
-def _blocks(source: Any, require_outcomes: bool, encoding: str) -> Iterator[Any]:
+def _blocks(
+    source: Any, require_outcomes: bool, encoding: str, more: Sequence[str]
+) -> Iterator[Any]:
     if isinstance(source, Mapping):
         try:
             source = pd.DataFrame(source)
@@ -101,23 +127,18 @@ def _blocks(source: Any, require_outcomes: bool, encoding: str) -> Iterator[Any]
         source = _join_lists(source)
     elif not isinstance(source, str | os.PathLike):
         return _item_blocks(source, require_outcomes)
-    n_required = 2 if require_outcomes else 1
-    return iter(
-        read_blocks(
-            source,
-            columns=_COLUMNS[:n_required],
-            optional=_COLUMNS[n_required:],
-            text=_COLUMNS[:2],
-            encoding=encoding,
-        )
-    )
+    sides = _COLUMNS[:2]
+    required = sides if require_outcomes else sides[:1]
+    optional = (*sides[len(required) :], *more)
+    return read_blocks(source, columns=required, optional=optional, text=sides, encoding=encoding)
 
 
 def _join_lists(frame: pd.DataFrame) -> pd.DataFrame:
     """The columns of events alone, with any cell that is a list of labels as joined text."""
-    used = frame.loc[:, [str(name).strip().title() in _COLUMNS for name in frame.columns]]
-    if not any(str(name).strip().title() == "Cues" for name in used.columns):
+    names = [str(name).strip() for name in frame.columns]
+    if "Cues" not in map(str.title, names):
         return frame  # whole, so that the error can list its columns
+    used = frame.loc[:, [x.title() in _COLUMNS or bool(_LIKE_FREQUENCY.match(x)) for x in names]]
     where = _Place("the events", 0)
     for name, cells in list(used.items()):
         if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
@@ -163,16 +184,30 @@ def _item_blocks(source: Any, require_outcomes: bool) -> Iterator[pa.Table]:
 def _join(cell: Any, where: _Place, row: int) -> str | None:
     if cell is None or isinstance(cell, str):
         return cell
+    if type(cell) is not list and _has_values(cell):
+        raise where.error(
+            row,
+            f"expected a list of labels, not a value for each as in {dict(cell)!r:.80}; list those "
+            "that are present, or give widrow_hoff vectors of values",
+        )
     labels = list(cell) if isinstance(cell, Iterable) and not isinstance(cell, bytes) else [cell]
     try:
         text = SEPARATOR.join(labels)
     except TypeError:
-        if not all(isinstance(label, str | Integral) for label in labels):
+        if not all(
+            isinstance(label, str | Integral) and type(label) is not bool for label in labels
+        ):
             raise where.error(row, f"labels must be text or integers, not {cell!r:.80}") from None
         text = SEPARATOR.join(map(str, labels))
     if labels and text.count(SEPARATOR) >= len(labels):
         raise where.error(row, f"a label in a list cannot hold '_', as in {cell!r:.80}")
     return text
+
+
+def _has_values(cell: Any) -> bool:
+    if isinstance(cell, pd.Series):  # a row of a table with a column for each label
+        return cell.index.dtype.kind == "O" and not all(isinstance(x, str) for x in cell)
+    return isinstance(cell, Mapping)
 
 
 def _text(block: Any, name: str, required: bool, where: _Place) -> pa.Array:
@@ -193,10 +228,17 @@ def _text(block: Any, name: str, required: bool, where: _Place) -> pa.Array:
 
 
 def _frequency(block: Any, where: _Place) -> Floats:
-    if "Frequency" not in block.schema.names:
+    name = next((name for name in _FREQUENCY if name in block.schema.names), None)
+    if name is None:
+        for field in block.schema:
+            if _is_numeric(field.type) and _LIKE_FREQUENCY.match(field.name.strip()):
+                raise InputError(
+                    f"{where.name}: there is no column Frequency; rename {field.name!r} to that if "
+                    "it says how often each event occurs, or else add a column Frequency of ones"
+                )
         return np.ones(len(block))
-    column = block.column("Frequency")
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
+    column = block.column(name)
+    if _is_numeric(column.type):
         values = column.to_numpy(zero_copy_only=False).astype(np.float64)
     else:
         values = pd.to_numeric(pd.Series(column.to_pylist(), dtype=object), errors="coerce")
@@ -208,8 +250,12 @@ def _frequency(block: Any, where: _Place) -> Floats:
         row = int(next(words, valid.argmin()) if column.type == pa.string() else valid.argmin())
         found = column[row].as_py()
         shown = "missing" if found is None else repr(found)
-        raise where.error(row, f"Frequency is {shown}; expected a finite number of at least 0")
+        raise where.error(row, f"{name} is {shown}; expected a finite number of at least 0")
     return values
+
+
+def _is_numeric(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
 
 
 def _code(text: pa.Array) -> _Part:

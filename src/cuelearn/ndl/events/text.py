@@ -3,7 +3,7 @@
 import itertools
 import os
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -24,6 +24,7 @@ from cuelearn.ndl.events.reading import read_events
 _BLOCK_BYTES, _BLOCK_LINES, _BLOCK_PHRASES = 2**23, 2**16, 2**14
 _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
 _SOFT_HYPHEN = "\u00ad"  # only a hint of where a line may break
+_END_OF_DOCUMENT = r"(?i)---end\.of\.document---"  # pyndl's marker, which is not text
 
 
 def text_to_events(
@@ -39,10 +40,10 @@ def text_to_events(
     remove_duplicates: bool = True,
     encoding: str = "utf-8",
 ) -> Events:
-    """Make learning events from text, in the order of the text.
+    """Make learning events from running text, in the order of the text.
 
-    A word is a run of letters of any script, with their combining marks, normalised to NFC.
-    No event reaches past the end of a line.
+    A word is a run of letters of any script, with their combining marks, normalised to NFC. No
+    event reaches past the end of a line, or past pyndl's marker `---END.OF.DOCUMENT---`.
 
     | `cues` | `window` | An event's cues | Its outcomes |
     |---|---|---|---|
@@ -54,16 +55,35 @@ def text_to_events(
 
     Args:
         text: The path of a text file, which may be compressed, or any iterable of lines.
-        cues: What the cues are made of.
-        grams: The size of the letter n-grams, or several sizes.
-        window: How much text an event covers.
-        lower_case: Fold capitals.
-        keep: Other characters that count as letters, such as `"'-"` or digits.
-        min_count: Leave out words that occur less often. Their neighbours close up.
-        max_words: Leave out all but this many of the most frequent words, likewise.
-        remove_duplicates: Write a label once in an event. Otherwise it is there as often, and
-            in the order that it is in the text.
-        encoding: That of the file.
+        cues: `"letters"` predicts words from their spelling, and `"words"` from their context.
+        grams: The number of letters in a cue, from 1 to 100, or a list of such sizes. It has no
+            effect where the cues are words.
+        window: How many words an event covers, as the table shows. Wide windows give events with
+            many cues, which need lower learning rates.
+        lower_case: True takes "Hand" and "hand" as the same word.
+        keep: A string of other characters that count as letters, such as `"'-"` or the digits.
+            It cannot hold spaces, `_` or `#`.
+        min_count: Words that occur less often than this are left out, and their neighbours close
+            up. Leaving out rare words makes the weights much smaller.
+        max_words: If this is given, only so many of the most frequent words are kept.
+        remove_duplicates: True writes a label once in an event. False writes it as often, and in
+            the same order, as the text has it. For the repeats to count, pass False to the
+            function that learns, too.
+        encoding: The encoding of the file, such as `"cp1252"`.
+
+    Returns:
+        The events, which `learn`, `estimate_weights` and `write_events` take.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> ndl.text_to_events(["Green tea."]).to_frame()
+                          Cues Outcomes  Frequency
+        0  #gr_een_en#_gre_ree    green          1
+        1          #te_ea#_tea      tea          1
+        >>> ndl.text_to_events(["Hot green tea."], cues="words", window=(2, 0)).to_frame()
+                Cues Outcomes  Frequency
+        0        hot    green          1
+        1  green_hot      tea          1
     """
     check_option("cues", cues, ("letters", "words"))
     sizes, reach = check_sizes(grams), _check_window(window, cues)
@@ -126,7 +146,7 @@ def _blocks(text: Any, encoding: str) -> Iterator[str]:
                 yield source.decode(data, line)
                 line += count_lines(data)
         return
-    if isinstance(text, pd.DataFrame) or not isinstance(text, Iterable):
+    if isinstance(text, pd.DataFrame | Mapping) or not isinstance(text, Iterable):
         raise InputError(f"text must be a path or a list of lines, not {type(text).__name__}")
     numbered = enumerate(text, 1)
     while block := list(itertools.islice(numbered, _BLOCK_LINES)):
@@ -143,7 +163,10 @@ def _read_words(
     parts, found = [], [pa.array([], pa.large_string())]
     with progress("reading text", None) as advance:
         for block in blocks:
-            lines = pc.split_pattern(pa.array([block.replace("\r", "\n")], pa.large_string()), "\n")
+            whole = pa.array([block.replace("\r", "\n")], pa.large_string())
+            lines = pc.split_pattern(
+                pc.replace_substring_regex(whole, _END_OF_DOCUMENT, "\n"), "\n"
+            )
             # Text repeats itself, so the slow steps are done once for each run between spaces.
             runs = pc.ascii_split_whitespace(lines.values)
             coded = runs.values.dictionary_encode()
@@ -214,9 +237,7 @@ def _runs(lines: Ragged, n: int) -> Ragged:
 
 def _letters(phrases: Side, sizes: list[int]) -> Side:
     """The n-grams of each row of words."""
-    words = pa.array(phrases.labels.tolist(), pa.large_string()).take(phrases.rows.codes)
-    rows = pa.LargeListArray.from_arrays(phrases.rows.starts, words)
-    joined = pc.binary_join(rows, pa.scalar(BOUNDARY, pa.large_string()))
+    joined = phrases.row_texts(BOUNDARY)
     blocks = [joined[i : i + _BLOCK_PHRASES] for i in range(0, len(joined), _BLOCK_PHRASES)]
     cues = map_tasks(lambda _, block: ngram_cues(block, sizes), None, blocks, label="n-grams")
     column = pd.arrays.ArrowExtensionArray(pa.chunked_array(cues, pa.large_string()))

@@ -5,7 +5,6 @@ import zlib
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -21,13 +20,21 @@ _PIECE = 2**16  # events
 
 
 def write_events(events: EventSource, path: str | os.PathLike[str] | None = None) -> None:
-    """Write events to a file, which `read_events` reads back the same.
+    """Write events to a file, from which `read_events` gives the same events back.
+
+    A file that is already there is replaced only when the new one is complete.
 
     Args:
-        events: Anything that `read_events` takes.
-        path: A name that ends in `.tab.gz` gives pyndl's event file, and `.tab` the same without
-            compression. Frequencies other than 1 make a third column. Other names give a table,
-            as in `write_table`, and None writes CSV to standard output.
+        events: The events, as a DataFrame, a path or anything else that `read_events` takes.
+        path: Where to write them. A name that ends in `.tab.gz` gives pyndl's event file, and
+            `.tab` the same without compression; frequencies other than 1 make a third column
+            there. Other names give a table, as in `cl.write_table`. None prints CSV.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> ndl.write_events([("red_pot", "flowers"), ("blue_pot", "bare")], "pots.tab.gz")
+        >>> ndl.read_events("pots.tab.gz")
+        <Events: 2 events, 3 cues, 2 outcomes>
     """
     target = check_events_path(path)
     events = read_events(events, require_outcomes=False)
@@ -99,5 +106,4 @@ def _rows(side: Side, path: Path) -> pa.Array:
             f"cannot write {path}: the label {bad[0].as_py()!r} holds a tab or a line end, and "
             "pyndl's format has no quoting; write .csv or .parquet"
         )
-    text: pd.Series = Side(side.labels, side.rows, np.arange(side.rows.n_rows)).text()
-    return pa.array(text, pa.large_string())
+    return side.row_texts()

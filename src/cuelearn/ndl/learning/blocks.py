@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import mmap
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,7 +16,7 @@ from cuelearn.io.matrices.storage import CHUNK_VALUES
 from cuelearn.ndl.learning import backward, forward
 from cuelearn.ndl.learning.tiles import tile_width
 from cuelearn.ndl.learning.training import Training
-from cuelearn.ndl.weights import in_store
+from cuelearn.ndl.weights import claim_pages, in_store
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -68,8 +67,7 @@ def learn_in_memory(training: Training, dtype: Any, executor: Any) -> Floats:
     weights = np.empty(training.shape, dtype)
     if not weights.size:
         return weights
-    # Claim the pages in order. Blocks would do so in scattered places, and threads in the same.
-    map_tasks(_touch, weights.ravel(), range(0, weights.size, _BLOCK_VALUES))
+    claim_pages(weights)
     blocks = plan.blocks()
     plan.check_overshooting(executor)
     if executor is not None:
@@ -142,10 +140,6 @@ def _plan(training: Training, dtype: Any) -> _Plan:
         initial = dataclasses.replace(initial, values=held, columns=columns)
         training = dataclasses.replace(training, initial=initial)
     return _Plan(training, True, tile_width(n_cues, 0), dtype)
-
-
-def _touch(values: Floats, start: int) -> None:
-    values[start : start + _BLOCK_VALUES : mmap.PAGESIZE // values.itemsize] = 0
 
 
 def _fill_rows(shared: tuple[Training, Floats], cues: Ints) -> None:

@@ -40,36 +40,63 @@ def learn(
     dtype: Any = "float64",
     executor: Any = None,
 ) -> xr.DataArray:
-    """Learn cue × outcome weights from the events in order. For each event and outcome o:
+    """Learn weights from cues to outcomes, one event after another, by the Rescorla-Wagner rule.
+
+    The cues of an event predict every outcome o, and their weights move to lessen the error:
 
         prediction = Σ W[c, o]                        over the event's cues c
         W[c, o]   += α[c] · β₁ · (λ − prediction)     if o is present
         W[c, o]   += α[c] · β₂ · (0 − prediction)     if it is absent
 
+    Use `estimate_weights` for the weights at which this comes to rest, and `trace` to see what
+    happens on each trial.
+
     Args:
-        events: Anything that `read_events` takes. A row with frequency n is n events.
-        alpha: The salience of all cues, or a mapping from each cue to its own.
-        betas: The rates for present and for absent outcomes. Equal ones are faster.
-        lambda_: The target for a present outcome.
-        weights: Earlier weights, or their path, to go on from. They are not changed, and the
-            result has their labels and the new ones. If they have a background cue, so does
-            every event.
-        remove_duplicates: If false, a cue counts as often as it is written in an event.
-        shuffle: Whether to learn each epoch's events in a random order. It must be given if a
-            frequency exceeds 1, since false keeps a row's repeats together.
-        seed: For the shuffling. The result records the one that was used.
-        epochs: How many times to go through the events.
-        out: Where to save the weights. A `.zarr` store is written block by block and may be
-            larger than memory; if that is cut short, the same call does the missing blocks.
-        dtype: That of the result. The arithmetic is float64 even for `"float32"`.
-        executor: A Dask client or another executor, over which the blocks are spread.
+        events: The events, as a DataFrame, a path or anything else that `read_events` takes.
+            A row with frequency n is n events, so n must be whole.
+        alpha: The salience α of the cues, at least 0: one number, or a mapping from each cue to
+            its own. A more salient cue is learnt faster.
+        betas: The learning rates β₁, for outcomes that are present, and β₂, for those that are
+            absent. Each is at least 0. Higher rates give recent events more weight. Keep
+            α × β × the number of cues in an event below 2. Equal rates are faster to compute.
+        lambda_: The target λ, at least 0, which the prediction of a present outcome approaches.
+            Weights that start at 0 are proportional to it.
+        weights: Weights to go on from, or their path, in place of zeros. They are not changed,
+            and the result has their labels as well as the new ones. If they have a background
+            cue, so does every event.
+        remove_duplicates: True counts a cue once in an event, and False as often as it is written.
+            The default is True, unless `weights` were learnt with False.
+        shuffle: True learns the events of each epoch in a random order, and False in the order
+            given, with the repeats of a row together. You must choose if any frequency exceeds 1,
+            because the order changes the result.
+        seed: A whole number of at least 0 that fixes the shuffled order. Without one, each call
+            has a new order. Either way, the result's `attrs["seed"]` reproduces it.
+        epochs: The number of passes through the events, at least 1.
+        out: A `.nc` file or a `.zarr` store in which to save the weights. A store is written
+            block by block, and may be larger than memory. If that is cut short, the same call
+            learns only the missing blocks.
+        dtype: `"float64"`, or `"float32"` for a result of half the size. The arithmetic is
+            float64 either way.
+        executor: A Dask client or a `concurrent.futures` executor, whose workers learn the
+            blocks. The default is the threads of this process.
 
     Returns:
-        The weights, with sorted labels and the parameters as attributes. Those of a store stay
-        on disk until they are used.
+        The weights, with the dimensions `cue` and `outcome`, sorted labels, and the settings in
+        `attrs`. Those of a store stay on disk until they are used.
 
     Raises:
-        DivergenceError: If the rates are so high that the weights grow without end.
+        DivergenceError: If the rates are so high that errors grow instead of shrinking.
+
+    References:
+        Rescorla, R. A., and Wagner, A. R. (1972). A theory of Pavlovian conditioning. In
+        *Classical conditioning II* (pp. 64–99). Appleton-Century-Crofts.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> blocking = [("light", "food")] * 20 + [("light_tone", "food")] * 20
+        >>> weights = ndl.learn(blocking, alpha=0.5, betas=(0.3, 0.3))
+        >>> weights.sel(outcome="food").to_series().round(2).to_dict()
+        {'light': 0.98, 'tone': 0.02}
     """
     betas, lambda_ = check_betas(betas), check_number("lambda_", lambda_, 0)
     alpha = alpha if is_per_cue(alpha) else check_number("alpha", alpha, 0)

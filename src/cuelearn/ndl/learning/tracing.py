@@ -29,17 +29,26 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Trace:
-    """What the learner did on each trial.
+    """What the learner predicted and learnt on each trial. `trace` returns it.
 
-    Along `event` run the coordinates `row` (of the input, from 0), `trial` (within the
-    participant, from 1) and `participant`. If several rates were given, a dimension `rate` comes
-    first, with the coordinates `alpha`, `beta1`, `beta2` and `lambda_`.
+    The arrays have a dimension `event`, in the order of learning. Along it run the coordinates
+    `row` (the row of the input, from 0), `trial` (within the participant, from 1) and, if there
+    are any, `participant`. If several rates were given, a dimension `rate` comes first, with the
+    coordinates `alpha`, `beta1`, `beta2` and `lambda_`.
 
     Attributes:
-        activation: Event × outcome, before the event's update.
-        error: Event × outcome: the target, λ or 0, less the activation.
-        present: Event × outcome: whether the outcome occurred.
-        history: Event × cue × outcome: the chosen weights after the update, or None.
+        activation: Event × outcome. The summed weights of the event's cues, before its update.
+        error: Event × outcome. The target, which is λ or 0, less the activation.
+        present: Event × outcome. Whether the outcome occurred.
+        history: Event × cue × outcome. The weights of the chosen cues after the update, or None
+            if no cues were chosen.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> ndl.trace([("light", "food")] * 2, alpha=1, betas=(0.5, 0.5)).to_frame()
+           event outcome  row  trial  present  activation  error
+        0      0    food    0      1     True         0.0    1.0
+        1      1    food    1      2     True         0.5    0.5
     """
 
     activation: xr.DataArray
@@ -48,7 +57,7 @@ class Trace:
     history: xr.DataArray | None
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each rate, event and outcome, with `present`, `activation` and `error`."""
+        """Return the activations and errors as a table: a row per rate, event and outcome."""
         import xarray as xr
 
         parts = {"present": self.present, "activation": self.activation, "error": self.error}
@@ -76,28 +85,49 @@ def trace(
     seed: int | None = None,
     epochs: int = 1,
 ) -> Trace:
-    """Learn as `learn` does, and keep each event's activations and errors.
+    """Learn by the Rescorla-Wagner rule, as `learn` does, and keep a record of every trial.
 
-    `alpha`, `betas` and `lambda_` may each be a list of what `learn` takes. Lists must be equally
-    long, and their first items are the first learner's rates, and so on.
+    Use it to model an experiment: the activations and errors are predictors of each response. To
+    try several rates at once, give lists for any of `alpha`, `betas` and `lambda_`. The lists
+    must be equally long, and their first items make the first learner, and so on.
 
     Args:
-        events: Anything that `read_events` takes.
-        alpha: A number, a mapping from the cue, or a list of those.
-        betas: A pair, or a list of pairs.
-        lambda_: A number, or a list of numbers.
-        participant: The name of a column, or a label for each row. Every participant starts
-            afresh. Their rows need not be together.
-        outcomes: Those to follow. The default is all, and the others do not affect them.
-        history: The cues whose weights to keep after every event, or True for all.
-        weights: Those with which every participant starts.
-        remove_duplicates: As in `learn`.
-        shuffle: As in `learn`.
-        seed: As in `learn`.
-        epochs: As in `learn`.
+        events: The events, as a DataFrame, a path or anything else that `read_events` takes.
+        alpha: The salience α of the cues, at least 0: one number, a mapping from each cue to its
+            own, or a list of those. A more salient cue is learnt faster.
+        betas: The learning rates for present and for absent outcomes, each at least 0, or a list
+            of such pairs.
+        lambda_: The target λ for a present outcome, at least 0, or a list of targets.
+        participant: The name of the column that says whose trial each row is, or a label for each
+            row. Every participant starts afresh, and their rows need not be together.
+        outcomes: The outcomes to record. The default is all. The others do not affect them, so
+            choosing a few only saves time and memory.
+        history: The cues whose weights to record after every event, or True for all.
+        weights: The weights with which every participant starts, or their path, in place of zeros.
+        remove_duplicates: True counts a cue once in an event, and False as often as it is written.
+            The default is True, unless `weights` were learnt with False.
+        shuffle: True learns the events of each epoch in a random order, and False in the order
+            given, with the repeats of a row together. You must choose if any frequency exceeds 1,
+            because the order changes the result.
+        seed: A whole number of at least 0 that fixes the shuffled order. Without one, each call
+            has a new order. Either way, the activations' `attrs["seed"]` reproduces it.
+        epochs: The number of passes through the events, at least 1.
 
     Raises:
-        DivergenceError: If one of the rates makes the followed weights grow without end.
+        DivergenceError: If some rates are so high that errors grow instead of shrinking.
+
+    References:
+        Rescorla, R. A., and Wagner, A. R. (1972). A theory of Pavlovian conditioning. In
+        *Classical conditioning II* (pp. 64–99). Appleton-Century-Crofts.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> trials = [("light", "food"), ("light", "food"), ("light_tone", "food")]
+        >>> run = ndl.trace(trials, alpha=1, betas=(0.5, 0.5), history=["tone"])
+        >>> run.error.sel(outcome="food").values.tolist()
+        [1.0, 0.5, 0.25]
+        >>> run.history.sel(cue="tone", outcome="food").values.tolist()
+        [0.0, 0.0, 0.125]
     """
     import xarray as xr
 

@@ -40,32 +40,51 @@ def widrow_hoff(
     seed: int | None = None,
     epochs: int = 1,
 ) -> xr.DataArray:
-    """Learn a linear map from cues to outcomes. For each event in turn:
+    """Learn a linear map, event by event, where cues, outcomes or both are vectors of numbers.
+
+    An event's x is the sum of the vectors of its cues, and its y that of its outcomes. A side
+    that is given no vectors has a unit for each label, as in `learn`. For each event in turn,
 
         W += η · x (y − Wᵀx)ᵀ
 
-    x is the sum of the vectors of the event's cues, and y that of its outcomes. A side that is
-    given no vectors has a unit for each label, as in `learn`.
-
     Args:
-        events: Anything that `read_events` takes.
-        eta: The rate η. For stable learning, η·|x|² must stay below 2.
-        cue_vectors: A vector for every cue: a DataFrame or DataArray with a labelled row for
-            each, a mapping from the label, or the path of such a table.
-        outcome_vectors: Likewise for the outcomes.
-        weights: Earlier weights of the same kind, or their path, to go on from.
-        remove_duplicates: If false, a label's vector is added as often as it is written.
-        shuffle: As in `learn`.
-        seed: As in `learn`.
-        epochs: As in `learn`.
+        events: The events, as a DataFrame, a path or anything else that `read_events` takes.
+            A row with frequency n is n events, so n must be whole.
+        eta: The learning rate η, at least 0. A higher one gives recent events more weight. Keep
+            η·|x|² below 2.
+        cue_vectors: A vector for every cue, all of one length: a DataFrame or DataArray with a
+            labelled row for each cue, a mapping from the cue, or the path of such a table.
+        outcome_vectors: A vector for every outcome, such as a word's embedding, in the same forms.
+        weights: Weights to go on from, or their path, in place of zeros. They must have been
+            learnt with vectors of the same columns.
+        remove_duplicates: True adds a label's vector once in an event, and False as often as it
+            is written. The default is True, unless `weights` were learnt with False.
+        shuffle: True learns the events of each epoch in a random order, and False in the order
+            given, with the repeats of a row together. You must choose if any frequency exceeds 1,
+            because the order changes the result.
+        seed: A whole number of at least 0 that fixes the shuffled order. Without one, each call
+            has a new order. Either way, the result's `attrs["seed"]` reproduces it.
+        epochs: The number of passes through the events, at least 1.
 
     Returns:
-        Cue × outcome weights. With outcome vectors, the outcomes are those vectors' columns, so
-        activations are predicted vectors. With cue vectors, the first dimension is
-        `cue_dimension`, and is labelled by their columns.
+        The weights, with the dimensions `cue` and `outcome`. With outcome vectors, the "outcomes"
+        are those vectors' columns, so `estimate_activations` gives predicted vectors. With cue
+        vectors, the first dimension is `cue_dimension`, and is labelled by their columns.
 
     Raises:
-        DivergenceError: If `eta` is so high that the weights grow without end.
+        DivergenceError: If `eta` is so high that errors grow instead of shrinking.
+
+    References:
+        Widrow, B., and Hoff, M. E. (1960). Adaptive switching circuits. *IRE WESCON Convention
+        Record*, 96–104.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> events = [("hand", "HAND"), ("hand_s", "HAND_PLURAL")] * 100
+        >>> meanings = {"HAND": [2.0, 1.0], "PLURAL": [0.5, -1.0]}
+        >>> weights = ndl.widrow_hoff(events, eta=0.2, outcome_vectors=meanings)
+        >>> weights.sel(cue="s").values.round(2).tolist()
+        [0.5, -1.0]
     """
     eta = check_number("eta", eta, 0)
     options: dict[str, Any] = {"shuffle": shuffle, "seed": seed, "epochs": epochs}

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory, check_option
@@ -17,26 +16,30 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks, n_workers
 from cuelearn.io.matrices.storage import CHUNK_VALUES, check_matrix_path, is_store, load
-from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.events.coded import row_groups
+from cuelearn.ndl.events.reading import EventSource, read_probes
 from cuelearn.ndl.predictions.matching import Columns, CueSets, match_cues, members, unknown_labels
-from cuelearn.ndl.predictions.summing import activate, over_sets
-from cuelearn.ndl.weights import check_weights
+from cuelearn.ndl.predictions.summing import activate, in_runs
+from cuelearn.ndl.weights import check_weights, claim_pages
 
 if TYPE_CHECKING:
     import xarray as xr
 
-_PAGE, _SLAB = 512, 2**22  # numbers
 _CHUNKS_PER_TASK = 64
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class Activations:
-    """What `estimate_activations` returns.
+    """The activations of some events, and the labels that the weights did not know.
+
+    `estimate_activations` returns it, and has an example.
 
     Attributes:
-        activation_matrix: Event × outcome. An event's label is its position in the input, from 0.
-        new_cues: The cues that the weights lack, in order of first appearance. They add nothing.
-        new_outcomes: Likewise the outcomes. They have no column.
+        activation_matrix: A DataArray with the dimensions `event` and `outcome`. An event's label
+            is its position in the input, from 0.
+        new_cues: The cues that the weights lack, in order of first appearance. They add nothing
+            to the activations.
+        new_outcomes: The outcomes that the weights lack, in the same order. They have no column.
     """
 
     activation_matrix: xr.DataArray
@@ -59,24 +62,43 @@ def estimate_activations(
     out: str | os.PathLike[str] | None = None,
     executor: Any = None,
 ) -> Activations:
-    """The activation of every outcome in every event: the sum of the weights of its cues.
+    """Compute how strongly the cues of each event support every outcome.
 
-    Cues are coded as they were for the weights, with the background cue if those have one. Events
-    with the same cues get the same bits, in whatever order the cues are written.
+    An outcome's activation is the sum of its weights from the event's cues. The cues are counted
+    as they were for the weights, with the background cue if those have one. Events with the same
+    cues get exactly the same row, in whatever order the cues are written.
 
     Args:
-        events: Anything that `read_events` takes. Outcomes and frequencies may be absent.
-        weights: A labelled matrix, or the path of one. A Zarr store is read a block at a time.
-        unique: Keep only the first of each group of identical rows.
-        out: A `.zarr` store for a result that may be larger than memory. It stays on disk.
-        executor: A Dask client or other executor. Its workers read and write stores themselves.
+        events: The events, as a DataFrame, a path or anything else that `read_events` takes.
+            Outcomes may be absent, and frequencies play no part.
+        weights: The cue × outcome weights, as a DataArray, a DataFrame or the path of saved ones.
+            A `.zarr` store is read a block at a time.
+        unique: True keeps only the first of each group of identical rows.
+        out: A `.zarr` store in which to write the activations, which may then be larger than
+            memory. It cannot go with `unique`.
+        executor: A Dask client or a `concurrent.futures` executor, whose workers read and write
+            stores themselves. The default is the threads of this process.
+
+    References:
+        Baayen, R. H., Milin, P., Filipović Đurđević, D., Hendrix, P., and Marelli, M. (2011). An
+        amorphous model for morphological processing in visual comprehension based on naive
+        discriminative learning. *Psychological Review*, 118, 438–482.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> weights = ndl.estimate_weights([("pot_red", "flowers"), ("pot", "bare")])
+        >>> found = ndl.estimate_activations(["pot_red_large"], weights)
+        >>> round(found.activation_matrix.sel(event=0, outcome="flowers").item(), 2)
+        1.0
+        >>> found.new_cues
+        ['large']
     """
     import xarray as xr
 
     check_option("unique", unique, (True, False))
     path = None if out is None else _check_store(out, unique)
     weights = check_weights(weights)
-    events = read_events(events, require_outcomes=False)
+    events = read_probes(events)
     sets, columns = match_cues(events.cue_side, weights), Columns(weights)
     kept = _firsts(sets.which) if unique else np.arange(len(events))
     if path is None:
@@ -89,7 +111,9 @@ def estimate_activations(
     else:
         values = np.broadcast_to(0.0, (len(kept), columns.n_outcomes))  # only its shape is used
     if unique:  # different cues can have the same sum
-        distinct = _firsts(_row_groups(values))
+        distinct = _firsts(
+            row_groups(np.arange(len(values) + 1) * values.shape[1], values.reshape(-1))
+        )
         values, kept = values[distinct], kept[distinct]
     outcomes = weights.indexes["outcome"]
     matrix = xr.DataArray(
@@ -143,10 +167,7 @@ def _activations(columns: Columns, sets: CueSets, index: Ints, executor: Any) ->
         return out
     spans = columns.spans(16 * n_workers(executor))
     if executor is None:
-        # Every tile touches every row, so the threads would race for each fresh page of memory.
-        flat = out.reshape(-1)
-        slabs = [flat[start : start + _SLAB : _PAGE] for start in range(0, out.size, _SLAB)]
-        map_tasks(lambda _, slab: slab.fill(0), None, slabs)
+        claim_pages(out)
         rows = members(index, sets.rows.n_rows)
 
         def fill(_: None, span: range) -> None:
@@ -175,18 +196,10 @@ def _span(shared: tuple[Columns, CueSets], span: range) -> list[Floats]:
 def _fill(
     columns: Columns, sets: CueSets, span: range, rows: Ragged, out: Floats, origin: int
 ) -> None:
-    run = over_sets(activate, sets.rows.starts + rows.starts, columns.n_outcomes)
+    work = sets.rows.starts + rows.starts
     for place, tile in columns.tiles(span, sets.used):
-        run(tile, place.start - origin, *sets.rows, *rows, out)
+        in_runs(activate, work, tile, place.start - origin, *sets.rows, *rows, out)
 
 
 def _firsts(groups: Ints) -> Ints:
     return np.flatnonzero(~pd.Index(groups).duplicated())
-
-
-def _row_groups(values: Floats) -> Ints:
-    """Equal numbers for rows with equal bytes."""
-    offsets = np.arange(len(values) + 1, dtype=np.int64) * (8 * values.shape[1])
-    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(values.reshape(-1))]
-    rows = pa.Array.from_buffers(pa.large_binary(), len(values), buffers)
-    return rows.dictionary_encode().indices.to_numpy()

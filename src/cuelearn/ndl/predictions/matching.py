@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
@@ -47,6 +48,22 @@ def match_cues(cues: Side, weights: xr.DataArray) -> CueSets:
     return CueSets(side.rows, side.index, used)
 
 
+def unknown_cues(cues: Side, weights: xr.DataArray) -> tuple[Ints, Bools]:
+    """How many distinct cues of each event the weights lack, and whether they know none of them."""
+    new = weights.indexes["cue"].get_indexer(cues.labels) < 0
+    if not new.any():
+        return np.zeros(len(cues.index), np.int64), np.zeros(len(cues.index), bool)
+    if new.all():
+        theirs, ours = cues.labels[:3].tolist(), weights.indexes["cue"][:3].tolist()
+        raise InputError(
+            f"the events share no cue with the weights: they have cues like {theirs}, and the "
+            f"weights like {ours}; code both alike, for example with the same grams"
+        )
+    cues = cues.distinct()
+    n_new = cues.rows.where(new[cues.rows.codes]).lengths
+    return n_new[cues.index], ((n_new > 0) & (n_new == cues.rows.lengths))[cues.index]
+
+
 def unknown_labels(side: Side, known: pd.Index) -> list[str]:
     """The labels that are not known, in order of first appearance."""
     new = known.get_indexer(side.labels) < 0
@@ -81,12 +98,8 @@ class Columns:
         """Parts of the span, each small enough to read `n_rows` of."""
         fits = max(1, _READ_NUMBERS // max(1, n_rows))
         if fits < self.chunk:  # the price of bounded memory is to read a chunk more than once
-            n_parts = -(-self.chunk // fits)
-            return (
-                b
-                for chunk in _cut(span, self.chunk)
-                for b in _cut(chunk, -(-self.chunk // n_parts))
-            )
+            width = math.ceil(self.chunk / math.ceil(self.chunk / fits))
+            return (block for chunk in _cut(span, self.chunk) for block in _cut(chunk, width))
         return _cut(span, self.chunk * max(1, min(fits // 8, _TILE) // self.chunk))
 
     def read(self, block: range, rows: Any = slice(None)) -> Any:

@@ -13,9 +13,9 @@ from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks
 from cuelearn.io.matrices.labels import label_text
 from cuelearn.ndl.events.coded import Side
-from cuelearn.ndl.events.reading import EventSource, read_events
-from cuelearn.ndl.predictions.matching import Columns, CueSets, finite, match_cues
-from cuelearn.ndl.predictions.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, over_sets, summarise
+from cuelearn.ndl.events.reading import EventSource, read_probes
+from cuelearn.ndl.predictions.matching import Columns, CueSets, finite, match_cues, unknown_cues
+from cuelearn.ndl.predictions.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, in_runs, summarise
 from cuelearn.ndl.weights import check_weights
 
 MEASURES = (
@@ -27,8 +27,10 @@ MEASURES = (
     "rank",
     "probability",
     "predicted",
+    "unknown_cues",
 )
 _OF_ALL_OUTCOMES = {"diversity", "support", "rank", "probability", "predicted"}
+_OF_VECTORS = {"diversity", "unknown_cues"}
 
 
 def measures(
@@ -38,35 +40,70 @@ def measures(
     *,
     executor: Any = None,
 ) -> pd.DataFrame:
-    """A table of predictors, with one row for each event and each of its own outcomes.
+    """Compute predictors of behaviour, such as reading times, for each event and its outcomes.
 
-    With `a` the event's activations and `o` the outcome:
+    The table has a row for each event and each of its own outcomes. With `a` the event's
+    activations and `o` the outcome, its columns are:
 
     | Column | Definition |
     |---|---|
     | `event`, `outcome` | the event's position in the input, from 0, and `o` |
-    | `activation` | a[o] |
-    | `diversity` | Σ abs(a) |
-    | `prior` | Σ abs(W[:, o]) |
+    | `activation` | a[o], the support that the cues give to `o` |
+    | `diversity` | Σ abs(a), how much they activate all outcomes together |
+    | `prior` | Σ abs(W[:, o]), how well `o` is entrenched, whatever the cues |
     | `mad` | the median absolute deviation of W[:, o], unscaled |
     | `support` | a[o] − the largest activation among outcomes that are not in the event |
     | `rank` | 1 + the number of outcomes that are more active than `o` |
     | `probability` | the softmax of `a`, at `o` |
     | `predicted` | the most active outcome; of equals, the first in the weights |
+    | `unknown_cues` | the number of the event's distinct cues that the weights lack |
 
     Those that need `o` are NaN where the weights lack it. An event with no outcome, such as a
-    pseudoword, gets one row, with its `diversity` and `predicted`. The matrix of all activations
-    is never held, and each distinct set of cues is summed once.
+    pseudoword, gets one row. An event has no `rank` or `predicted` if the weights know none of
+    its cues, or if all its activations are 0. The matrix of all activations is never held, so
+    this needs far less memory than `estimate_activations`.
 
     Args:
-        events: Anything that `read_events` takes.
-        weights: A labelled matrix, or the path of one. A Zarr store is read a block at a time.
-        columns: The measures to compute. The default is all of them.
-        executor: A Dask client or other executor. Its workers read a store themselves.
+        events: The events, as a DataFrame, a path or anything else that `read_events` takes.
+            Their cues must be coded as those of the weights were. Outcomes may be absent, and
+            frequencies play no part.
+        weights: The cue × outcome weights, as a DataArray, a DataFrame or the path of saved ones.
+            A `.zarr` store is read a block at a time.
+        columns: The name of a measure, or a list of them. The default is all. Asking only for
+            `activation`, `prior` or `mad` is much faster.
+        executor: A Dask client or a `concurrent.futures` executor, whose workers read a store
+            themselves. The default is the threads of this process.
+
+    Raises:
+        InputError: If the events share no cue with the weights. Also if the weights predict
+            vectors, unless only `diversity` or `unknown_cues` is asked for.
+
+    References:
+        Baayen, R. H., Milin, P., Filipović Đurđević, D., Hendrix, P., and Marelli, M. (2011). An
+        amorphous model for morphological processing in visual comprehension based on naive
+        discriminative learning. *Psychological Review*, 118, 438–482.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> words = ["hand", "hands", "sand"]
+        >>> weights = ndl.estimate_weights(zip(ndl.ortho_coding(words), words))
+        >>> probes = zip(ndl.ortho_coding(["hands", "band", "it"]), ["hands", "sand", "hand"])
+        >>> ndl.measures(probes, weights, ["activation", "rank", "unknown_cues"]).round(2)
+           event outcome  activation  rank  unknown_cues
+        0      0   hands        1.00   1.0             0
+        1      1    sand        0.36   2.0             2
+        2      2    hand        0.00   NaN             3
     """
     asked = check_measures(columns)
     weights = check_weights(weights)
-    events = read_events(events, require_outcomes=False)
+    # Only widrow_hoff records eta, and only with vectors. With cue vectors, the check above fails.
+    if "eta" in weights.attrs and not _OF_VECTORS.issuperset(asked):
+        raise InputError(
+            "these weights predict vectors, so their columns are dimensions and not outcomes; ask "
+            "for diversity alone, or compare the vectors that estimate_activations gives"
+        )
+    events = read_probes(events)
+    n_unknown, all_unknown = unknown_cues(events.cue_side, weights)
     outcomes = weights.indexes["outcome"]
     sets, side = match_cues(events.cue_side, weights), events.outcome_side.distinct()
     set_of_case, lines, case_of_event = _cases(sets, side)
@@ -75,15 +112,20 @@ def measures(
     sets = sets._replace(which=np.repeat(set_of_case, lines.lengths))
     job = _Job(Columns(weights), sets, case_starts, lines.starts, own, asked)
     found = _measure(job, executor)
-    if "predicted" in asked:
-        found["predicted"] = _labels_at(outcomes, found["predicted"])
 
     rows = Ragged(lines.starts, np.arange(len(own))).take(case_of_event)
-    table = {
-        "event": np.repeat(np.arange(len(events)), rows.lengths),
-        "outcome": _labels_at(side.labels, lines.codes).take(rows.codes),
-    }
-    return pd.DataFrame(table | {name: found[name].take(rows.codes) for name in asked}, copy=False)
+    event = np.repeat(np.arange(len(events)), rows.lengths)
+    table = {"event": event, "outcome": _labels_at(side.labels, lines.codes).take(rows.codes)}
+    # Where no cue says anything, all outcomes tie, or differ only by the background.
+    silent = all_unknown[event] | (found["diversity"] == 0)[rows.codes]
+    for name in asked:
+        table[name] = n_unknown[event] if name == "unknown_cues" else found[name].take(rows.codes)
+    if "rank" in table:
+        table["rank"][silent] = np.nan
+    if "predicted" in table:
+        table["predicted"][silent] = len(outcomes)
+        table["predicted"] = _labels_at(outcomes, table["predicted"])
+    return pd.DataFrame(table, copy=False)
 
 
 def check_measures(columns: str | Sequence[str] | None) -> list[str]:
@@ -95,12 +137,21 @@ def check_measures(columns: str | Sequence[str] | None) -> list[str]:
 
 
 def strongest_cues(weights: Any, outcome: str, n: int = 10) -> pd.Series:
-    """The `n` cues with the largest weights to an outcome, from the largest down.
+    """Find the cues that support an outcome most.
 
     Args:
-        weights: A labelled matrix, or the path of one.
-        outcome: The outcome's label.
-        n: How many cues to give.
+        weights: The cue × outcome weights, as a DataArray, a DataFrame or the path of saved ones.
+        outcome: The label of one of their outcomes.
+        n: The number of cues to give, at least 1.
+
+    Returns:
+        The `n` largest weights to that outcome, from the largest down, indexed by their cues.
+
+    Examples:
+        >>> from cuelearn import ndl
+        >>> weights = ndl.learn([("pot_red", "flowers"), ("pot_blue", "bare")] * 50)
+        >>> ndl.strongest_cues(weights, "flowers", 2).index.tolist()
+        ['red', 'pot']
     """
     weights, n, label = check_weights(weights), check_count("n", n), label_text(outcome)
     if label not in weights.indexes["outcome"]:
@@ -228,8 +279,8 @@ def _of_all(shared: tuple[_Job, Floats], span: range) -> tuple[Floats, Floats, I
     if "rank" not in asked and "support" not in asked:
         case_starts = np.zeros_like(case_starts)
     work = sets.rows.starts + 2 * line_starts[case_starts] + 4 * np.arange(len(case_starts))
-    run = over_sets(summarise, work, columns.n_outcomes)
     cases = case_starts, line_starts, own, activation
     for place, tile in columns.tiles(span, sets.used):
-        run(tile, place.start, *sets.rows, *cases, "probability" in asked, *found)
+        exps = np.empty(len(place) if "probability" in asked else 0)
+        in_runs(summarise, work, tile, place.start, *sets.rows, *cases, exps, *found)
     return found

@@ -18,26 +18,29 @@ DIVERSITY, PEAK, PEAK_AT, EXP_SUM = range(4)
 """The columns of a summary. EXP_SUM is Σ exp(a − PEAK)."""
 
 _STEPS_PER_CALL = 2**26
-_STEPS_IN_PYTHON = 20_000
 
 
-def over_sets(function: Callable[..., None], work: Ints, n_outcomes: int) -> Callable[..., None]:
-    """The kernel as a function of all its arguments but `first` and `stop`.
+def in_runs(function: Callable[..., None], work: Ints, tile: Floats, *arguments: Any) -> None:
+    """Call a kernel on all the sets, in runs that are short enough for Ctrl-C to be heard.
 
     `work[s]` is the number of passes over the activations that the sets before s take.
     """
-    if work[-1] * n_outcomes < _STEPS_IN_PYTHON:  # done sooner than compiled code is loaded
-        function = getattr(function, "py_func", function)
+    a, first = np.empty(tile.shape[1]), 0
+    while first < len(work) - 1:
+        check_stop()
+        stop = int(np.searchsorted(work[:-1], work[first] + _STEPS_PER_CALL // len(a)))
+        function(first, stop, a, tile, *arguments)
+        first = stop
 
-    def run(tile: Floats, *arguments: Any) -> None:
-        a, first = np.empty(tile.shape[1]), 0
-        while first < len(work) - 1:
-            check_stop()
-            stop = int(np.searchsorted(work[:-1], work[first] + _STEPS_PER_CALL // len(a)))
-            function(first, stop, a, tile, *arguments)
-            first = stop
 
-    return run
+# Only this sum may be reordered. That would undo the rounding inside `exp`, and an activation must
+# have the same bits wherever it is summed.
+@kernel(allocates=False, reorder=True)
+def _sum_of_sizes(a: Floats) -> float:
+    total = 0.0
+    for o in range(len(a)):
+        total += abs(a[o])
+    return total
 
 
 @inline
@@ -91,7 +94,7 @@ def activate(
                 row[o] = a[o]
 
 
-@kernel(allocates=False, reorder=True)
+@kernel(allocates=False)
 def summarise(
     first: int,
     stop: int,
@@ -104,7 +107,7 @@ def summarise(
     own_starts: Ints,
     own: Ints,
     own_activation: Floats,
-    softmax: bool,
+    exps: Floats,
     summary: Floats,
     rival: Floats,
     n_above: Ints,
@@ -113,23 +116,20 @@ def summarise(
 
     A case is a set of cues with one set of outcomes, its `own`. `rival` is a case's largest
     activation among the other outcomes. `n_above` counts those more active than each own one.
+    `exps` is room for the softmax, or empty if that is not wanted.
     """
     for s in range(first, stop):
         _sum(tile, starts, cues, s, a)
-        total = 0.0
-        for o in range(len(a)):
-            total += abs(a[o])
-        summary[s, DIVERSITY] += total
+        summary[s, DIVERSITY] += _sum_of_sizes(a)
         best = _best_above(a, summary[s, PEAK])
         if best >= 0:
             summary[s, EXP_SUM] *= exp(summary[s, PEAK] - a[best])
             summary[s, PEAK], summary[s, PEAK_AT] = a[best], column + best
         peak = summary[s, PEAK]
-        if softmax:
-            total = 0.0
+        if len(exps):
             for o in range(len(a)):
-                total += exp(a[o] - peak)
-            summary[s, EXP_SUM] += total
+                exps[o] = exp(a[o] - peak)
+            summary[s, EXP_SUM] += _sum_of_sizes(exps)
         for case in range(case_starts[s], case_starts[s + 1]):
             mine = range(own_starts[case], own_starts[case + 1])
             for i in mine:
