@@ -138,3 +138,13 @@ def test_instruction_screens_are_no_trials(read, model, blank):
         read(saved)
     with pytest.raises(cl.InputError, match="no row has a value"):
         read(screens)
+
+
+def test_columns_are_matched_alike_wherever_they_are_named():
+    frame = pd.DataFrame({apart("Größe cm"): [1, 2], "X": 1, "x": 2, "Test.Block": 1, "c": "A"})
+    frame["q"] = ["größe.cm", "X"]
+    trials = from_frame(frame, ["größe_cm", "X", "x"], "C", queried="Q", order="test block")
+    assert trials.coded.query.tolist() == [0, 1]
+    assert trials.columns("TEST_BLOCK")["TEST_BLOCK"].tolist() == [1, 1]
+    with pytest.raises(cl.InputError, match="has no column 'block'; its columns are 'größe_cm'"):
+        trials.columns("block")

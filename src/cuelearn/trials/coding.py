@@ -9,6 +9,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import folded, refuse_twins, tidy_column
+from cuelearn.io.tables.headers import Wanted
 
 
 class Roles(NamedTuple):
@@ -93,12 +94,9 @@ def key_columns(given: Any) -> tuple[str, ...]:
 
 
 def find_column(frame: pd.DataFrame, name: str) -> pd.Series:
-    """A column, matched in any letter case if it is not there exactly."""
-    close = [column for column in frame.columns if str(column).casefold() == str(name).casefold()]
-    if name not in frame.columns and len(close) != 1:
-        columns = ", ".join(map(str, frame.columns))
-        raise InputError(f"the trials have no column {name!r}; they have {columns}")
-    return tidy_column(frame[name if name in frame.columns else close[0]])
+    """A column, matched as `read_table` matches it, with its labels tidied."""
+    names = Wanted((name,)).rename(frame.columns.tolist(), "the table of trials")
+    return tidy_column(frame.iloc[:, names.index(name)])
 
 
 def number_rows(frame: pd.DataFrame) -> tuple[Ints, pd.DataFrame]:

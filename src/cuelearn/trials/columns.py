@@ -1,6 +1,7 @@
 """One column of the trials as codes or numbers, or a message that names the bad row."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -103,9 +104,11 @@ def order_key(column: pd.Series) -> Any:
     return numbers.to_numpy()
 
 
-def looked_up(column: pd.Series, meaning: dict[str, int], missing: int, expected: str) -> Ints:
-    """The meaning of each cell, in any letter case. A negative one is refused."""
+def looked_up(
+    column: pd.Series, meaning: Callable[[Any], int], missing: int, expected: str
+) -> Ints:
+    """The meaning of each cell. A negative one is refused."""
     codes, found = nominal(column)
-    meanings = np.array([*(meaning.get(str(v).casefold(), -1) for v in found.tolist()), missing])
+    meanings = np.array([*map(meaning, found.tolist()), missing])
     refuse(column, (meanings < 0)[codes], expected)
     return meanings[codes]

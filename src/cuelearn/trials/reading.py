@@ -9,6 +9,7 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import NO_VALUE, folded, tidy, typed
 from cuelearn.io.tables import read_table
+from cuelearn.io.tables.headers import match_column
 from cuelearn.trials.coding import Coding, Roles
 from cuelearn.trials.columns import (
     describe_place,
@@ -161,12 +162,16 @@ def _sequence(frame: pd.DataFrame, order: tuple[str, ...], learner: Ints) -> Int
 
 
 def _feedback(column: pd.Series) -> Bools:
-    return looked_up(column, _TRUTH, -1, "true or false") == 1
+    return looked_up(column, lambda cell: _TRUTH.get(folded(cell), -1), -1, "true or false") == 1
 
 
 def _query(column: pd.Series, roles: Roles) -> Ints:
-    askable = {n: i for i, n in enumerate(roles.names) if n != "" and n not in roles.continuous}
-    meaning = {str(name).casefold(): i for name, i in askable.items()}
+    askable = [name for name in roles.names if name != "" and name not in roles.continuous]
+
+    def meaning(cell: Any) -> int:
+        at = match_column(askable, cell)
+        return roles.names.index(askable[at[0]]) if len(at) == 1 else -1
+
     expected = f"the name of the label or of a nominal dimension: {', '.join(map(str, askable))}"
     return looked_up(column, meaning, len(roles.dimensions), expected)
 

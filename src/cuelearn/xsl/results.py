@@ -10,6 +10,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Label
 from cuelearn.core.spelling import NEVER_A_LABEL, NO_VALUE, folded, refuse_twins
 from cuelearn.io.tables import Source
+from cuelearn.io.tables.headers import column_key
 from cuelearn.xsl.cells import Labels
 from cuelearn.xsl.conditions import Condition, ForcedChoice
 from cuelearn.xsl.tables import Key, Table, Training, label_of
@@ -68,7 +69,7 @@ def _check_names(table: Table) -> None:
     others = [name for name in table.frame if name not in (*_TEXT, *_OPTIONAL)]
     absent = [name for name in _OPTIONAL if name not in table.frame]
     for name in others:
-        if meant := difflib.get_close_matches(str(name).lower(), absent, 1, 0.9):
+        if meant := difflib.get_close_matches(column_key(name), absent, 1, 0.9):
             raise InputError(f"{table.name} has a column {name!r}; is it meant to be {meant[0]}?")
     if others and not {"accuracy", "response"} & set(table.frame):
         raise InputError(

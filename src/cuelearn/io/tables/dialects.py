@@ -11,7 +11,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.tables.headers import SAMPLE_ROWS, Row, Wanted, column_names, find_header, n_filled
+from cuelearn.io.tables.headers import (
+    SAMPLE_ROWS,
+    Row,
+    Wanted,
+    column_key,
+    column_names,
+    find_header,
+    n_filled,
+)
 from cuelearn.io.tables.quotes import unescaped
 
 
@@ -79,7 +87,7 @@ def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
 
     line = next(itertools.islice(io.StringIO(text, newline=""), best.start, None))
     dialect, quoted = best.dialect, '"' in line
-    is_events = {"cues", "outcomes"} <= {name.strip().lower() for name in best.header}
+    is_events = {"cues", "outcomes"} <= set(map(column_key, best.header))
     if dialect.delimiter == "\t" and is_events and not quoted:
         dialect = dialect._replace(quotes=False)  # pyndl's event files
     if line.count(dialect.delimiter + " ") == len(best.header) - 1 > 0:

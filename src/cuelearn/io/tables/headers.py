@@ -1,6 +1,7 @@
 """Finding a table's header among its first rows, and the wanted columns in the header."""
 
-from collections.abc import Hashable, Sequence
+import unicodedata
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from cuelearn.core.errors import InputError
@@ -12,9 +13,20 @@ SAMPLE_ROWS = 100
 """The header must lie within this many filled rows of the top."""
 
 
-def _key(name: Any) -> str:
+def column_key(name: Any) -> str:
     """A name as it is matched. People type `n_subj` as `N subj`, and R turns that into `N.subj`."""
-    return str(name).strip().casefold().replace(" ", "_").replace(".", "_")
+    text = unicodedata.normalize("NFC", str(name))
+    return text.strip().casefold().replace(" ", "_").replace(".", "_")
+
+
+def match_column(found: Sequence[Any], name: Any, taken: Collection[Any] = ()) -> list[int]:
+    """The places of the columns that a user means by `name`: spelt exactly so, or else loosely.
+
+    Names that are `taken` were asked for themselves, so they stand for no other.
+    """
+    key = column_key(name)
+    exact = [i for i, other in enumerate(found) if other == name]
+    return exact or [i for i, x in enumerate(found) if column_key(x) == key and x not in taken]
 
 
 def listing(names: Sequence[Any], limit: int = 12) -> str:
@@ -40,26 +52,20 @@ class Wanted(NamedTuple):
 
     def count_in(self, row: Sequence[Any]) -> int:
         """How many of the required columns a row names."""
-        keys = set(map(_key, row)) if self.columns else ()
-        return sum(_key(name) in keys for name in self.columns)
+        keys = set(map(column_key, row)) if self.columns else ()
+        return sum(column_key(name) in keys for name in self.columns)
 
     def rename(self, found: list[Any], where: object) -> list[Any]:
         """The names `found`, with the wanted ones in the caller's spelling."""
         asked = (*self.columns, *self.optional, *(() if self.text is True else self.text))
         names = list(found)
-        keys: list[str] = []
         for name in asked:
-            count = found.count(name)
-            if count == 0:
-                keys = keys or [_key(other) for other in found]
-                key = _key(name)
-                at = [i for i, other in enumerate(keys) if other == key and names[i] not in asked]
-                count = len(at) or names.count(name)
-                if at:
-                    names[at[0]] = name
-            if count > 1:
-                raise InputError(f"{where} has {count} columns named {name!r}; keep one")
-            if count == 0 and name in self.columns:
+            at = match_column(names, name, asked)
+            if len(at) > 1:
+                raise InputError(f"{where} has {len(at)} columns named {name!r}; keep one")
+            if at:
+                names[at[0]] = name
+            elif name in self.columns:
                 has = f"its columns are {listing(found)}" if found else "it has no header"
                 raise InputError(f"{where} has no column {name!r}; {has}")
         return names

@@ -18,6 +18,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
 from cuelearn.io.tables.cells import is_number
+from cuelearn.io.tables.headers import column_key
 from cuelearn.io.tables.reading import BLOCK_ROWS, read_blocks
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 
@@ -135,10 +136,10 @@ def _blocks(
 
 def _join_lists(frame: pd.DataFrame) -> pd.DataFrame:
     """The columns of events alone, with any cell that is a list of labels as joined text."""
-    names = [str(name).strip() for name in frame.columns]
-    if "Cues" not in map(str.title, names):
+    keys, wanted = list(map(column_key, frame.columns)), list(map(column_key, _COLUMNS))
+    if wanted[0] not in keys:
         return frame  # whole, so that the error can list its columns
-    used = frame.loc[:, [x.title() in _COLUMNS or bool(_LIKE_FREQUENCY.match(x)) for x in names]]
+    used = frame.loc[:, [key in wanted or bool(_LIKE_FREQUENCY.match(key)) for key in keys]]
     where = _Place("the events", 0)
     for name, cells in list(used.items()):
         if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
