@@ -1,3 +1,6 @@
+import threading
+from concurrent.futures import CancelledError
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -6,6 +9,7 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
+from cuelearn.core import tasks
 from cuelearn.ndl.predictions import matching, summing
 from cuelearn.ndl.predictions.measures import MEASURES
 from cuelearn.ndl.weights import label_weights
@@ -30,8 +34,7 @@ def test_small_problems_equal_the_oracle(problem, background, once):
 
 @pytest.mark.parametrize("n_outcomes", [3, 37, 4700])
 @pytest.mark.parametrize("scale", [1, 1024])
-def test_compiled_kernels_equal_the_oracle(n_outcomes, scale, monkeypatch):
-    monkeypatch.setattr(summing, "_STEPS_PER_CALL", 20_000)
+def test_many_tiles_equal_the_oracle(n_outcomes, scale):
     events, weights = random_problem(61, 20, n_outcomes)
     weights.values *= scale  # a plain softmax would overflow
     assert_same_table(ndl.measures(events, weights), plain_measures(events, weights))
@@ -135,6 +138,14 @@ def test_the_softmax_of_a_wide_range_of_activations():
     weights = label_weights(a, ["a"], [f"o{i:03}" for i in range(700)])
     found = ndl.measures([("a", weights.outcome.values.tolist())], weights).probability
     np.testing.assert_allclose(found, np.exp(a[0]) / np.exp(a).sum(), rtol=1e-13)
+
+
+def test_a_long_tile_can_be_stopped():
+    stop, n = threading.Event(), 20_000
+    stop.set()
+    rows, out = (np.arange(n + 1), np.zeros(n, np.uint32)), np.zeros((1, 1))
+    with tasks._setting(tasks._stop, stop), pytest.raises(CancelledError):
+        summing.activate(np.empty(1), np.ones((1, 1)), 0, *rows, *rows, out)
 
 
 def test_empty_tables():

@@ -26,11 +26,12 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import kernel
 from cuelearn.core.labels import Ragged
+from cuelearn.core.lanes import fma
+from cuelearn.core.numba_internals import full, prefetch, row, set_row
 from cuelearn.ndl.learning.divergence import OVERSHOT
 from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import TINY, tile_width
 from cuelearn.ndl.learning.training import Training
-from cuelearn.ndl.learning.vector_rows import axpy, full, prefetch, row, set_row
 
 _BATCH = 48  # rows of a tile that stay in the nearest cache
 
@@ -92,14 +93,14 @@ def _learn(
         a = full(like, TINY)
         for j in labels_at(cues, t):
             c = cues.codes[j]
-            a = axpy(rate[c], row(like, P, c), a)
-        a = axpy(-1.0, full(like, TINY), a)
+            a = fma(rate[c], row(like, P, c), a)
+        a -= TINY
         for j in labels_at(cues, t):
             c = cues.codes[j]
-            set_row(P, c, axpy(-1.0, a, row(like, P, c)))
+            set_row(P, c, row(like, P, c) - a)
         for j in labels_at(outcomes, t):
             o = outcomes.codes[j]
-            set_row(Wt, o, axpy(lambda_, a, row(like, Wt, o)))
+            set_row(Wt, o, fma(lambda_, a, row(like, Wt, o)))
 
 
 @kernel(allocates=False)
@@ -112,7 +113,7 @@ def _add_initial(
             if source[o] >= 0:
                 total = row(like, Wt, o)
                 for i in range(low, min(low + _BATCH, stop)):
-                    total = axpy(W0[i, source[o]], row(like, P, rows[i]), total)
+                    total = fma(W0[i, source[o]], row(like, P, rows[i]), total)
                 set_row(Wt, o, total)
 
 

@@ -14,11 +14,12 @@ import numpy as np
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import kernel
+from cuelearn.core.lanes import fma, with_lane
+from cuelearn.core.numba_internals import row, set_row
 from cuelearn.ndl.learning.divergence import OVERSHOT, largest_activation
 from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
 from cuelearn.ndl.learning.training import Training
-from cuelearn.ndl.learning.vector_rows import axpy, full, row, set_row, with_column
 
 
 def learn_columns(training: Training, columns: slice, out: Floats, offset: int) -> None:
@@ -73,7 +74,6 @@ def _learn(
     start: int,
     stop: int,
 ) -> None:
-    zero = full(like, 0.0)
     for t in range(start, stop):
         if t + AHEAD < stop:
             look_ahead(cues, t, 1)
@@ -84,14 +84,14 @@ def _learn(
         if beta2 == 0 and not any_present:
             continue
         prediction = row_sum(like, W, cues, t)
-        change = axpy(-beta2, prediction, zero)
+        change = -beta2 * prediction
         if any_present:
-            if_present = axpy(-beta1, prediction, full(like, beta1 * lambda_))
+            if_present = fma(-beta1, prediction, beta1 * lambda_)
             for j in labels_at(outcomes, t):
-                change = with_column(change, column[outcomes.codes[j]], if_present)
+                change = with_lane(change, column[outcomes.codes[j]], if_present)
         for j in labels_at(cues, t):
             c = cues.codes[j]
-            set_row(W, c, axpy(alpha[c], change, row(like, W, c)))
+            set_row(W, c, fma(alpha[c], change, row(like, W, c)))
 
 
 @kernel(allocates=False)

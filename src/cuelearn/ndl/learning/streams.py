@@ -9,9 +9,9 @@ import pandas as pd
 from cuelearn.core.arrays import Ints
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import Ragged
+from cuelearn.core.numba_internals import prefetch
 from cuelearn.core.tasks import check_stop
 from cuelearn.ndl.events.coded import Side, with_label
-from cuelearn.ndl.learning.vector_rows import prefetch
 
 AHEAD = 30
 """How many steps before their use the labels of an event are fetched."""

@@ -4,8 +4,8 @@ from typing import Any
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.jit import inline
+from cuelearn.core.numba_internals import full, row
 from cuelearn.ndl.learning.streams import Stream, labels_at
-from cuelearn.ndl.learning.vector_rows import axpy, full, row
 
 _WIDE, _NARROW = 64, 16  # columns. A wide row fills eight registers of 512 bits.
 
@@ -24,8 +24,8 @@ def row_sum(like: Any, tile: Floats, steps: Stream, t: int) -> Any:
     """The sum of the tile's rows for the labels of step t."""
     total = full(like, TINY)
     for j in labels_at(steps, t):
-        total = axpy(1.0, row(like, tile, steps.codes[j]), total)
-    return axpy(-1.0, full(like, TINY), total)
+        total += row(like, tile, steps.codes[j])
+    return total - TINY
 
 
 @inline

@@ -17,12 +17,12 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.jit import kernel
-from cuelearn.core.lanes import aligned_zeros
+from cuelearn.core.lanes import aligned_zeros, fma
+from cuelearn.core.numba_internals import row, set_row
 from cuelearn.core.tasks import check_stop, map_tasks, progress
 from cuelearn.ndl.learning.divergence import STABLE_GAIN, largest_activation, overshoots
 from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
-from cuelearn.ndl.learning.vector_rows import axpy, row, set_row
 
 _BATCH = 96
 
@@ -139,7 +139,7 @@ def _learn(
         if t + AHEAD < stop:
             look_ahead(cues, t, 1)
             look_ahead(outcomes, t, 1)
-        error = axpy(-1.0, row_sum(like, W, cues, t), row_sum(like, Y, outcomes, t))
+        error = row_sum(like, Y, outcomes, t) - row_sum(like, W, cues, t)
         for j in labels_at(cues, t):
             c = cues.codes[j]
-            set_row(W, c, axpy(eta, error, row(like, W, c)))
+            set_row(W, c, fma(eta, error, row(like, W, c)))

@@ -19,7 +19,7 @@ from cuelearn.io.matrices.storage import CHUNK_VALUES, check_matrix_path, is_sto
 from cuelearn.ndl.events.coded import row_groups
 from cuelearn.ndl.events.reading import EventSource, read_probes
 from cuelearn.ndl.predictions.matching import Columns, CueSets, match_cues, members, unknown_labels
-from cuelearn.ndl.predictions.summing import activate, in_runs
+from cuelearn.ndl.predictions.summing import activate
 from cuelearn.ndl.weights import check_weights, claim_pages
 
 if TYPE_CHECKING:
@@ -196,9 +196,8 @@ def _span(shared: tuple[Columns, CueSets], span: range) -> list[Floats]:
 def _fill(
     columns: Columns, sets: CueSets, span: range, rows: Ragged, out: Floats, origin: int
 ) -> None:
-    work = sets.rows.starts + rows.starts
     for place, tile in columns.tiles(span, sets.used):
-        in_runs(activate, work, tile, place.start - origin, *sets.rows, *rows, out)
+        activate(np.empty(len(place)), tile, place.start - origin, *sets.rows, *rows, out)
 
 
 def _firsts(groups: Ints) -> Ints:

@@ -15,7 +15,7 @@ from cuelearn.io.matrices.labels import label_text
 from cuelearn.ndl.events.coded import Side
 from cuelearn.ndl.events.reading import EventSource, read_probes
 from cuelearn.ndl.predictions.matching import Columns, CueSets, finite, match_cues, unknown_cues
-from cuelearn.ndl.predictions.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, in_runs, summarise
+from cuelearn.ndl.predictions.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, summarise
 from cuelearn.ndl.weights import check_weights
 
 MEASURES = (
@@ -278,9 +278,8 @@ def _of_all(shared: tuple[_Job, Floats], span: range) -> tuple[Floats, Floats, I
     found = summary, np.full(len(line_starts) - 1, -np.inf), np.zeros(len(own), np.int64)
     if "rank" not in asked and "support" not in asked:
         case_starts = np.zeros_like(case_starts)
-    work = sets.rows.starts + 2 * line_starts[case_starts] + 4 * np.arange(len(case_starts))
     cases = case_starts, line_starts, own, activation
     for place, tile in columns.tiles(span, sets.used):
-        exps = np.empty(len(place) if "probability" in asked else 0)
-        in_runs(summarise, work, tile, place.start, *sets.rows, *cases, exps, *found)
+        a, exps = np.empty(len(place)), np.empty(len(place) if "probability" in asked else 0)
+        summarise(a, tile, place.start, *sets.rows, *cases, exps, *found)
     return found

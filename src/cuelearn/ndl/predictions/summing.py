@@ -1,11 +1,8 @@
 """Kernels over one tile of weights: a[o] = Σ W[c, o] over an event's cues, and what follows.
 
-Set s has the cues `cues[starts[s] : starts[s + 1]]`, which are rows of the tile. Each kernel does
-the sets from `first` to `stop`. The tile begins at `column` of the weights, and `a` is as wide.
+Set s has the cues `cues[starts[s] : starts[s + 1]]`, which are rows of the tile. The tile begins
+at `column` of the weights, and `a` is room for a row as wide.
 """
-
-from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
@@ -17,20 +14,7 @@ from cuelearn.core.tasks import check_stop
 DIVERSITY, PEAK, PEAK_AT, EXP_SUM = range(4)
 """The columns of a summary. EXP_SUM is Σ exp(a − PEAK)."""
 
-_STEPS_PER_CALL = 2**26
-
-
-def in_runs(function: Callable[..., None], work: Ints, tile: Floats, *arguments: Any) -> None:
-    """Call a kernel on all the sets, in runs that are short enough for Ctrl-C to be heard.
-
-    `work[s]` is the number of passes over the activations that the sets before s take.
-    """
-    a, first = np.empty(tile.shape[1]), 0
-    while first < len(work) - 1:
-        check_stop()
-        stop = int(np.searchsorted(work[:-1], work[first] + _STEPS_PER_CALL // len(a)))
-        function(first, stop, a, tile, *arguments)
-        first = stop
+_SETS_PER_STOP = 2**14  # between checks for Ctrl-C
 
 
 # Only this sum may be reordered. That would undo the rounding inside `exp`, and an activation must
@@ -45,6 +29,8 @@ def _sum_of_sizes(a: Floats) -> float:
 
 @inline
 def _sum(tile: Floats, starts: Ints, cues: Ints, s: int, a: Floats) -> None:
+    if s % _SETS_PER_STOP == _SETS_PER_STOP - 1:
+        check_stop()
     for o in range(len(a)):
         a[o] = 0.0
     for i in range(starts[s], starts[s + 1]):
@@ -74,8 +60,6 @@ def _best_above(a: Floats, floor: float) -> int:
 
 @kernel(allocates=False)
 def activate(
-    first: int,
-    stop: int,
     a: Floats,
     tile: Floats,
     column: int,
@@ -86,7 +70,7 @@ def activate(
     out: Floats,
 ) -> None:
     """Write each set's activations to each of its `rows` of `out`."""
-    for s in range(first, stop):
+    for s in range(len(starts) - 1):
         _sum(tile, starts, cues, s, a)
         for i in range(row_starts[s], row_starts[s + 1]):
             row = out[rows[i], column:]
@@ -96,8 +80,6 @@ def activate(
 
 @kernel(allocates=False)
 def summarise(
-    first: int,
-    stop: int,
     a: Floats,
     tile: Floats,
     column: int,
@@ -118,7 +100,7 @@ def summarise(
     activation among the other outcomes. `n_above` counts those more active than each own one.
     `exps` is room for the softmax, or empty if that is not wanted.
     """
-    for s in range(first, stop):
+    for s in range(len(starts) - 1):
         _sum(tile, starts, cues, s, a)
         summary[s, DIVERSITY] += _sum_of_sizes(a)
         best = _best_above(a, summary[s, PEAK])
