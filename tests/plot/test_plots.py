@@ -230,3 +230,9 @@ def test_saving(tmp_path):
         plot.save(ax, tmp_path / "a.svg")
     assert (tmp_path / "a.svg").read_bytes() == before
     plt.close(ax.figure)
+
+
+def test_two_forms_of_a_name_make_one_curve():
+    table = pd.DataFrame({"block": [1, 2], "error": [0.5, 0.25], "who": ["Zo\u00eb", "Zoe\u0308"]})
+    (curve,) = cl.plot.learning_curves(table, by="who").lines
+    assert curve.get_ydata().tolist() == [0.5, 0.25]

@@ -8,10 +8,12 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Label, plain_label
+from cuelearn.core.labels import Label, code_labels, plain_label
 
 NEVER_A_LABEL = frozenset({"", "NaN", "<NA>", "<undefined>", "<missing>", "#N/A"})
 """What MATLAB, pandas, R and Excel write for a missing value, and nobody uses as a name."""
@@ -73,7 +75,10 @@ def tidy_column(column: pd.Series) -> pd.Series:
     """A column with its labels tidied, or the column itself if they are tidy."""
     if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
         return column
-    codes, found = pd.factorize(column)
+    try:
+        codes, found = pd.factorize(column)
+    except TypeError:
+        raise InputError(f"column {column.name!r} must have one value in each cell") from None
     if (labels := tidy(found.tolist())) == found.tolist():
         return column
     cells = pd.Series([*labels, None], dtype=object).array.take(codes)
@@ -99,3 +104,13 @@ def refuse_twins(labels: Iterable[Any], where: str, *, letters: bool = False) ->
                     f"{where} has both {twin!r} and {label!r}; spell them alike if they are one, "
                     "and rename one of them if they are two"
                 )
+
+
+def code_people(participants: Any) -> tuple[Ints, pd.Index]:
+    """As `code_labels`, with one code for each person, however their name was saved."""
+    codes, names = code_labels(participants)
+    if (clean := tidy(names.tolist())) != names.tolist():
+        merged, names = code_labels(clean)
+        codes = np.append(merged, -1)[codes]
+    refuse_twins(names.tolist(), "participant", letters=True)
+    return codes, names

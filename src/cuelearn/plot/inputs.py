@@ -8,6 +8,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import tidy_column
 from cuelearn.io.tables import read_table
 from cuelearn.io.tables.cells import as_text
 
@@ -33,7 +34,10 @@ def table(source: Any, columns: Sequence[str], optional: Sequence[str] = ()) -> 
     if isinstance(source, pd.DataFrame):
         levels = [n for n in source.index.names if n is not None and n not in source.columns]
         source = (source.reset_index(levels) if levels else source).reset_index(drop=True)
-    return read_table(source, columns=columns, optional=optional)
+    frame = read_table(source, columns=columns, optional=optional)
+    for name in columns:  # so that two forms of a name make one curve
+        frame[name] = tidy_column(frame[name])
+    return frame
 
 
 def numbers(values: Any, name: str) -> Floats:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import folded, refuse_twins, tidy_column
+from cuelearn.core.spelling import folded, refuse_twins, spelling, tidy_column
 from cuelearn.io.tables.headers import Wanted
 
 
@@ -73,10 +73,10 @@ def by_name(
     `given` is the model's value, which is one number for all, a sequence in the order of `names`,
     or a mapping from them. With a `default`, a mapping may leave names out.
     """
-    names = [str(name) for name in names]
+    names = list(map(spelling, names))
     if table.ndim == 1:
         return np.repeat(table[:, None], len(names), axis=1)
-    keys = [str(key) for key in given] if isinstance(given, Mapping) else names
+    keys = list(map(spelling, given)) if isinstance(given, Mapping) else names
     complete = default is not None or len(keys) == len(names)
     if table.shape[1] != len(keys) or not set(keys) <= set(names) or not complete:
         listed = ", ".join(filter(None, names))  # without a label, its name is empty

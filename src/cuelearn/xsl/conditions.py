@@ -15,7 +15,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_memory, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Label, Ragged, code_labels
-from cuelearn.core.spelling import composed, refuse_twins, spelling
+from cuelearn.core.spelling import code_people, composed, spelling
 
 Sets = tuple[tuple[Label, ...], ...]
 
@@ -222,9 +222,7 @@ class Condition:
             if not isinstance(response, tuple | list) or len(response) != 3:
                 raise InputError(f"response {i} must be (participant, item, object): {response!r}")
         people, items, chosen = zip(*given, strict=True) if given else ((), (), ())
-        who, written = code_labels(people)
-        merged, names = code_labels([composed(name) for name in written.tolist()])
-        refuse_twins(names.tolist(), "participant", letters=True)
+        who, names = code_people(people)
         if (who < 0).any():
             raise InputError(f"response {who.argmin()} has no participant")
         last, coded = len(self.test_words) - 1, {}
@@ -244,7 +242,7 @@ class Condition:
         pairs = np.array([coded[answer] for answer in zip(items, chosen, strict=True)], int)
         asked, position = pairs.reshape(-1, 2).T
         kept = position >= 0
-        return Responses(names.to_numpy(object)[merged[who[kept]]], asked[kept], position[kept])
+        return Responses(names.to_numpy(object)[who[kept]], asked[kept], position[kept])
 
     def _position(self, item: int, label: Label) -> int:
         if self.test is None:

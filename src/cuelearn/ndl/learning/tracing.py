@@ -13,7 +13,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import code_labels
+from cuelearn.core.spelling import code_people
 from cuelearn.io.matrices.labels import label_index, label_text
 from cuelearn.io.tables import read_table
 from cuelearn.ndl.events.reading import EventSource
@@ -205,12 +205,11 @@ def _participants(participant: Any, source: Any, n_rows: int) -> tuple[Ints, pd.
             raise InputError("these events have no columns; give participant a label for each row")
         text = () if isinstance(source, pd.DataFrame) else [participant]
         participant = read_table(source, columns=[participant], text=text)[participant]
-        participant = participant.mask(participant == "") if text else participant
     elif pd.api.types.is_list_like(participant) and not hasattr(participant, "dtype"):
         participant = list(participant)
     if np.ndim(participant) != 1 or len(participant) != n_rows:
         raise InputError(f"participant must name a column, or have {n_rows:,} labels, one per row")
-    person, people = code_labels(participant)
+    person, people = code_people(participant)
     if (person < 0).any():
         raise InputError(f"row {person.argmin() + 1} has no participant")
     return person, people
