@@ -1,59 +1,20 @@
 """A word-learning experiment: its training trials, its test, and what people did."""
 
 import copy
-import functools
 import itertools
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 
-from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count, check_memory, check_number
+from cuelearn.core.arrays import Ints
+from cuelearn.core.checks import check_count, check_memory
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Label, Ragged, code_labels
-from cuelearn.core.spelling import code_people, composed, spelling
-
-Sets = tuple[tuple[Label, ...], ...]
-
-
-def is_missing(value: Any) -> bool:
-    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
-    return is_nan or value is None or value is pd.NA
-
-
-def _as_list(name: str, values: Any) -> list[Any]:
-    if isinstance(values, pd.DataFrame | np.ndarray):
-        return np.atleast_1d(np.asarray(values)).tolist()
-    if isinstance(values, str | Mapping) or not isinstance(values, Iterable):
-        raise InputError(f"{name} must be a list, not {values!r}")
-    return list(values)
-
-
-def as_sets(name: str, rows: Any) -> Sets:
-    """Each row's distinct labels. Missing ones, which pad the rows of a table, are dropped."""
-    sets, clean = [], functools.cache(lambda x: None if is_missing(x) else composed(x))
-    for i, row in enumerate(_as_list(name, rows)):
-        labels = [row] if isinstance(row, str) or not isinstance(row, Iterable) else row
-        if isinstance(labels, set | frozenset):  # its order, and so the draws, differ by process
-            labels = sorted(labels, key=str)
-        try:
-            distinct = dict.fromkeys(map(clean, labels))
-        except InputError as error:
-            raise InputError(f"{name}[{i}]: {error}") from None
-        except TypeError:  # a list, say, which cannot be looked up
-            raise InputError(f"{name}[{i}]: a label must be a number or text: {row!r}") from None
-        distinct.pop(None, None)
-        sets.append(tuple(distinct))
-    return tuple(sets)
-
-
-def _check_length(name: str, values: Sequence[Any], n: int, of: str) -> None:
-    if len(values) != n:
-        raise InputError(f"{name} has {len(values)} entries, but there are {n} {of}")
+from cuelearn.core.labels import Label, Ragged
+from cuelearn.core.spelling import code_people, composed
+from cuelearn.xsl.accuracies import item_accuracies
+from cuelearn.xsl.vocabulary import Vocabulary, as_list, as_sets, check_length, is_missing
 
 
 @dataclass(frozen=True)
@@ -74,8 +35,8 @@ class ForcedChoice:
     def __post_init__(self) -> None:
         words, objects = as_sets("test words", self.words), as_sets("test objects", self.objects)
         correct = as_sets("correct", [None] * len(words) if self.correct is None else self.correct)
-        _check_length("the test's objects", objects, len(words), "test words")
-        _check_length("the test's correct", correct, len(words), "test words")
+        check_length("the test's objects", objects, len(words), "test words")
+        check_length("the test's correct", correct, len(words), "test words")
         for i, (word, offered, right) in enumerate(zip(words, objects, correct, strict=True)):
             if len(word) != 1 or not offered or len(right) > 1:
                 raise InputError(
@@ -88,25 +49,6 @@ class ForcedChoice:
         object.__setattr__(self, "words", tuple(word[0] for word in words))
         object.__setattr__(self, "objects", objects)
         object.__setattr__(self, "correct", tuple(right[0] if right else None for right in correct))
-
-
-class Vocabulary:
-    """The words, or the objects, of a condition.
-
-    Codes follow first appearance, so that renaming labels changes no random draw and no rounding.
-    Labels met only in the test come last, past the edge of the matrix.
-    """
-
-    def __init__(self, trials: Sets, tested: Iterable[Label]) -> None:
-        sorted_codes, self.labels = code_labels(list(itertools.chain.from_iterable(trials)))
-        codes, position = pd.factorize(sorted_codes)
-        self.trials = Ragged.from_lengths([len(trial) for trial in trials], codes)
-        self.order = np.argsort(position)  # the code of each sorted label
-        by_code = dict.fromkeys([*self.labels[position].tolist(), *tested])
-        self.code = {label: code for code, label in enumerate(by_code)}
-
-    def __len__(self) -> int:
-        return len(self.labels)
 
 
 class Responses(NamedTuple):
@@ -146,12 +88,12 @@ class Condition:
         self.label, self.test = label, test
         try:
             self.words, self.objects = as_sets("words", words), as_sets("objects", objects)
-            _check_length("objects", self.objects, len(self.words), "trials of words")
+            check_length("objects", self.objects, len(self.words), "trials of words")
             self.n_subj = None if is_missing(n_subj) else check_count("n_subj", n_subj)
             self._code_test()
             if accuracy is not None and responses is not None:
                 raise InputError("give accuracy or responses, not both")
-            self.accuracy = self._checked_accuracy(accuracy)
+            self.accuracy = item_accuracies(accuracy, self.test_words, test is not None)
             self.responses = None if responses is None else self._coded_responses(responses)
         except InputError as error:
             raise error if label is None else InputError(f"condition {label}: {error}") from None
@@ -176,48 +118,8 @@ class Condition:
             every = np.tile(np.arange(n_objects, dtype=np.uint32), n_words)
             self.alternatives = Ragged.from_lengths([n_objects] * n_words, every)
 
-    def _checked_accuracy(self, accuracy: Any) -> Floats:
-        if accuracy is None:
-            return np.full(len(self.test_words), np.nan)
-        if isinstance(accuracy, pd.Series):
-            accuracy = self._from_series(accuracy)
-        if hasattr(accuracy, "items"):
-            by_word = {spelling(word): value for word, value in accuracy.items()}
-            if unknown := by_word.keys() - set(map(str, self.test_words)):
-                raise InputError(f"accuracy names {min(unknown)!r}, which is not tested")
-            values = [by_word.get(str(word)) for word in self.test_words]
-        elif self.test is None and any(isinstance(word, str) for word in self.test_words):
-            raise InputError(
-                "with text labels and no test, the order of a list of accuracies would be a guess; "
-                "give a mapping from the word"
-            )
-        else:
-            values = _as_list("accuracy", accuracy)
-            _check_length("accuracy", values, len(self.test_words), "test items")
-        return np.array(
-            [
-                np.nan if is_missing(a) else check_number(f"the accuracy of {word!r}", a, 0, 1)
-                for word, a in zip(self.test_words, values, strict=True)
-            ]
-        )
-
-    def _from_series(self, accuracy: pd.Series) -> Any:
-        """A Series is a mapping from the word, unless its index is only the numbers of rows."""
-        index, words = accuracy.index.tolist(), self.test_words
-        numbered = accuracy.index.name is None and index == list(range(len(words)))
-        if index == words:
-            return accuracy.tolist() if self.test else accuracy.to_dict()
-        if numbered and 0 not in words:
-            return accuracy.tolist()
-        if numbered or accuracy.index.has_duplicates:
-            raise InputError(
-                "the index of accuracy repeats, or could be either words or row numbers; "
-                "give a dict from the word, or a list in the order of the test"
-            )
-        return accuracy.to_dict()
-
     def _coded_responses(self, responses: Any) -> Responses:
-        given = _as_list("responses", responses)
+        given = as_list("responses", responses)
         for i, response in enumerate(given):
             if not isinstance(response, tuple | list) or len(response) != 3:
                 raise InputError(f"response {i} must be (participant, item, object): {response!r}")

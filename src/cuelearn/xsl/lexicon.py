@@ -11,7 +11,7 @@ import pandas as pd
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import NEVER_A_LABEL, folded, refuse_twins, spelling, typed
 from cuelearn.io.tables import read_table
-from cuelearn.xsl.conditions import is_missing
+from cuelearn.xsl.vocabulary import is_missing
 
 
 def lexicon_pairs(lexicon: Any) -> list[tuple[str, str]]:

@@ -13,7 +13,7 @@ from cuelearn.core.labels import Label, plain_label
 from cuelearn.core.spelling import NO_VALUE, refuse_twins, tidy, typed
 from cuelearn.io.tables import Source, read_table
 from cuelearn.xsl.cells import Labels, read_lists, without_padding
-from cuelearn.xsl.conditions import as_sets
+from cuelearn.xsl.vocabulary import as_sets
 
 Key = tuple[Any, Any]  # condition and participant; None where a table lacks the column
 Sides = tuple[list[Labels], list[Labels]]  # the words, and the objects, of each trial
