@@ -8,13 +8,14 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cuelearn.core.arrays import Ints
-from cuelearn.core.checks import check_count, check_memory
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_count, check_memory, check_option
 from cuelearn.core.errors import InputError
+from cuelearn.core.frozen import Frozen
 from cuelearn.core.labels import Label, Ragged
 from cuelearn.core.spelling import code_people, composed
 from cuelearn.xsl.accuracies import item_accuracies
-from cuelearn.xsl.vocabulary import Vocabulary, as_list, as_sets, check_length, is_missing
+from cuelearn.xsl.vocabulary import Sets, Vocabulary, as_list, as_sets, check_length, is_missing
 
 
 @dataclass(frozen=True)
@@ -59,7 +60,7 @@ class Responses(NamedTuple):
     position: Ints  # of the chosen object among the item's alternatives
 
 
-class Condition:
+class Condition(Frozen):
     """Training trials, each a set of words and a set of objects, and the test that followed.
 
     Args:
@@ -75,6 +76,21 @@ class Condition:
             `(participant, index of the test item, chosen object)`.
     """
 
+    words: Sets
+    objects: Sets
+    accuracy: Floats  # per test item
+    test: ForcedChoice | None
+    n_subj: int | None
+    label: Label | None
+    responses: Responses | None
+    shape: tuple[int, int]
+    vocabulary: Vocabulary
+    referents: Vocabulary
+    test_words: tuple[Label, ...]
+    item_words: Ints  # their codes
+    alternatives: Ragged
+    _default_answers: Ints
+
     def __init__(
         self,
         words: Iterable[Iterable[Label]],
@@ -85,38 +101,47 @@ class Condition:
         label: Label | None = None,
         responses: Iterable[tuple[Label, int, Label]] | None = None,
     ) -> None:
-        self.label, self.test = label, test
         try:
-            self.words, self.objects = as_sets("words", words), as_sets("objects", objects)
-            check_length("objects", self.objects, len(self.words), "trials of words")
-            self.n_subj = None if is_missing(n_subj) else check_count("n_subj", n_subj)
-            self._code_test()
+            if not isinstance(test, ForcedChoice | None):
+                raise InputError(f"test must be an xsl.ForcedChoice, not {type(test).__name__}")
             if accuracy is not None and responses is not None:
                 raise InputError("give accuracy or responses, not both")
-            self.accuracy = item_accuracies(accuracy, self.test_words, test is not None)
-            self.responses = None if responses is None else self._coded_responses(responses)
+            self._set(words=as_sets("words", words), objects=as_sets("objects", objects))
+            check_length("objects", self.objects, len(self.words), "trials of words")
+            self._set(label=composed(label) if isinstance(label, str) else label, test=test)
+            self._code_labels()
+            self._set(
+                n_subj=None if is_missing(n_subj) else check_count("n_subj", n_subj),
+                accuracy=item_accuracies(accuracy, list(self.test_words), test is not None),
+                responses=None if responses is None else self._coded_responses(responses),
+                _default_answers=self._find_answers({}),
+            )
         except InputError as error:
             raise error if label is None else InputError(f"condition {label}: {error}") from None
-        self._default_answers = self._find_answers({})
 
-    def _code_test(self) -> None:
+    def _code_labels(self) -> None:
         test = self.test
-        if not isinstance(test, ForcedChoice | None):
-            raise InputError(f"test must be an xsl.ForcedChoice, not {type(test).__name__}")
         offered = list(itertools.chain.from_iterable(test.objects)) if test else []
-        self.vocabulary = Vocabulary(self.words, test.words if test else ())
-        self.referents = Vocabulary(self.objects, offered)
-        n_words, n_objects = self.shape = len(self.vocabulary), len(self.referents)
+        vocabulary = Vocabulary(self.words, test.words if test else ())
+        referents = Vocabulary(self.objects, offered)
+        n_words, n_objects = len(vocabulary), len(referents)
         what = f"a matrix of {n_words:,} words × {n_objects:,} objects"
         check_memory(what, 24 * n_words * n_objects, "leave out the rarest words")
-        self.test_words = list(test.words) if test else self.vocabulary.labels.tolist()
-        self.item_words = np.array([self.vocabulary.code[w] for w in self.test_words], np.uint32)
         if test:
-            lengths, codes = list(map(len, test.objects)), [self.referents.code[o] for o in offered]
-            self.alternatives = Ragged.from_lengths(lengths, codes)
+            codes = list(map(referents.code.__getitem__, offered))
+            alternatives = Ragged.from_lengths(list(map(len, test.objects)), codes)
         else:
             every = np.tile(np.arange(n_objects, dtype=np.uint32), n_words)
-            self.alternatives = Ragged.from_lengths([n_objects] * n_words, every)
+            alternatives = Ragged.from_lengths([n_objects] * n_words, every)
+        test_words = tuple(test.words if test else vocabulary.labels.tolist())
+        self._set(
+            shape=(n_words, n_objects),
+            vocabulary=vocabulary,
+            referents=referents,
+            test_words=test_words,
+            item_words=np.array(list(map(vocabulary.code.__getitem__, test_words)), np.uint32),
+            alternatives=alternatives,
+        )
 
     def _coded_responses(self, responses: Any) -> Responses:
         given = as_list("responses", responses)
@@ -169,9 +194,47 @@ class Condition:
     def with_responses(self, responses: Responses) -> Self:
         """The same design with other responses, which are taken as already checked."""
         other = copy.copy(self)
-        other.responses, other.n_subj = responses, None
-        other.accuracy = np.full(len(self.test_words), np.nan)
+        accuracy = np.full(len(self.test_words), np.nan)
+        other._set(responses=responses, n_subj=None, accuracy=accuracy)
         return other
+
+    def replace(self, **changes: Any) -> Self:
+        """A copy with other values for some arguments, checked as a new condition is.
+
+        A new `accuracy` takes the place of any `responses`, and the other way round.
+        """
+        arguments = self._arguments()
+        for name in changes:
+            check_option("each argument of replace", name, arguments)
+        if changes.get("accuracy") is not None or changes.get("responses") is not None:
+            arguments |= {"accuracy": None, "responses": None}
+        arguments |= changes
+        other = type(self)(**arguments)
+        # Results that go by the place of their item would silently go to other words.
+        kept = {name for name in ("accuracy", "responses") if arguments[name] is not None}
+        if other.test_words != self.test_words and (kept := kept - set(changes)):
+            raise InputError(f"the tested words have changed, so give {kept.pop()} again")
+        return other
+
+    def _arguments(self) -> dict[str, Any]:
+        """What would make this condition again."""
+        accuracy: Any = None
+        if not np.isnan(self.accuracy).all():
+            values = [None if np.isnan(a) else a for a in self.accuracy.tolist()]
+            accuracy = values if self.test else dict(zip(self.test_words, values, strict=True))
+        responses = None
+        if self.responses is not None:
+            labels, (who, item, position) = list(self.referents.code), self.responses
+            chosen = self.alternatives.codes[self.alternatives.starts[item] + position]
+            responses = list(zip(who, item.tolist(), [labels[o] for o in chosen], strict=True))
+        plain = {name: vars(self)[name] for name in ("words", "objects", "test", "n_subj", "label")}
+        return plain | {"accuracy": accuracy, "responses": responses}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Condition) and self._arguments() == other._arguments()
+
+    def __hash__(self) -> int:
+        return hash((self.words, self.objects, self.test))
 
     def __repr__(self) -> str:
         name = "" if self.label is None else f" {self.label!r}"

@@ -4,12 +4,15 @@ import functools
 import itertools
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
+from cuelearn.core.frozen import Frozen
 from cuelearn.core.labels import Label, Ragged, code_labels
 from cuelearn.core.spelling import composed
 
@@ -31,7 +34,8 @@ def as_list(name: str, values: Any) -> list[Any]:
 
 def as_sets(name: str, rows: Any) -> Sets:
     """Each row's distinct labels. Missing ones, which pad the rows of a table, are dropped."""
-    sets, clean = [], functools.cache(lambda x: None if is_missing(x) else composed(x))
+    sets: list[Any] = []
+    clean = functools.cache(lambda x: None if is_missing(x) else composed(x))
     for i, row in enumerate(as_list(name, rows)):
         labels = [row] if isinstance(row, str) or not isinstance(row, Iterable) else row
         if isinstance(labels, set | frozenset):  # its order, and so the draws, differ by process
@@ -52,20 +56,33 @@ def check_length(name: str, values: Sequence[Any], n: int, of: str) -> None:
         raise InputError(f"{name} has {len(values)} entries, but there are {n} {of}")
 
 
-class Vocabulary:
+class Vocabulary(Frozen):
     """The words, or the objects, of a condition.
 
     Codes follow first appearance, so that renaming labels changes no random draw and no rounding.
     Labels met only in the test come last, past the edge of the matrix.
     """
 
+    labels: pd.Index  # those of the training, sorted
+    order: Ints  # the code of each sorted label
+    trials: Ragged
+    _code: dict[Label, int]
+
     def __init__(self, trials: Sets, tested: Iterable[Label]) -> None:
-        sorted_codes, self.labels = code_labels(list(itertools.chain.from_iterable(trials)))
+        sorted_codes, labels = code_labels(list(itertools.chain.from_iterable(trials)))
         codes, position = pd.factorize(sorted_codes)
-        self.trials = Ragged.from_lengths([len(trial) for trial in trials], codes)
-        self.order = np.argsort(position)  # the code of each sorted label
-        by_code = dict.fromkeys([*self.labels[position].tolist(), *tested])
-        self.code = {label: code for code, label in enumerate(by_code)}
+        by_code = dict.fromkeys([*labels[position].tolist(), *tested])
+        self._set(
+            labels=labels,
+            order=np.argsort(position),
+            trials=Ragged.from_lengths([len(trial) for trial in trials], codes),
+            _code={label: code for code, label in enumerate(by_code)},
+        )
+
+    @property
+    def code(self) -> Mapping[Label, int]:
+        """The code of each label, in the order of the codes."""
+        return MappingProxyType(self._code)
 
     def __len__(self) -> int:
         return len(self.labels)
