@@ -43,18 +43,42 @@ def shepard(
     types: int | Sequence[int] = (1, 2, 3, 4, 5, 6),
     seed: int | None = 0,
 ) -> Trials:
-    """The six problems of Shepard, Hovland and Jenkins (1961), as in Nosofsky et al. (1994).
+    """Make trials of the six classic problems of Shepard, Hovland and Jenkins (1961).
 
-    A block shows each of the eight stimuli twice. The first shows all eight before any repeats.
+    Eight stimuli with three binary dimensions are split into two categories of four. Type 1 needs
+    one dimension, type 2 needs two, types 3 to 5 are a rule with exceptions, and type 6 has to be
+    memorised. As in Nosofsky and colleagues (1994), a block shows each stimulus twice, and the
+    first block shows all eight before any repeats.
 
     Args:
-        n_learners: For each type of problem.
-        n_blocks: Of 16 trials. The data set `nosof94` has 16.
-        types: The problems, from 1 to 6.
-        seed: Of the orders.
+        n_learners: The number of simulated learners for each type, at least 1. They differ only
+            in their orders, so more learners give smoother mean curves.
+        n_blocks: The number of blocks of 16 trials, at least 1. People's curves in the data set
+            `nosof94` have 16.
+        types: The problem, or the problems, from 1 to 6. Leaving one out does not change the
+            orders of the others.
+        seed: A whole number from 0 that fixes the orders. None draws new ones on each call.
 
     Returns:
-        Trials with `type`, `learner`, `block`, `trial`, `stimulus`, `x1` to `x3` and `category`.
+        Trials with the columns `type`, `learner`, `block`, `trial`, `stimulus`, `x1` to `x3` and
+        `category`. A learner is a pair of `type` and `learner`.
+
+    References:
+        Shepard, R. N., Hovland, C. I., and Jenkins, H. M. (1961). Learning and memorization of
+        classifications. *Psychological Monographs*, 75, Whole No. 517.
+
+        Nosofsky, R. M., Gluck, M. A., Palmeri, T. J., McKinley, S. C., and Glauthier, P. (1994).
+        Comparing models of rule-based classification learning: A replication and extension of
+        Shepard, Hovland, and Jenkins (1961). *Memory and Cognition*, 22, 352–369.
+
+    Examples:
+        Like people, SUSTAIN makes fewer errors on type 1 than on type 6.
+
+        >>> from cuelearn import category
+        >>> trials = category.studies.shepard(n_learners=5, n_blocks=4, types=[1, 6])
+        >>> easy, hard = category.run(category.Sustain(), trials).curve("type")["error"]
+        >>> easy < hard
+        True
     """
     seed, tables, kinds = check_seed(seed), [], np.ravel(types).tolist()
     if not kinds or len(set(kinds)) < len(kinds):
@@ -75,14 +99,34 @@ def shepard(
 
 
 def free_sorting(n_learners: int = 1000, n_blocks: int = 2, *, seed: int | None = 0) -> Trials:
-    """Sorting two families without feedback (Medin, Wattenmaker and Hampson, 1987).
+    """Make trials in which two families of stimuli are sorted without feedback.
 
-    The stimuli are 1111, its four neighbours, and the complements of those five. After
-    `n_blocks` of unsupervised learning comes a frozen block, whose winners are the learner's sort.
+    The ten stimuli have four binary dimensions. They are 1111, its four neighbours, and the
+    complements of those five. People tend to sort them by one dimension, and not by family. After
+    the blocks of unsupervised learning comes one in which nothing is learned, and its winning
+    clusters are the learner's sort. `FREE_SORTING_MODEL` is SUSTAIN as published for this study.
+
+    Args:
+        n_learners: The number of simulated learners, at least 1, who each get their own orders.
+        n_blocks: The number of blocks of learning, at least 1. Each shows every stimulus once.
+        seed: A whole number from 0 that fixes the orders. None draws new ones on each call.
 
     Returns:
-        Trials with `learner`, `block`, `trial`, `stimulus`, `x1` to `x4`, `family` (which the
-        learner is never told) and `learning`, which is false in the last block.
+        Trials with the columns `learner`, `block`, `trial`, `stimulus`, `x1` to `x4`, `family`
+        (which the learner is never told) and `learning`, which is false in the last block.
+
+    References:
+        Medin, D. L., Wattenmaker, W. D., and Hampson, S. E. (1987). Family resemblance,
+        conceptual cohesiveness, and category construction. *Cognitive Psychology*, 19, 242–279.
+
+    Examples:
+        Each learner sorts the stimuli into two groups.
+
+        >>> from cuelearn import category
+        >>> trials = category.studies.free_sorting(n_learners=3)
+        >>> table = category.run(category.studies.FREE_SORTING_MODEL, trials).trials
+        >>> table[~table["learning"]].groupby("learner")["winner"].nunique().tolist()
+        [2, 2, 2]
     """
     n_blocks = check_count("n_blocks", n_blocks)
     patterns = ["1111", "1110", "1101", "1011", "0111", "0000", "0001", "0010", "0100", "1000"]
@@ -100,20 +144,41 @@ def inference(
     *,
     seed: int | None = 0,
 ) -> Trials:
-    """Learning by inference or by classification (Yamauchi and colleagues).
+    """Make trials in which two categories are learned by inference or by classification.
 
-    An inference trial shows the category and three features, and asks for the fourth, drawn at
-    random. In the linear problem it never asks for the feature that is odd for the category.
+    The stimuli have four binary features. People learn the linear problem faster by inference, and
+    the nonlinear one faster by classification. `INFERENCE_MODEL` is SUSTAIN with parameters that
+    show this reversal.
 
     Args:
-        structure: `"linear"` or `"nonlinear"`.
-        task: `"inference"` or `"classification"`.
-        n_learners: The number of learners.
-        n_blocks: Each shows every stimulus once.
-        seed: Of the orders and the queries.
+        structure: `"linear"` has two families of four stimuli, each one feature away from its
+            prototype. `"nonlinear"` has two categories of three that no weighted sum of the
+            features separates.
+        task: `"classification"` shows all the features and asks for the category. `"inference"`
+            shows the category and three features, and asks for the fourth, drawn at random. In
+            the linear problem it never asks for the feature that is odd for the category.
+        n_learners: The number of simulated learners, at least 1, who each get their own orders.
+        n_blocks: The number of blocks, at least 1. Each shows every stimulus once.
+        seed: A whole number from 0 that fixes the orders and the features asked for. None draws
+            new ones on each call.
 
     Returns:
-        Trials with `learner`, `block`, `trial`, `stimulus`, `x1` to `x4`, `category`, `queried`.
+        Trials with the columns `learner`, `block`, `trial`, `stimulus`, `x1` to `x4`, `category`
+        and `queried`, which names the column that the trial asks for.
+
+    References:
+        Yamauchi, T., and Markman, A. B. (1998). Category learning by inference and
+        classification. *Journal of Memory and Language*, 39, 124–148.
+
+        Yamauchi, T., Love, B. C., and Markman, A. B. (2002). Learning nonlinearly separable
+        categories by inference and classification. *Journal of Experimental Psychology: Learning,
+        Memory, and Cognition*, 28, 585–593.
+
+    Examples:
+        >>> from cuelearn import category
+        >>> trials = category.studies.inference("linear", "inference", n_learners=2, n_blocks=5)
+        >>> sorted(set(trials.to_frame()["queried"]))
+        ['x1', 'x2', 'x3', 'x4']
     """
     a, b = (side.split() for side in _INFERENCE[check_option("structure", structure, _INFERENCE)])
     check_option("task", task, ("inference", "classification"))

@@ -32,14 +32,26 @@ def learning_curves(
     learner, are drawn as faint lines behind their mean.
 
     Args:
-        model_curves: A table, or the result of `category.run`. If it has a column `p_correct`,
-            that is the `accuracy`, and 1 − `p_correct` the `error`.
-        people: A table with the same columns. The default is the run's own curves or responses, or
-            a column such as `observed_error`, if there is one.
-        x: The column for the horizontal axis. None counts each learner's trials.
-        y: The column for the vertical axis.
-        by: The column, or columns, that tell the curves apart.
-        ax: The axes to draw on.
+        model_curves: The result of `category.run`, or a table of the model's values. If the table
+            has a column `p_correct`, that is the `accuracy`, and 1 − `p_correct` the `error`.
+        people: A table of people's values, with the same columns `x`, `y` and `by`. By default
+            they are the run's own curves or responses, or else a column such as `observed_error`.
+            Without any of these, only the model is drawn.
+        x: The column of numbers for the horizontal axis. None counts each learner's trials.
+        y: The column of numbers for the vertical axis, such as `"error"` or `"accuracy"`.
+        by: The column, or columns, whose values each get a curve. By default there is one curve.
+        ax: The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns:
+        The axes, to change further or to pass to `plot.save`.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> from cuelearn import category
+        >>> run = category.run(category.Sustain(), category.studies.shepard(5, 4, types=[1, 6]))
+        >>> ax = cl.plot.learning_curves(run, by="type")
+        >>> len(ax.lines), ax.get_xlabel(), ax.get_ylabel()
+        (2, 'block', 'error')
     """
     if x is None:
         model_curves, x = numbered(model_curves, x)

@@ -17,16 +17,30 @@ _QUANTITIES = {"word": "association", "cue": "weight", "event": "activation"}
 
 
 def heatmap(matrix: Any, *, label: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw associations, weights or activations.
+    """Draw a matrix of associations, weights or activations as coloured cells.
 
     Signed values run from blue through white at 0 to red. If there are more rows or columns than
     pixels, each pixel shows the value furthest from 0 in its block. In a matrix of over 2,500
     cells the colours end at the 99.5th percentile, so that a few outliers don't hide the rest.
 
     Args:
-        matrix: A DataArray, DataFrame or array with two dimensions, or a result that holds one.
-        label: What the values are, for the colour bar.
-        ax: The axes to draw on.
+        matrix: A DataArray, DataFrame or array of numbers with two dimensions, or a result that
+            holds one, such as a word model's fit. Its first dimension runs down the figure, and
+            missing values are grey.
+        label: The title of the colour bar. By default it is the matrix's name, or else says what
+            matrices with these dimensions hold.
+        ax: The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns:
+        The axes, to change further or to pass to `plot.save`.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> from cuelearn import xsl
+        >>> condition = xsl.Condition([["bim", "tol"], ["bim"]], [["cup", "dog"], ["cup"]])
+        >>> ax = cl.plot.heatmap(xsl.run(xsl.Cooccurrence(), condition).fits[0], label="count")
+        >>> [tick.get_text() for tick in ax.get_yticklabels()]
+        ['bim', 'tol']
     """
     matrix = _labelled(held(matrix, "matrix", "activation_matrix", "weights"))
     n_rows, n_columns = matrix.shape
@@ -62,11 +76,26 @@ def heatmap(matrix: Any, *, label: str | None = None, ax: Axes | None = None) ->
 
 
 def confusion(table: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw a table of counts, such as that of model recovery, shaded by each row's shares.
+    """Draw a table of counts, such as how often model recovery chose each model.
+
+    Each cell is shaded by its share of its row, and shows its count if there is room. A dark
+    diagonal means that the true model, or class, was usually the one chosen.
 
     Args:
-        table: A DataFrame with a row for each true class, and a column for each chosen one.
-        ax: The axes to draw on.
+        table: A DataFrame with a row for each true class and a column for each chosen one, such
+            as that of `recover_models`. No count may be negative or missing.
+        ax: The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns:
+        The axes, to change further or to pass to `plot.save`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import cuelearn as cl
+        >>> models = ["Sustain", "Alcove"]
+        >>> ax = cl.plot.confusion(pd.DataFrame([[18, 2], [5, 15]], index=models, columns=models))
+        >>> ax.get_ylabel(), ax.get_xlabel()
+        ('true', 'chosen')
     """
     matrix = _labelled(table, ("true", "chosen"))
     counts = matrix.to_numpy().astype(float)

@@ -23,13 +23,27 @@ def predicted_observed(
 ) -> Axes:
     """Draw people's values against the model's, with the line of equality and Pearson's r.
 
+    A point above the line is an item on which people's value is higher than the model's.
+
     Args:
-        frame: A table, or the result of `xsl.run`. Rows that lack either value are left out.
-        predicted: The column of the model's values.
-        observed: The column of people's values.
-        by: The column, or columns, that group the rows. Up to eight groups each get a colour.
-            With more, each group's mean is drawn over the rows.
-        ax: The axes to draw on.
+        frame: The result of `xsl.run`, or a table with a row for each point. Rows that lack
+            either value are left out.
+        predicted: The column of the model's values, for the horizontal axis.
+        observed: The column of people's values, for the vertical axis, on the same scale.
+        by: The column, or columns, that group the rows, such as `"condition"`. Up to eight groups
+            each get a colour. With more, each group's mean is drawn over the rows.
+        ax: The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns:
+        The axes, to change further or to pass to `plot.save`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import cuelearn as cl
+        >>> items = pd.DataFrame({"model": [0.2, 0.5, 0.8], "people": [0.3, 0.4, 0.9]})
+        >>> ax = cl.plot.predicted_observed(items, predicted="model", observed="people")
+        >>> ax.get_title("right")
+        'n = 3, r = 0.93'
     """
     pairs = _pairs(table(frame, [predicted, observed, *names_of(by)]), predicted, observed)
     parts = {k: rows[[predicted, observed]].to_numpy() for k, rows in groups(pairs, by).items()}
@@ -51,13 +65,27 @@ def predicted_observed(
 
 
 def recovery(frame: Any, parameter: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw estimates against the true values that the data was simulated with.
+    """Draw estimated parameters against the true values that the data was simulated with.
+
+    Points near the line of equality mean that this design can measure the parameter. Pearson's r
+    is given for each parameter.
 
     Args:
-        frame: The result of `recover`, or a table of `parameter`, `true` and `estimate`.
-        parameter: The one to draw, in its own units. By default all are drawn, each scaled so
-            that its true values run from 0 to 1.
-        ax: The axes to draw on.
+        frame: The result of `recover`, or a table with a row for each simulation and parameter,
+            and the columns `parameter`, `true` and `estimate`.
+        parameter: The name of the one to draw, in its own units. By default all are drawn, up to
+            eight. Several are each scaled so that their true values run from 0 to 1.
+        ax: The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Returns:
+        The axes, to change further or to pass to `plot.save`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import cuelearn as cl
+        >>> fits = pd.DataFrame({"parameter": "d", "true": [2, 8, 14], "estimate": [3, 7, 15]})
+        >>> cl.plot.recovery(fits).get_ylabel()
+        'estimated d'
     """
     pairs = _pairs(table(frame, ["parameter", "true", "estimate"]), "true", "estimate")
     parts = {

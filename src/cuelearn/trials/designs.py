@@ -12,17 +12,30 @@ from cuelearn.io.tables import read_table
 
 
 def design(stimuli: Any, n_learners: int, n_blocks: int, *, seed: int | None = 0) -> pd.DataFrame:
-    """A table of trials in which each block shows every stimulus once, in a new random order.
+    """Make a table of trials for simulated learners, in blocks that are each shuffled afresh.
 
     Args:
-        stimuli: A DataFrame or a path, with one row per stimulus. Repeat a row to show it more.
-        n_learners: The number of learners. Adding more leaves the first ones as they were.
-        n_blocks: The number of blocks for each.
-        seed: Of the orders.
+        stimuli: A DataFrame, or the path of a table, with a row for each stimulus and columns for
+            its dimensions and category. Each block shows every row once, so repeat a row to show
+            that stimulus more often. No column may be named `learner`, `block` or `trial`.
+        n_learners: The number of learners, at least 1, who each get their own orders. Adding
+            more leaves the orders of the first ones as they were.
+        n_blocks: The number of blocks that each learner gets, at least 1.
+        seed: A whole number from 0 that fixes the orders. None draws new ones on each call.
 
     Returns:
-        `learner`, `block` and `trial` (within the learner), each from 1, and the columns of
-        `stimuli`. Pass it to `Trials.from_frame`.
+        A table for `Trials.from_frame`. It has the columns `learner`, `block` and `trial` (within
+        the learner), each counted from 1, and then those of `stimuli`.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from cuelearn import category
+        >>> stimuli = pd.DataFrame({"size": ["big", "small"], "category": ["A", "B"]})
+        >>> table = category.design(stimuli, n_learners=3, n_blocks=4)
+        >>> list(table.columns)
+        ['learner', 'block', 'trial', 'size', 'category']
+        >>> category.Trials.from_frame(table, "size", "category", learner="learner")
+        Trials(24 trials, 3 learners, dimensions ['size'], 2 categories)
     """
     table = read_table(stimuli)
     shape = (check_count("n_learners", n_learners), check_count("n_blocks", n_blocks), len(table))

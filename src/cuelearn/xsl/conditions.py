@@ -20,13 +20,29 @@ from cuelearn.xsl.vocabulary import Sets, Vocabulary, as_list, as_sets, check_le
 
 @dataclass(frozen=True)
 class ForcedChoice:
-    """A test. Each item is a word, a set of alternatives and the correct one.
+    """The test that follows training: on each item, people hear a word and choose an object.
+
+    A model's probability of choosing an object depends on its strength beside those of the item's
+    other alternatives. A word or object that was never trained has the strength 0. The arguments
+    are copied into tuples, and a test cannot be edited.
 
     Args:
-        words: The word of each item.
-        objects: The alternatives of each item.
-        correct: The correct object of each item. By default it is the one that the run's
-            `lexicon` names, or else the one with the word's label.
+        words: The word of each item, as an integer or text. A word may have several items.
+        objects: A list of at least one alternative for each item. An object that is listed twice
+            counts once, and None or NaN, which pad the rows of a table, are dropped.
+        correct: The correct object of each item, which must be among its alternatives. Where it
+            is None, as it is by default, the run's `lexicon` names the object, or else it is the
+            one with the word's label. An item with no correct object gets no accuracy.
+
+    Examples:
+        Two words are each tested against one foil.
+
+        >>> from cuelearn import xsl
+        >>> test = xsl.ForcedChoice(["bim", "tol"], [["cup", "dog"]] * 2, correct=["cup", "dog"])
+        >>> heard, seen = [["bim", "tol"], ["bim"]], [["cup", "dog"], ["cup"]]
+        >>> run = xsl.run(xsl.Cooccurrence(), xsl.Condition(heard, seen, test=test))
+        >>> run.fits[0].perf.round(2).tolist()
+        [0.67, 0.5]
     """
 
     words: Sequence[Label]
@@ -61,19 +77,49 @@ class Responses(NamedTuple):
 
 
 class Condition(Frozen):
-    """Training trials, each a set of words and a set of objects, and the test that followed.
+    """One condition of a cross-situational experiment: its training, its test and the results.
+
+    On each training trial, people hear some words and see some objects, and are not told which
+    goes with which. `read_conditions` makes conditions from files. A condition cannot be edited,
+    and neither can its arrays: `replace` makes a changed copy.
 
     Args:
-        words: The words of each trial. Labels are integers or text.
-        objects: The objects of each trial.
-        accuracy: People's accuracy: a mapping from the word, or a list in the order of the test
-            items. None or NaN marks an item without one.
-        test: The test. By default there is one item per word, in sorted order, and its
-            alternatives are all the objects.
-        n_subj: The number of participants.
-        label: The condition's name.
-        responses: Instead of `accuracy`, people's single choices, each a
-            `(participant, index of the test item, chosen object)`.
+        words: A list of words for each trial, in the order of training. Labels are integers or
+            text, and letter case counts. A word that is repeated within a trial counts once, and
+            None or NaN are dropped, so a trial may have no word.
+        objects: A list of objects for each of the same trials, under the same rules. Unless the
+            test or a lexicon says otherwise, a word means the object with the same label.
+        accuracy: The share of people who were right, from 0 to 1, which a fit compares with the
+            model's probability. Give a mapping from the word, or a list in the order of the test
+            items. None or NaN marks an item that has none.
+        test: The items of the test. By default there is one for each trained word, in sorted
+            order, and its alternatives are all the trained objects.
+        n_subj: The number of people behind the accuracies, at least 1. It weights this condition
+            against others in a fit, and the binomial objective needs it.
+        label: The name that results and messages give this condition. By default they give its
+            position in the list of conditions, from 0.
+        responses: People's single choices, in place of `accuracy`. Each is a tuple of the
+            participant, the index of the test item from 0, and the chosen object. A choice of
+            None or NaN is left out.
+
+    Attributes:
+        shape: The numbers of distinct words and of distinct objects in the training.
+        test_words: The word of each test item.
+
+    References:
+        Yu, C., and Smith, L. B. (2007). Rapid word learning under uncertainty via
+        cross-situational statistics. *Psychological Science*, 18, 414–420.
+
+    Examples:
+        Each of three words is heard twice with its own object, and once with each other one.
+
+        >>> from cuelearn import xsl
+        >>> trials = [[1, 2], [2, 3], [1, 3]]
+        >>> condition = xsl.Condition(trials, trials, accuracy={1: 0.7, 2: 0.6, 3: 0.5}, n_subj=20)
+        >>> xsl.run(xsl.Cooccurrence(), condition).fits[0].perf.tolist()
+        [0.5, 0.5, 0.5]
+        >>> condition.replace(words=trials * 2, objects=trials * 2, label="twice")
+        <Condition 'twice': 6 trials, 3 words, 3 objects, 3 test items>
     """
 
     words: Sets
@@ -199,9 +245,12 @@ class Condition(Frozen):
         return other
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with other values for some arguments, checked as a new condition is.
+        """Make a copy with some other arguments, which is checked as a new condition is.
 
-        A new `accuracy` takes the place of any `responses`, and the other way round.
+        Args:
+            **changes: Any arguments of `Condition`. A new `accuracy` takes the place of any
+                `responses`, and the other way round. If the tested words change, people's results
+                must be given again, or be dropped with None.
         """
         arguments = self._arguments()
         for name in changes:

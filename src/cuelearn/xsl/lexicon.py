@@ -77,16 +77,36 @@ class LexiconScore:
 
 
 def score_lexicon(matrix: Any, gold: Any) -> LexiconScore:
-    """Compare a learned matrix with a gold lexicon, at the threshold with the best F-score.
+    """Compare what a model has learned from a corpus with a gold lexicon of right meanings.
 
-    Each word's strengths are scaled to sum to 1, with negative ones as 0. The learned lexicon
-    is every pair whose share reaches the threshold. Any such pair that is not in the gold lexicon
-    is an error, and a gold pair that was never seen is a miss.
+    Each word's strengths are scaled to sum to 1, with negative ones as 0. The learned lexicon is
+    every word-object pair whose share reaches a threshold. Any such pair that is not in the gold
+    lexicon is an error, and a gold pair that was never seen is a miss. The threshold is the one
+    that gives the best F-score, so the score is the most that the model could get.
 
     Args:
-        matrix: Word × object strengths, such as `run.fits[0].matrix`.
-        gold: A mapping from the word to its object or objects, a list of pairs, or a table (or
-            its path) with the columns `word` and `object`.
+        matrix: The model's finite strengths, such as `run.fits[0].matrix`. It is a DataArray with
+            the dimensions `word` and `object`, or a DataFrame with a row for each word.
+        gold: The right pairs. Give a mapping from the word to its object or to a list of them, a
+            list of `(word, object)` pairs, or a table (or its path) with the columns `word` and
+            `object`. Words that it leaves out are taken to name nothing.
+
+    Returns:
+        The F-score, precision and recall, each from 0 to 1, with the threshold and its pairs.
+
+    References:
+        Frank, M. C., Goodman, N. D., and Tenenbaum, J. B. (2009). Using speakers' referential
+        intentions to model early cross-situational word learning. *Psychological Science*, 20,
+        578–585.
+
+    Examples:
+        The word "the" is heard with both objects, so its shares stay below the threshold.
+
+        >>> from cuelearn import xsl
+        >>> corpus = xsl.Condition([["the", "dog"], ["the", "cup"]], [["DOG"], ["CUP"]])
+        >>> matrix = xsl.run(xsl.Cooccurrence(), corpus).fits[0].matrix
+        >>> xsl.score_lexicon(matrix, {"dog": "DOG", "cup": "CUP"})
+        LexiconScore(f_score=1.0, precision=1.0, recall=1.0, threshold=1.0)
     """
     frame, pairs = as_matrix(matrix, "matrix"), lexicon_pairs(gold)
     row, column = ({spelling(x): i for i, x in enumerate(axis)} for axis in frame.axes)

@@ -19,18 +19,44 @@ def read_conditions(
     separator: str | None = None,
     encoding: str = "utf-8",
 ) -> list[Condition]:
-    """Read word-learning conditions.
+    """Read the conditions of a word-learning experiment, or a corpus, from tables or files.
+
+    A table is a DataFrame, or the path of a file that `cuelearn.read_table` reads. The manual's
+    page "Word-learning data" describes every column, and how labels are read.
 
     Args:
-        source: One of three things. An R file of XSLmodels' `xslData` objects. An order file: no
-            header, and one trial's labels on each line. Or a training table, as a path or a
-            DataFrame, with the columns `words`, `objects` and, if needed, `condition` and `trial`.
-        test: A test table with the column `word`, and any of `condition`, `alternatives` and
-            `correct`. Results are either `accuracy` with `n_subj`, or `participant` and `response`.
-        objects: A second order file, if a trial's objects are not labelled as its words are.
-        separator: What separates the labels in a cell. By default spaces, commas, semicolons and
-            bars all do, and a table that could be read in two ways is refused.
-        encoding: The encoding of text files.
+        source: The training, in one of three forms. A table has a row for each trial, with the
+            columns `words` and `objects` and, where needed, `condition`, `trial` and
+            `participant`. An order file has no header, and the labels of one trial on each line.
+            An R file of XSLmodels' `xslData` objects holds whole conditions, with their tests.
+        test: A table with a row for each test item or each response. It has the column `word`,
+            and any of `condition`, `alternatives` and `correct`. People's results are either
+            `accuracy` with `n_subj`, or `participant` and `response`. Without a test table, every
+            word is tested against all the objects, and there is nothing to fit.
+        objects: The path of a second order file, whose line n holds the objects of trial n.
+            Without it, each label of an order file is both a word and that word's object.
+        separator: The text between the labels of a trial, such as `","`. It is needed only where
+            a label such as `ice cream` could be read as one or as two, which is refused. By
+            default, spaces, commas and semicolons all separate labels, as do bars in a table.
+        encoding: The encoding of text files, such as `"cp1252"`. It is never guessed.
+
+    Returns:
+        The conditions in their order of first appearance, ready for `xsl.run` or `cuelearn.fit`.
+
+    Raises:
+        InputError: If a file is ambiguous, or the test does not match the training. The message
+            names the row or the labels.
+
+    Examples:
+        >>> import pandas as pd
+        >>> from cuelearn import xsl
+        >>> training = pd.DataFrame({"words": ["bim tol", "bim"], "objects": ["cup dog", "cup"]})
+        >>> test = pd.DataFrame({"word": ["bim"], "correct": ["cup"], "accuracy": [0.8]})
+        >>> (condition,) = xsl.read_conditions(training, test)
+        >>> condition.words
+        (('bim', 'tol'), ('bim',))
+        >>> xsl.run(xsl.Cooccurrence(), condition).fits[0].perf.round(2).tolist()
+        [0.67]
     """
     if separator == "":
         raise InputError("separator must not be empty")
