@@ -51,7 +51,9 @@ def test_a_number_and_its_text_are_one():
 
 
 @pytest.mark.parametrize("column", ["who", "x", "c"])
-@pytest.mark.parametrize("twin", ["anna b", "Anna  B", "Anna\u00a0B"])
+@pytest.mark.parametrize(
+    "twin", ["anna b", "Anna  B", "Anna\u00a0B", "Anna B.", "\ufeffAnna B", "Anna \uff22"]
+)
 def test_names_that_differ_in_case_or_spacing_are_refused(read, column, twin):
     with pytest.raises(cl.InputError, match=f"column '{column}' has both") as caught:
         read(small(**{column: ["Anna B", "Bo", twin, "Bo"]}), response=None)
@@ -148,3 +150,10 @@ def test_columns_are_matched_alike_wherever_they_are_named():
     assert trials.columns("TEST_BLOCK")["TEST_BLOCK"].tolist() == [1, 1]
     with pytest.raises(cl.InputError, match="has no column 'block'; its columns are 'größe_cm'"):
         trials.columns("block")
+
+
+def test_the_header_of_a_second_file_is_no_trial(read):
+    frame = small(x=["u", "X", "v", "x2"], c=["A", "C", "B", "A"])
+    with pytest.raises(cl.InputError, match=r"row 2, has 'C'.*header again"):
+        read(frame, response=None)
+    assert len(read(frame.assign(c=list("CABA")), response=None)) == 4

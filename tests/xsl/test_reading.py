@@ -92,6 +92,7 @@ def test_participants_may_have_trials_of_their_own(read):
         (TRAINING, "condition,word,acc\nA,7,0.5\n", "no column accuracy"),
         (TRAINING, TEST.replace("alternatives", "Alternative"), "meant to be alternatives"),
         (TRAINING.replace("A,9", "a,9"), TEST, "both 'a' and 'A'"),
+        ("Words,Objects\na,b\nWords,Objects\n", None, "row 2: the header is repeated"),
         ("words,objects\na_b,a_b\n", "word,accuracy\na,1\n", "separator"),
     ],
 )
@@ -186,6 +187,8 @@ def test_case_is_kept_where_it_is_meant_or_does_not_matter(read):
     matrix = xsl.run(xsl.Cooccurrence(), read(training)).fits[0].matrix
     with pytest.raises(cl.InputError, match="both 'THE' and"):
         xsl.score_lexicon(matrix, {"THE": "bit", "bit": "bit"})
+    with pytest.raises(cl.InputError, match="both 'Cup' and 'cup'"):
+        xsl.run(xsl.Cooccurrence(), xsl.Condition([["a"]], [["cup"]]), lexicon={"a": "Cup"})
 
 
 @pytest.mark.parametrize("objects", ["0 1 2", "1 2 3"])

@@ -5,7 +5,7 @@ These rules are for category and word data. The cues and outcomes of `ndl` are e
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -86,24 +86,35 @@ def tidy_column(column: pd.Series) -> pd.Series:
 
 
 def folded(label: Any) -> str:
-    """A label without its letter case, and with single spaces."""
-    return " ".join(str(label).lower().split())
+    """A label without what slips change: case, spacing, width, hidden marks and a final stop."""
+    text = unicodedata.normalize("NFKC", str(label)).replace("\u200b", "").replace("\ufeff", "")
+    return " ".join(text.lower().split()).removesuffix(".")
 
 
 def refuse_twins(labels: Iterable[Any], where: str, *, letters: bool = False) -> None:
-    """Refuse two names that differ only in letter case or spacing, such as `Anna` and `anna`.
+    """Refuse two names that differ only by a slip, such as `Anna` and `anna`.
 
     `A` and `a` are a usual pair of levels, so single letters are refused only with `letters`.
     """
     first: dict[str, str] = {}
     for label in labels:
-        if isinstance(label, str) and (letters or len(label) > 1):
+        if isinstance(label, str):
             twin = first.setdefault(folded(label), label)
-            if twin != label:
+            if twin != label and (letters or len(label) > 1 or len(twin) > 1):
                 raise InputError(
                     f"{where} has both {twin!r} and {label!r}; spell them alike if they are one, "
                     "and rename one of them if they are two"
                 )
+
+
+def refuse_near_misses(
+    labels: Iterable[Any], known: Collection[Any], where: str, *, letters: bool = False
+) -> None:
+    """Refuse a label that is not `known` when a twin of it is, since it would be passed over."""
+    if unknown := [label for label in labels if label not in known]:
+        twins = {folded(label): label for label in known}
+        for label in unknown:
+            refuse_twins([label, twins.get(folded(label))], where, letters=letters)
 
 
 def code_people(participants: Any) -> tuple[Ints, pd.Index]:

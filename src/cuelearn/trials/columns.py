@@ -85,7 +85,7 @@ def scaled(column: pd.Series, low: float, high: float) -> Floats:
     numbers = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     if not np.isfinite(numbers).all():
         given = ~(column.isna() | column.astype(str).str.strip().isin(NO_VALUE)).to_numpy()
-        refuse(column, given & ~np.isfinite(numbers), "a finite number")
+        refuse(column, given & ~np.isfinite(numbers), "a finite number, such as 0.5")
     return (numbers - low) / (high - low)
 
 

@@ -111,6 +111,7 @@ def code_trials(
         given = frame[roles.response][query == label]
         categories = named(given[~given.isin(NO_VALUE)])[1]
     levels.append(categories)
+    _refuse_header(frame, roles, levels)
 
     group, offered = group_learners(learner, category, learners, categories, earlier)
     coding = Coding(tuple(levels), offered, learners, group)
@@ -134,6 +135,18 @@ def code_trials(
 
 def _as_floats(codes: Ints, n_codes: int) -> Floats:
     return np.append(np.arange(n_codes), np.nan)[codes]
+
+
+def _refuse_header(frame: pd.DataFrame, roles: Roles, levels: list[pd.Index]) -> None:
+    """Refuse a row that holds its columns' names, as where one file was joined to another."""
+    if roles.label is None:  # features alone may well be named after their columns
+        return
+    repeats = np.ones(len(frame), bool)
+    for name, found in zip(roles.names[::-1], levels[::-1], strict=True):
+        if found.dtype.kind != "O" or not (at := match_column(found.tolist(), name)):
+            return
+        repeats &= frame[name].isin(found[at]).to_numpy()
+    refuse(frame[roles.label], repeats, "a trial, and not the header again; delete that row")
 
 
 def _sequence(frame: pd.DataFrame, order: tuple[str, ...], learner: Ints) -> Ints | None:

@@ -13,7 +13,7 @@ from cuelearn.core.checks import check_count, check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.frozen import Frozen
 from cuelearn.core.labels import Label, Ragged
-from cuelearn.core.spelling import code_people, composed
+from cuelearn.core.spelling import code_people, composed, refuse_near_misses
 from cuelearn.xsl.accuracies import item_accuracies
 from cuelearn.xsl.vocabulary import Sets, Vocabulary, as_list, as_sets, check_length, is_missing
 
@@ -235,7 +235,11 @@ class Condition(Frozen):
 
     def answers(self, lexicon: Mapping[str, str] | None) -> Ints:
         """The position of each item's correct object among its alternatives, or -1 for none."""
-        return self._find_answers(lexicon) if lexicon else self._default_answers
+        if not lexicon:
+            return self._default_answers
+        for named, known in [(lexicon, self.vocabulary), (lexicon.values(), self.referents)]:
+            refuse_near_misses(named, set(map(str, known.code)), "the lexicon, with the data,")
+        return self._find_answers(lexicon)
 
     def with_responses(self, responses: Responses) -> Self:
         """The same design with other responses, which are taken as already checked."""

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import NEVER_A_LABEL, folded, refuse_twins, spelling, typed
+from cuelearn.core.spelling import NEVER_A_LABEL, refuse_near_misses, spelling, typed
 from cuelearn.io.tables import read_table
 from cuelearn.xsl.vocabulary import is_missing
 
@@ -111,9 +111,7 @@ def score_lexicon(matrix: Any, gold: Any) -> LexiconScore:
     frame, pairs = as_matrix(matrix, "matrix"), lexicon_pairs(gold)
     row, column = ({spelling(x): i for i, x in enumerate(axis)} for axis in frame.axes)
     for known, named in zip((row, column), zip(*pairs, strict=True), strict=False):
-        near = {folded(label): label for label in known}
-        for label in sorted(set(named) - known.keys()):  # it would count as a miss
-            refuse_twins([label, near.get(folded(label))], "the gold lexicon, with the matrix,")
+        refuse_near_misses(named, known, "the gold lexicon, with the matrix,")
     right = np.zeros(frame.shape, bool)
     for word, referent in pairs:
         if word in row and referent in column:

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Label
-from cuelearn.core.spelling import NEVER_A_LABEL, NO_VALUE, folded, refuse_twins
+from cuelearn.core.spelling import NEVER_A_LABEL, NO_VALUE, folded, refuse_near_misses, refuse_twins
 from cuelearn.io.tables import Source
-from cuelearn.io.tables.headers import column_key
+from cuelearn.io.tables.headers import column_key, listing
 from cuelearn.xsl.cells import Labels
 from cuelearn.xsl.conditions import Condition, ForcedChoice
 from cuelearn.xsl.tables import Key, Table, Training, label_of
@@ -73,8 +73,8 @@ def _check_names(table: Table) -> None:
             raise InputError(f"{table.name} has a column {name!r}; is it meant to be {meant[0]}?")
     if others and not {"accuracy", "response"} & set(table.frame):
         raise InputError(
-            f"{table.name} has no column accuracy or response; if the results are in "
-            f"{others[0]!r}, rename it, and if there are none, leave it out"
+            f"{table.name} has no column accuracy or response; rename the one that holds "
+            f"the results or, if there are none, leave out {listing(others)}"
         )
 
 
@@ -92,10 +92,9 @@ def _match(table: Table, used: list[int], training: Training) -> dict[Key, list[
                 + ", ".join(repr(label_of(known)) for known in list(training.rows)[:8])
                 + ". Both tables must name it, in columns with the same names",
             )
-    tested = {folded(label_of(key)): label_of(key) for key in groups}
-    for label in (label_of(key) for key in training.rows if key not in groups):
-        # Even A beside a: the trials of the one that is not tested would be lost to the other.
-        refuse_twins([label, tested.get(folded(label))], training.name, letters=True)
+    # Even A beside a: the trials of the one that is not tested would be lost to the other.
+    tested = set(map(label_of, groups))
+    refuse_near_misses(map(label_of, training.rows), tested, training.name, letters=True)
     return groups
 
 

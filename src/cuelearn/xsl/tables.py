@@ -12,6 +12,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Label, plain_label
 from cuelearn.core.spelling import NO_VALUE, refuse_twins, tidy, typed
 from cuelearn.io.tables import Source, read_table
+from cuelearn.io.tables.headers import column_key
 from cuelearn.xsl.cells import Labels, read_lists, without_padding
 from cuelearn.xsl.vocabulary import as_sets
 
@@ -141,6 +142,10 @@ def read_training(source: Source, separator: str | None, encoding: str) -> Train
         source, "training", encoding, columns=lists, optional=(*keys, "trial"), text=keys + lists
     )
     words, objects, numbers = *(table.sets(c, separator) for c in lists), table.numbers("trial")
+    headings = {cell for cell in set(words) if len(cell) == 1 and column_key(cell[0]) == "words"}
+    for row, cell in enumerate(words if headings else ()):
+        if cell in headings and list(map(column_key, objects[row])) == ["objects"]:
+            raise table.error(row, "the header is repeated, as when files are joined; delete it")
     # A row with no labels and no number is an instruction screen.
     used = [
         row
