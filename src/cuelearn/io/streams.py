@@ -90,9 +90,11 @@ class Lines:
         self.path, self._encoding, self._mark = path, encoding, codecs.BOM_UTF8
         self._file: Any = io.BufferedReader(stream)  # type: ignore[type-var]
         try:
-            # Lines of bytes end only at LF, so those that end at a lone CR are read as text.
-            if not (codecs.lookup(encoding).name == "utf-8" and b"\n" in self._file.peek()):
+            self._is_utf8 = codecs.lookup(encoding).name in ("utf-8", "utf-8-sig")
+            if not self._is_utf8:
                 self._file = io.TextIOWrapper(self._file, encoding, newline="")
+            elif b"\n" not in self._file.peek():  # only a text stream ends a line at a lone CR
+                self._file = io.TextIOWrapper(self._file, "latin-1", newline="")  # byte for byte
         except (LookupError, TypeError):
             raise InputError(
                 f"encoding must name a text encoding, such as utf-8 or cp1252, not {encoding!r}"
@@ -104,8 +106,10 @@ class Lines:
             run = self._file.read(size) + self._file.readline()
         except UnicodeError:
             raise _encoding_error(self.path, self._encoding) from None
+        if isinstance(run, str):
+            run = run.encode("latin-1" if self._is_utf8 else "utf-8")
         mark, self._mark = self._mark, b""
-        return (run.encode() if isinstance(run, str) else run).removeprefix(mark)
+        return run.removeprefix(mark)
 
     def decode(self, data: bytes, line: int = 1) -> str:
         """The text of a run that starts on the given line."""
