@@ -48,6 +48,8 @@ def run(arguments: Sequence[str] | None) -> int:
         return 1
     except (InputError, DivergenceError, ClusterError, OSError) as error:
         message = str(error)
+    except MemoryError as error:
+        message = f"there is not enough memory for this job. {error}".strip()
     except Exception as error:
         if not hasattr(error, "format_message"):  # Typer has no public class for usage errors
             raise

@@ -7,6 +7,7 @@ from numbers import Real
 from typing import Any, TypeVar
 
 from cuelearn.core.errors import InputError
+from cuelearn.core.limits import free_memory
 
 T = TypeVar("T")
 
@@ -60,10 +61,7 @@ def check_memory(what: str, n_bytes: float, way_out: str) -> None:
     """Refuse a job that needs more memory than is free, before any work is done."""
     if n_bytes < 2**27:  # asking the system would take longer than a small job
         return
-    import psutil
-
-    free = psutil.virtual_memory().available
-    if n_bytes > free:
+    if n_bytes > (free := free_memory()):
         raise InputError(
             f"{what} would take {n_bytes / 1e9:,.1f} GB of memory, "
             f"and {free / 1e9:,.1f} GB is free; {way_out}"

@@ -13,6 +13,7 @@ from typing import Any, TypeVar
 
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
+from cuelearn.core.limits import n_cores
 
 T = TypeVar("T")
 S = TypeVar("S")
@@ -52,7 +53,7 @@ def n_threads() -> int:
         return allowed
     if text := os.environ.get("CUELEARN_THREADS"):
         return check_count("CUELEARN_THREADS", int(text) if text.isdigit() else text, high=1024)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return n_cores()
 
 
 def n_workers(executor: Any = None) -> int:
