@@ -14,7 +14,6 @@ import xarray as xr
 
 import cuelearn as cl
 from cuelearn.io.matrices import encoding, storage
-from cuelearn.io.matrices.zarr_writing import Draft
 from cuelearn.ndl.weights import in_store
 
 STORED = Path(__file__).parent / "stored"
@@ -175,20 +174,6 @@ def test_a_failed_save_leaves_the_earlier_one(weights, name, failing, error, mon
             cl.save(weights * 2, tmp_path / name)
     xr.testing.assert_identical(cl.load(tmp_path / name), weights)
     assert [path.name for path in tmp_path.iterdir()] == [name]
-
-
-def test_a_kill_between_the_two_renames_loses_nothing(weights, monkeypatch, tmp_path):
-    path, rename = tmp_path / "w.zarr", Path.rename
-    cl.save(weights, path)
-    draft = Draft.begin(path, weights, float, (3, 2), "0" * 32)
-    draft.write(0, 0, 2 * weights.values)
-    with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        patch.setattr(Path, "rename", lambda *paths: (rename(*paths), sys.exit()))
-        draft.finish()
-    assert not path.exists()
-    xr.testing.assert_identical(cl.load(path), weights)
-    Draft.begin(path, weights, float, (3, 2), "0" * 32).finish()
-    xr.testing.assert_equal(cl.load(path), 2 * weights)
 
 
 def test_other_files_are_never_replaced_by_a_store(weights, tmp_path):

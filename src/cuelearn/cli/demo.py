@@ -19,9 +19,12 @@ def demo(
     Example:
       cuelearn demo -o figures
     """
+    parts = {"words": _words, "categories": _categories, "lexicon": _lexicon}
     if output is not None:
         output.mkdir(parents=True, exist_ok=True)
-    for name, part in {"words": _words, "categories": _categories, "lexicon": _lexicon}.items():
+        for name in parts:
+            cl.plot.check_figure_path(output / f"{name}.png")
+    for name, part in parts.items():
         title, table, draw = part()
         print(f"{title}\n\n{table.to_string(float_format='{:.3f}'.format)}\n", flush=True)
         if output is not None:

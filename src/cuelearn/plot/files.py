@@ -1,10 +1,11 @@
 """Saving figures."""
 
+import io
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.atomic import check_output, replacing
+from cuelearn.io.atomic import check_file, replacing
 
 if TYPE_CHECKING:
     from cuelearn.io.streams import PathLike
@@ -16,11 +17,9 @@ def check_figure_path(path: "PathLike | None") -> Path | None:
     """Refuse, before any work, a path that `save` could not write. None is always fine."""
     if path is None:
         return None
-    path = check_output(path)
+    path = check_file(path)
     if path.suffix.lower() not in _FORMATS:
         raise InputError(f"cannot write {path}: a figure's name must end in {', '.join(_FORMATS)}")
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
     return path
 
 
@@ -39,5 +38,8 @@ def save(ax_or_figure: Any, path: "PathLike", *, dpi: float = 150) -> None:
         raise InputError(
             f"save takes Matplotlib axes or a figure, not {type(ax_or_figure).__name__}"
         )
+    drawn = io.BytesIO()  # some image libraries report a full disk as a failure to encode
+    figure = ax_or_figure.figure.figure  # twice, for axes in a subfigure
+    figure.savefig(drawn, format=Path(path).suffix[1:].lower(), dpi=dpi)
     with replacing(path) as temporary:
-        ax_or_figure.figure.figure.savefig(temporary, dpi=dpi)  # twice, for axes in a subfigure
+        temporary.write_bytes(drawn.getbuffer())

@@ -1,6 +1,7 @@
 """Matrices as netCDF files: cuelearn's own, and pyndl's."""
 
 import contextlib
+import io
 from pathlib import Path
 from typing import Any
 
@@ -36,10 +37,9 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
         for ours, theirs in (names | {"n_events": "number_events"}).items():
             if (value := matrix.attrs.get(ours)) is not None:
                 attrs[theirs] = "varying" if isinstance(value, dict) else str(value)
-    # Through a Python file, a full disk is an OSError rather than a crash inside HDF5.
     with (
         replacing(path) as temporary,
-        temporary.open("w+b") as stream,
+        _Forgiving(temporary, "w+") as stream,
         h5netcdf.File(stream, "w") as file,
     ):
         file.attrs[encoding.VERSION_KEY] = encoding.VERSION
@@ -53,6 +53,38 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
         values.attrs.update(attrs)
         for block in encoding.blocks(matrix):
             values[block] = np.ascontiguousarray(matrix.variable[block].values, dtype)
+            if stream.error:
+                break
+
+
+class _Forgiving(io.FileIO):
+    """A file that keeps its first error until it is closed.
+
+    HDF5 cannot close a file after a failed write, and crashes the process when it tries again.
+    """
+
+    error: OSError | None = None
+
+    def write(self, data: Any) -> int:
+        rest = whole = memoryview(data).cast("B")
+        try:
+            while rest and not self.error:
+                rest = rest[super().write(rest) :]
+        except OSError as error:
+            self.error = error
+        return len(whole)
+
+    def truncate(self, size: int | None = None) -> int:
+        try:
+            return super().truncate(size)
+        except OSError as error:
+            self.error = self.error or error
+            return size or 0
+
+    def __exit__(self, *details: Any) -> None:
+        self.close()
+        if self.error:
+            raise self.error
 
 
 def read_netcdf(path: Path) -> xr.DataArray:

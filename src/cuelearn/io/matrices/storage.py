@@ -11,7 +11,8 @@ import numpy as np
 from cuelearn.core.checks import check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
-from cuelearn.io.atomic import check_output
+from cuelearn.io.atomic import check_file, partial_folder
+from cuelearn.io.matrices import zarr_folders
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -101,16 +102,40 @@ def is_matrix_file(path: str | os.PathLike[str] | None) -> bool:
 
 def check_matrix_path(path: str | os.PathLike[str]) -> Path:
     """Refuse, before any work, a path at which a matrix cannot be saved."""
-    path = check_output(path)
+    path = Path(path).expanduser()
     if is_store(path):
-        from cuelearn.io.matrices.zarr_writing import check_target
-
-        check_target(path)
-    elif not is_matrix_file(path):
+        zarr_folders.check_target(path)
+    elif is_matrix_file(path):
+        check_file(path)
+    else:
         raise InputError(f"cannot save a matrix as {path}: the name must end in .nc or .zarr")
-    elif path.exists() and not path.is_file():
-        raise InputError(f"cannot write {path}: it is not a plain file")
     return path
+
+
+def is_already_learnt(path: Path, call: str, start: xr.Variable) -> bool:
+    """Whether `start` is the store at `path`, and already holds the result of this very call.
+
+    That is so if a call that went on from its own output was killed while it deleted the earlier
+    store. The deletion is finished here.
+    """
+    from cuelearn.io.matrices.encoding import blocks
+
+    target = path.resolve()
+    if (killed := zarr_folders.killed_call(target)) is None:
+        return False
+    stored = load(target)
+    same = (np.array_equal(start[part], stored.variable[part]) for part in blocks(stored))
+    if start.shape != stored.shape or not all(same):
+        return False
+    if killed != call:  # other events, or the same ones shuffled with a new seed
+        raise InputError(
+            f"the last call that wrote {path} was interrupted, but only after it had stored all "
+            "its learning, so it must not be repeated. To go on learning from these weights, "
+            f"delete {partial_folder(path)}"
+        )
+    with zarr_folders.locked(target):
+        zarr_folders.clear(target)
+    return True
 
 
 def check_dtype(dtype: Any) -> np.dtype[Any]:
@@ -132,7 +157,7 @@ def _save_store(matrix: xr.DataArray, path: Path, dtype: Any) -> None:
         for i in range(0, n_rows, height)
         for j in range(0, n_columns, band)
     ]
-    with Draft.at_once(path, matrix, dtype, (height, width)) as draft:
+    with Draft.writing(path, matrix, dtype, (height, width)) as draft:
 
         def copy(source: xr.Variable, part: tuple[slice, slice]) -> None:
             draft.write(part[0].start, part[1].start, source[part].values)

@@ -11,14 +11,10 @@ from xarray.backends import BackendArray
 from xarray.core import indexing
 
 from cuelearn.core.errors import InputError
+from cuelearn.io.atomic import partial_folder
 from cuelearn.io.matrices import encoding
-from cuelearn.io.matrices.zarr_writing import (
-    REPLACED,
-    incomplete,
-    missing_chunks,
-    partial_folder,
-    stored_key,
-)
+from cuelearn.io.matrices.zarr_folders import REPLACED, stored_key
+from cuelearn.io.matrices.zarr_writing import incomplete, missing_chunks
 
 
 def open_store(path: Path) -> xr.DataArray:

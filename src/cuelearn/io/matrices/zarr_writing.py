@@ -7,10 +7,8 @@ Chunks are not compressed: weights hardly shrink, and a whole chunk can be told 
 
 import contextlib
 import dataclasses
-import json
 import math
 import os
-import re
 import shutil
 import uuid
 from collections.abc import Iterator
@@ -22,13 +20,11 @@ import xarray as xr
 import zarr
 
 from cuelearn.core.arrays import Bools
-from cuelearn.core.errors import InputError
+from cuelearn.core.errors import DivergenceError, InputError
 from cuelearn.core.tasks import check_stop
-from cuelearn.io.atomic import check_output, disk_errors
-from cuelearn.io.matrices import encoding
-
-_KEY = "cuelearn_key"
-REPLACED = "replaced"  # the earlier store, for the moment between two renames
+from cuelearn.io.atomic import disk_errors, partial_folder
+from cuelearn.io.matrices import encoding, zarr_folders
+from cuelearn.io.matrices.zarr_folders import KEY, stored_key
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,53 +39,44 @@ class Draft:
     dtype: Any
 
     @classmethod
-    def begin(
-        cls, path: Path, like: xr.DataArray, dtype: Any, chunks: tuple[int, int], key: str
-    ) -> Self:
-        """Start a store with the shape, labels and attributes of `like`, or resume it.
+    @contextlib.contextmanager
+    def writing(
+        cls,
+        path: Path,
+        like: xr.DataArray,
+        dtype: Any,
+        chunks: tuple[int, int],
+        key: str | None = None,
+        call: str | None = None,
+    ) -> Iterator[Self]:
+        """Yield a draft with the shape, labels and attributes of `like`, to be filled in the block.
 
-        `key` is 32 hexadecimal digits. The drafts of other keys are removed.
+        It replaces the store if the block succeeds. Otherwise it is removed, unless it has a `key`
+        of 32 hexadecimal digits, by which a later call resumes it. `call` is for `killed_call`.
         """
         name, attrs, coords = encoding.encode(like)
         fitted = tuple(max(1, min(pair)) for pair in zip(chunks, like.shape, strict=True))
-        dtype = np.dtype(dtype).newbyteorder("=")
-        draft = cls(check_target(path), key, name, like.shape, fitted, dtype)
-        partial = partial_folder(draft.target)
-        if not draft.target.exists() and (partial / REPLACED).exists():
-            (partial / REPLACED).rename(draft.target)
-        resumed = stored_key(draft.folder) == key
-        draft._clear(keep=key if resumed else None)
-
-        needed = like.size * dtype.itemsize
-        if resumed:
-            needed = int(needed * draft.missing().mean()) if needed else 0
-        if needed > (free := shutil.disk_usage(draft.target.parent).free):
-            raise InputError(
-                f"{path} would take {needed / 1e9:,.1f} GB of disk, and {free / 1e9:,.1f} GB is "
-                'free; choose another disk, or halve it with dtype="float32"'
-            )
-        if not resumed:
+        target, dtype = zarr_folders.check_target(path), np.dtype(dtype).newbyteorder("=")
+        draft = cls(target, key or uuid.uuid4().hex, name, like.shape, fitted, dtype)
+        with zarr_folders.locked(target):
+            resumed = stored_key(draft.folder) == draft.key
+            zarr_folders.clear(target, keep=draft.key if resumed else None)
+            draft._check_room(draft.missing().mean() if resumed and like.size else 1.0)
             try:
-                with disk_errors(draft.target):
-                    draft._create(like.dims, attrs, coords)
-            except BaseException:
-                draft.discard()
+                with disk_errors(target):
+                    if not resumed:
+                        draft._create(like.dims, attrs, coords)
+                    if call:
+                        zarr_folders.note_call(target, draft.key, call)
+                yield draft
+                if (missing := draft.missing()).any():
+                    raise InputError(incomplete(target, missing))
+            except BaseException as error:
+                # No repeat could finish weights that diverge.
+                if stored_key(draft.folder) != key or not key or isinstance(error, DivergenceError):
+                    zarr_folders.clear(target)
                 raise
-        return draft
-
-    @classmethod
-    @contextlib.contextmanager
-    def at_once(
-        cls, path: Path, like: xr.DataArray, dtype: Any, chunks: tuple[int, int]
-    ) -> Iterator[Self]:
-        """A draft that is never resumed: finished if the block succeeds, and otherwise removed."""
-        draft = cls.begin(path, like, dtype, chunks, uuid.uuid4().hex)
-        try:
-            yield draft
-            draft.finish()
-        except BaseException:
-            draft.discard()
-            raise
+            zarr_folders.put_in_place(draft.folder, target)
 
     @property
     def folder(self) -> Path:
@@ -119,24 +106,18 @@ class Draft:
                     chunk[: len(part), : part.shape[1]] = part
                     _write_chunk(folder / str((column + j) // width), chunk)
 
-    def finish(self) -> None:
-        """Put the store in the place of any earlier one."""
-        if (missing := self.missing()).any():
-            raise InputError(incomplete(self.target, missing))
-        if check_target(self.target).exists():
-            self.target.rename(partial_folder(self.target) / REPLACED)
-        self.folder.rename(self.target)
-        self._clear()
-
-    def discard(self) -> None:
-        """Remove what was written. An earlier store stays."""
-        self._clear(keep=None if self.target.exists() else REPLACED)
+    def _check_room(self, share_to_write: float) -> None:
+        needed = math.prod(self.shape) * self.dtype.itemsize * share_to_write
+        if needed > (free := shutil.disk_usage(self.target.parent).free):
+            raise InputError(
+                f"{self.target} would take {needed / 1e9:,.1f} GB of disk, and {free / 1e9:,.1f} "
+                'GB is free; choose another disk, or halve it with dtype="float32"'
+            )
 
     def _check(self) -> None:
         if stored_key(self.folder) != self.key:
             raise InputError(
-                f"{self.folder} is not there: the output must be on a disk that every worker "
-                "sees, and no other call may write to it meanwhile"
+                f"{self.folder} is not there: the output must be on a disk that every worker sees"
             )
 
     def _create(self, dims: Any, attrs: Any, coords: Any) -> None:
@@ -162,36 +143,7 @@ class Draft:
             attributes=attrs,
         )
         # Last, since the key says that the rest is there.
-        group.update_attributes({encoding.VERSION_KEY: encoding.VERSION, _KEY: self.key})
-
-    def _clear(self, keep: str | None = None) -> None:
-        partial = partial_folder(self.target)
-        for folder in partial.glob("*"):
-            if folder.name != keep and re.fullmatch(f"[0-9a-f]{{32}}|{REPLACED}", folder.name):
-                shutil.rmtree(folder, ignore_errors=True)
-        with contextlib.suppress(OSError):  # it is not empty, or not there
-            partial.rmdir()
-
-
-def check_target(path: Path) -> Path:
-    """Return the absolute path, if nothing but an earlier store would be lost by writing there."""
-    target = check_output(path).resolve()
-    if target.exists() and not stored_key(target) and (target.is_file() or any(target.iterdir())):
-        raise InputError(f"cannot write {path}: it exists, and is not a store that cuelearn wrote")
-    return target
-
-
-def partial_folder(target: Path) -> Path:
-    """Where the drafts for a store are."""
-    return target.with_name(target.name + ".partial")
-
-
-def stored_key(folder: Path) -> str | None:
-    """The key of a store or draft, or None if cuelearn did not write one there."""
-    try:
-        return json.loads((folder / "zarr.json").read_bytes())["attributes"][_KEY]
-    except (OSError, ValueError, KeyError):
-        return None
+        group.update_attributes({encoding.VERSION_KEY: encoding.VERSION, KEY: self.key})
 
 
 def _write_chunk(path: Path, chunk: Any) -> None:

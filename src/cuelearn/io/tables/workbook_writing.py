@@ -1,6 +1,9 @@
 """Writing Excel workbooks, in which text stays text and numbers keep every digit."""
 
+import io
 import math
+import traceback
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -28,15 +31,25 @@ def write_workbook(table: pa.Table, temporary: Path, path: Path) -> None:
             f"{MAX_COLUMNS:,}; write .csv or .parquet"
         )
     options = {"constant_memory": True, "tmpdir": temporary.parent, "use_zip64": True}
-    with temporary.open("wb") as file, xlsxwriter.Workbook(file, options) as book:
-        sheet = book.add_worksheet()
-        sheet.freeze_panes(1, 0)
-        _write_row(sheet, 0, table.column_names, path)
-        i = 1
-        for batch in table.to_batches(max(2**18 // max(table.num_columns, 1), 64)):
-            for row in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+    packed = io.BytesIO()  # a zip file that fails on a full disk fails again when it is freed
+    book = xlsxwriter.Workbook(packed, options)
+    sheet = book.add_worksheet()
+    sheet.freeze_panes(1, 0)
+    try:
+        with book:
+            for i, row in enumerate(_rows(table)):
                 _write_row(sheet, i, row, path)
-                i += 1
+    except xlsxwriter.exceptions.FileCreateError as error:
+        cause = error.args[0]
+        traceback.clear_frames(cause.__traceback__)  # closes the zip file while it still can
+        raise cause from None
+    temporary.write_bytes(packed.getbuffer())
+
+
+def _rows(table: pa.Table) -> Iterator[Any]:
+    yield table.column_names
+    for batch in table.to_batches(max(2**18 // max(table.num_columns, 1), 64)):
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def _write_row(sheet: Any, i: int, row: Any, path: Path) -> None:

@@ -15,7 +15,7 @@ import pyarrow.csv
 
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks, n_threads
-from cuelearn.io.atomic import check_output, replacing
+from cuelearn.io.atomic import check_file, replacing
 from cuelearn.io.streams import PathLike
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t", ".txt": "\t"}
@@ -32,14 +32,12 @@ def check_table_path(path: PathLike | None) -> Path | None:
     """Refuse, before any work, a path that `write_table` could not write. None is always fine."""
     if path is None:
         return None
-    path = check_output(path)
+    path = check_file(path)
     if path.suffix.lower() not in (".parquet", ".xlsx") and _text_suffix(path) not in _DELIMITERS:
         raise InputError(
             f"cannot write {path}: a table's name must end in .csv, .tsv, .parquet or .xlsx "
             "(.csv and .tsv may be followed by .gz, .bz2 or .xz)"
         )
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
     return path
 
 

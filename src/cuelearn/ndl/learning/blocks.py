@@ -10,9 +10,8 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
-from cuelearn.core.errors import DivergenceError
 from cuelearn.core.tasks import map_tasks, n_threads
-from cuelearn.io.matrices.storage import CHUNK_VALUES
+from cuelearn.io.matrices.storage import CHUNK_VALUES, is_already_learnt
 from cuelearn.ndl.learning import backward, forward
 from cuelearn.ndl.learning.tiles import tile_width
 from cuelearn.ndl.learning.training import Training
@@ -90,23 +89,22 @@ def learn_to_store(training: Training, like: xr.DataArray, path: Path, executor:
     """Write the weights to a store, or those blocks that the same call has not yet written."""
     from cuelearn.io.matrices.zarr_writing import Draft
 
+    call, labels = None, [index.tolist() for index in like.indexes.values()]
+    if training.initial:  # which may be the store itself, and must not learn its events twice
+        call = dataclasses.replace(training, initial=None).fingerprint(labels, like.dtype)
+        if is_already_learnt(path, call, training.initial.values):
+            return
     plan = _plan(training, like.dtype)
     if executor is None:
         check_memory("the blocks in hand", plan.work_bytes(), "use fewer threads")
     plan.check_overshooting(executor)
     across = CHUNK_VALUES // plan.size
     chunks = (plan.size, across) if plan.backwards else (across, plan.size)
-    labels = [index.tolist() for index in like.indexes.values()]
     key = training.fingerprint(labels, like.attrs, like.dtype, chunks, plan.backwards)
-    draft = Draft.begin(path, like, like.dtype, chunks, key)
-    missing = draft.missing() if plan.backwards else draft.missing().T
-    blocks = [block for block, its in zip(plan.blocks(), missing, strict=True) if its.any()]
-    try:
+    with Draft.writing(path, like, like.dtype, chunks, key, call) as draft:
+        missing = draft.missing() if plan.backwards else draft.missing().T
+        blocks = [block for block, its in zip(plan.blocks(), missing, strict=True) if its.any()]
         map_tasks(_write_block, (plan, draft), blocks, executor=executor, label="learning")
-    except DivergenceError:
-        draft.discard()  # no repeat could finish it
-        raise
-    draft.finish()
 
 
 def goes_backwards(training: Training) -> bool:

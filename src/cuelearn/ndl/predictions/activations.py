@@ -146,7 +146,7 @@ def _to_store(
         for j in range(0, columns.n_outcomes, width)
         for i in range(0, len(like), band)
     ]
-    with Draft.at_once(path, like, like.dtype, (height, width)) as draft:
+    with Draft.writing(path, like, like.dtype, (height, width)) as draft:
         map_tasks(_write, (columns, sets, draft), parts, executor=executor, label="activations")
     return load(path)
 
