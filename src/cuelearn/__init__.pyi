@@ -3,6 +3,7 @@ from . import datasets as datasets
 from . import ndl as ndl
 from . import plot as plot
 from . import xsl as xsl
+from .core import lanes as lanes
 from .core.errors import ClusterError as ClusterError
 from .core.errors import DivergenceError as DivergenceError
 from .core.errors import InputError as InputError
@@ -11,6 +12,11 @@ from .core.model import option as option
 from .core.model import parameter as parameter
 from .core.tasks import show_progress as show_progress
 from .core.tasks import use_threads as use_threads
+from .engine.state import State as State
+from .engine.state import learned as learned
+from .engine.state import position as position
+from .engine.state import reported as reported
+from .engine.state import working as working
 from .fitting.comparison import compare as compare
 from .fitting.each import fit_each as fit_each
 from .fitting.estimation import Estimate as Estimate

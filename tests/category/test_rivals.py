@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import cuelearn as cl
 from cuelearn import category
-from cuelearn.category import exemplars
+from cuelearn.engine import driver
 from tests.cases import reference
 from tests.category import oracles
 from tests.category.oracles import experiment, read
@@ -52,8 +52,8 @@ def test_alcoves_known_values(shepard_600):
 def test_predict_equals_run_however_the_work_is_cut(model, name, work, monkeypatch):
     trials, values = read(experiment(0, 3, inference=False, groups=True)), np.linspace(1, 5, 19)
     expected = [category.run(model.replace({name: v}), trials).trials for v in values[::9]]
-    monkeypatch.setattr(exemplars, "_WORK_PER_TASK", work)
-    monkeypatch.setattr(exemplars, "_WORK_PER_CALL", work)
+    monkeypatch.setattr(driver, "_WORK_PER_TASK", work)
+    monkeypatch.setattr(driver, "_FIRST_ROOM", min(work, 2**15))
     p = model.predict(trials, model.candidates({name: values}), "correct", 1, 0)
     for row, table in zip(p[::9, 0], expected, strict=True):
         assert_array_equal(row, table.sort_values("who", kind="stable")["p_correct"].dropna())
@@ -95,8 +95,6 @@ def test_refusals():
         category.run(category.Gcm(), read(experiment(0, 2)))
     with pytest.raises(cl.InputError, match="needs categories"):
         category.run(category.Alcove(), category.studies.free_sorting(1))
-    with pytest.raises(cl.InputError, match="no regressors"):
-        category.run(category.Alcove(), category.studies.shepard(1), regressors=True)
     with pytest.raises(cl.InputError, match="above 0"):
         category.Gcm(weights=[0, 0])
 

@@ -118,7 +118,8 @@ def test_candidates_share_random_ties_and_runs_do_not():
     assert p.shape == (3, 4, len(trials))
     assert_array_equal(p[0], p[2])
     assert not np.array_equal(p[0, 0], p[0, 1])
-    assert_array_equal(p[0, 0], category.run(model, trials, seed=7).trials["p_correct"])
+    assert_array_equal(p[0, 0], category.run(model, trials, n_sim=1, seed=7).trials["p_correct"])
+    assert_allclose(p[0].mean(0), category.run(model, trials, n_sim=4, seed=7).trials["p_correct"])
 
 
 @pytest.mark.parametrize("groups", [False, True])

@@ -1,3 +1,4 @@
+import os
 import random
 import subprocess
 import sys
@@ -178,11 +179,15 @@ def test_bad_parameters_are_named(bad):
         xsl.RescorlaWagner(**bad)
 
 
-def test_options_hold_when_numba_was_used_before_the_models_were_imported():
+def test_options_hold_when_numba_was_used_before_the_models_were_imported(tmp_path):
     code = """
-import numba, zlib
+import numba
 numba.njit(lambda: 1)()
-from cuelearn.xsl.compiling import Option
-assert numba.njit(lambda o: (o == "a", o == "b"))(Option(zlib.crc32(b"a"))) == (True, False)
+from cuelearn import xsl
+one = xsl.Condition([[1], [1]], [[1], [2]])
+models = [xsl.RescorlaWagner(outcomes=o) for o in ("present", "all")]
+cells = [xsl.run(model, one).fits[0].matrix[0, 0] for model in models]
+assert [round(float(cell), 9) for cell in cells] == [0.1, 0.09]
 """
-    subprocess.run([sys.executable, "-c", code], check=True)
+    settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", code], check=True, env=settings)

@@ -118,10 +118,11 @@ def test_a_start_matrix_may_cover_only_some_conditions():
     assert table["cv_loss"][0] == pytest.approx((0.25**2 + 0.5**2 + 0.5**2) / 3)
 
 
-def test_candidates_in_several_calls(monkeypatch):
+def test_candidates_however_the_work_is_cut(monkeypatch):
     condition, table = xsl.Condition(WORDS, OBJECTS, {1: 1}), {"C": np.linspace(0.1, 1, 20)}
     whole = cl.sweep(COUNTING, condition, table)
-    monkeypatch.setattr("cuelearn.xsl.engine._LARGE_CALL", 1)
+    monkeypatch.setattr("cuelearn.xsl.engine._LARGE_JOB", 1)
+    monkeypatch.setattr("cuelearn.xsl.engine._TRIALS_PER_STOP", 1)
     assert cl.sweep(COUNTING, condition, table).equals(whole)
 
 

@@ -38,6 +38,15 @@ class Parameter(NamedTuple):
     def check(self, name: str, value: Any) -> float:
         return check_number(name, value, self.low, self.high, above=self.above)
 
+    def check_column(self, name: str, column: Any) -> Floats:
+        """A column of a table, with a value of this parameter in each row."""
+        if len(column) and column.dtype.kind not in "fiu":
+            raise InputError(f"the column {name} must be numbers, not {column.dtype}")
+        values = column.to_numpy(float, na_value=np.nan)
+        for i in (values.argmin(), values.argmax()) if len(values) else ():  # both find a NaN
+            self.check(f"{name} in row {column.index[i]}", values[i].item())
+        return values
+
 
 def parameter(
     low: float = 0.0,

@@ -385,11 +385,15 @@ class Record(_Wrapped):
         return [*self.arrays, *self.others].index(name)
 
 
-def record(name: str, methods: dict[str, tuple[Any, dict[str, Any]]], **fields: Any) -> Any:
-    """A kind of `Record`. `methods` maps each name to a function and Numba's options for it."""
-    kind = type(name, (Record,), fields)
+def record(name: str, methods: dict[str, Any], checked: dict[str, bool], *contents: Any) -> Any:
+    """A kind of `Record`, with those of its attributes in turn as `contents`.
+
+    `checked` says of each method whether its indices are checked.
+    """
+    kind = type(name, (Record,), dict(zip(Record.__annotations__, contents, strict=True)))
     extending.register_model(kind)(_WrappedModel)
-    for method, (function, options) in methods.items():
+    for method, function in methods.items():
+        options = {"forceinline": True, "boundscheck": checked[method], **settings(None)}
 
         def implementation(*args: Any, _function: Any = function, **kwargs: Any) -> Any:
             return _function

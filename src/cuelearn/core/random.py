@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.checks import check_count
+from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline
 
 # SplitMix64 (Steele, Lea and Flood, 2014).
@@ -22,6 +23,24 @@ def check_seed(seed: int | None) -> int:
 def derive_seed(seed: int, *keys: int) -> int:
     """An independent seed for the part of a job that `keys` name."""
     return int(np.random.SeedSequence(seed, spawn_key=keys).generate_state(1, np.uint64)[0]) >> 1
+
+
+def check_draws(allowed: bool) -> None:
+    """Refuse a model that drew random numbers, but would be run only once."""
+    if not allowed:
+        raise InputError("a model that draws random numbers must set stochastic = True")
+
+
+class _NoDraws:
+    """The generator of a model that is run only once."""
+
+    def __getattr__(self, name: str) -> Any:
+        check_draws(allowed=False)
+
+
+def generator(stochastic: bool, seed: int, unit: int, run: int) -> Any:
+    """NumPy's random numbers for one run of one learner or condition, in a plain model."""
+    return np.random.default_rng([seed, unit, run]) if stochastic else _NoDraws()
 
 
 @inline

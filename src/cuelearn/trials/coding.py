@@ -1,14 +1,12 @@
 """What the columns of a table of trials mean, and what their codes stand for."""
 
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import folded, refuse_twins, spelling, tidy_column
+from cuelearn.core.spelling import folded, refuse_twins, tidy_column
 from cuelearn.io.tables.headers import Wanted
 
 
@@ -63,27 +61,6 @@ class Coding(NamedTuple):
         spread = np.zeros((len(values), len(self.categories) + 1))  # -1 goes to the spare column
         np.put_along_axis(spread, self.offered[self.group[learner]], values, axis=1)
         return spread[:, :-1]
-
-
-def by_name(
-    what: str, given: Any, table: Floats, names: Any, default: float | None = None
-) -> Floats:
-    """The candidates of a vector parameter, with one column for each of `names`.
-
-    `given` is the model's value, which is one number for all, a sequence in the order of `names`,
-    or a mapping from them. With a `default`, a mapping may leave names out.
-    """
-    names = list(map(spelling, names))
-    if table.ndim == 1:
-        return np.repeat(table[:, None], len(names), axis=1)
-    keys = list(map(spelling, given)) if isinstance(given, Mapping) else names
-    complete = default is not None or len(keys) == len(names)
-    if table.shape[1] != len(keys) or not set(keys) <= set(names) or not complete:
-        listed = ", ".join(filter(None, names))  # without a label, its name is empty
-        raise InputError(f"{what} must have an entry for each of {listed}, not {given}")
-    full = np.full((len(table), len(names)), default or 0.0)
-    full[:, [names.index(key) for key in keys]] = table
-    return full
 
 
 def key_columns(given: Any) -> tuple[str, ...]:

@@ -2,16 +2,17 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar
 
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_keywords
 from cuelearn.core.data import Target
-from cuelearn.core.errors import DivergenceError, InputError
+from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.model import Candidates, Model, parameter
+from cuelearn.core.model import Candidates, parameter
+from cuelearn.engine.model import TrialModel
 from cuelearn.xsl.conditions import Responses
 from cuelearn.xsl.engine import evaluate
 from cuelearn.xsl.study import Study
@@ -23,7 +24,7 @@ def softmax_parameter() -> Any:
 
 
 @dataclass(frozen=True)
-class WordModel(Model):
+class WordModel(TrialModel):
     """The base of every word model. A model declares its parameters and writes `step`.
 
     Attributes:
@@ -35,10 +36,9 @@ class WordModel(Model):
         rate_name: The parameter to lower when the model diverges.
     """
 
-    compiled: ClassVar[bool | Literal["lanes"]] = False
     takes_start_matrix: ClassVar[bool] = False
     signed: ClassVar[bool] = True
-    rate_name: ClassVar[str] = "the learning rate"
+    _unset = None
 
     def start(self, M: Floats) -> Any:
         """Return a new learner's state. `M` is a word × object matrix for it to use."""
@@ -105,7 +105,3 @@ class WordModel(Model):
             responses = Responses(who, item, np.clip(chosen - begin, 0, n - 1))
             conditions.append(condition.with_responses(responses))
         return data.with_conditions(conditions)
-
-    def check_finite(self, values: Floats, where: str = "") -> None:
-        if not np.isfinite(values).all():
-            raise DivergenceError(f"the weights of {self} diverged{where}; lower {self.rate_name}")

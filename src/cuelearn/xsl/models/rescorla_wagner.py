@@ -7,7 +7,7 @@ from typing import Any
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import inline
-from cuelearn.core.lanes import any_lane, maximum, where
+from cuelearn.core.lanes import any_lane, largest, maximum, where
 from cuelearn.core.model import option, parameter
 from cuelearn.xsl.decay import decay, new_scale, settle
 from cuelearn.xsl.model import WordModel, softmax_parameter
@@ -45,7 +45,7 @@ class RescorlaWagner(WordModel):
     rate_name = "beta"
 
     def start(self, M: Floats) -> Any:
-        return M, new_scale(M), DIVERGED * maximum(_largest(M), self.lambda_)
+        return M, new_scale(M), DIVERGED * maximum(largest(M), self.lambda_)
 
     def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
         M, scale, _ = state
@@ -58,7 +58,7 @@ class RescorlaWagner(WordModel):
 
     def strengths(self, state: Any) -> Floats:
         M, scale, limit = state
-        diverged = ~(_largest(M) * scale[0] <= limit)
+        diverged = ~(largest(M) * scale[0] <= limit)
         if any_lane(diverged):
             scale[0] = where(diverged, math.nan, scale[0])
         return settle(M, scale)
@@ -92,15 +92,3 @@ def _prediction(W: Floats, cues: Ints, o: Any) -> float:
 def _add(W: Floats, cues: Ints, o: Any, change: float) -> None:
     for i in range(len(cues)):
         W[cues[i], o] += change
-
-
-@inline
-def _largest(M: Floats) -> float:
-    """The largest absolute value, or NaN if there is one."""
-    largest = 0.0
-    for w in range(M.shape[0]):
-        in_row, poison = 0.0, 0.0
-        for o in range(M.shape[1]):
-            in_row, poison = maximum(in_row, abs(M[w, o])), poison + M[w, o]
-        largest = maximum(largest + 0 * poison, in_row)
-    return largest

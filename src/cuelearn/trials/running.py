@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.model import CategoryModel, Trace
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.checks import check_count, check_memory, check_number
+from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
 from cuelearn.trials.coding import number_rows
 from cuelearn.trials.curves import cell_means
 from cuelearn.trials.drawing import draw_responses
+from cuelearn.trials.model import CategoryModel
 from cuelearn.trials.table import Columns, Trials, beside
+from cuelearn.trials.tracing import Trace, trace
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -28,7 +29,8 @@ class Run:
         trials: The table in its own row order, with `p_<category>`, `p_correct`, `p_response`
             (if there are responses) and the model's own columns. A queried dimension adds
             `p_<dimension>_<value>`.
-        state: Where each learner ended, for `run(..., state=)`. None if the model keeps none.
+        state: Where each learner ended, as a `FinalState`. `run(..., state=)` goes on from it.
+            It is None for a model that is written as `learn`.
     """
 
     model: CategoryModel
@@ -38,10 +40,10 @@ class Run:
 
     @functools.cached_property
     def clusters(self) -> pd.DataFrame:
-        """SUSTAIN's final clusters: a row for each, with its position and its weights."""
+        """A row for each final cluster, node or exemplar, with its position and its weights."""
         if self.state is None:
             raise InputError(f"{type(self.model).__name__} has no clusters")
-        return self.state.clusters
+        return self.state.rows
 
     def to_frame(self) -> pd.DataFrame:
         """A copy of `trials`."""
@@ -77,27 +79,51 @@ def run(
     model: CategoryModel,
     trials: Trials,
     *,
+    params: Any = None,
+    n_sim: int = 500,
     seed: int | None = 0,
     regressors: bool = False,
     state: Any = None,
 ) -> Run:
-    """Let a model learn from each learner's trials.
+    """Let a model learn from each learner's trials, and find the probability of every answer.
 
     Args:
-        model: Any category model.
-        trials: From `Trials.from_frame`.
-        seed: For a model that draws random numbers, such as SUSTAIN with random ties.
-        regressors: Add SUSTAIN's `tuning_<dimension>`, `attention_<dimension>`,
-            `attention_entropy`, `error` and `recruited` on each trial.
-        state: The `state` of an earlier run, from which each learner goes on.
+        model: Any category model, such as `category.Sustain()`.
+        trials: The trials, from `Trials.from_frame`.
+        params: A table, or its path, that gives each person their own parameters, such as the
+            result of `fit_each`. Its first columns name the person, as columns of the trials do.
+            Parameters that it lacks are the model's. A column `lapse` mixes in that share of
+            guesses, as the fit did.
+        n_sim: The number of runs of a stochastic model, at least 1. The probabilities are their
+            means, and the model's own columns and final state are those of the first run.
+        seed: The seed of a stochastic model's random numbers. None takes a fresh one.
+        regressors: Whether to add the model's inner quantities on each trial, such as its
+            attention to each dimension, as predictors for imaging or eye tracking.
+        state: The `state` of an earlier run of this kind of model, from which each learner goes on.
+
+    Returns:
+        A `Run`, whose `trials` is the table with the results beside it.
+
+    Raises:
+        DivergenceError: If the weights grow without end.
+
+    Examples:
+        >>> from cuelearn import category
+        >>> trials = category.studies.shepard(20, types=[1, 6])
+        >>> category.run(category.Sustain(), trials).curve("type").round(2)
+           type  accuracy  error
+        0     1      0.98   0.02
+        1     6      0.81   0.19
     """
-    return _label(model, _trace(model, trials, check_seed(seed), regressors, state))
+    n_sim, seed = check_count("n_sim", n_sim, high=10_000_000), check_seed(seed)
+    return _label(model, trace(model, trials, params, n_sim, seed, regressors, state))
 
 
 def simulate(
     model: CategoryModel,
     trials: Trials,
     *,
+    params: Any = None,
     seed: int | None = 0,
     criterion: float | None = None,
     window: int = 1,
@@ -105,27 +131,38 @@ def simulate(
     regressors: bool = False,
     state: Any = None,
 ) -> Run:
-    """Run a model as a participant: draw its responses, and stop it at a criterion.
-
-    The result's table gains the response, and `correct` (1 or 0). With a criterion it ends where
-    each learner stopped, and `reached_criterion` tells those who met it from those who ran out
-    of trials.
+    """Run a model as participants: draw each learner's responses, and stop it at a criterion.
 
     Args:
         model: Any category model.
         trials: The design. Its responses and curves, if any, are replaced by the model's.
-        seed: Of the responses, and of the model's own random numbers.
-        criterion: Stop a learner once `window` blocks in a row average at least this accuracy.
-        window: The number of blocks.
+        params: Each person's own parameters, as in `run`.
+        seed: The seed of the responses, and of the model's own random numbers. None takes a
+            fresh one.
+        criterion: An accuracy from 0 to 1. A learner stops once `window` blocks in a row average
+            at least this. By default every learner does all its trials.
+        window: The number of blocks that must meet the criterion together, at least 1.
         block: The columns whose change of value starts a new block.
-        regressors: As in `run`.
-        state: As in `run`.
+        regressors: Whether to add the model's inner quantities, as in `run`.
+        state: The state of an earlier run to go on from, as in `run`.
+
+    Returns:
+        A `Run` whose `data` can be fitted. Its table gains the response, and `correct` (1 or 0).
+        With a criterion it ends where each learner stopped, and `reached_criterion` tells those
+        who met it from those who ran out of trials.
+
+    Examples:
+        >>> from cuelearn import category
+        >>> design = category.studies.shepard(20, types=[1])
+        >>> people = category.simulate(category.Sustain(), design, criterion=0.9, window=2)
+        >>> bool(people.trials["reached_criterion"].all())
+        True
     """
     seed, window = check_seed(seed), check_count("window", window)
     if criterion is not None:
         criterion = check_number("criterion", criterion, 0, 1)
-    trace = _trace(model, trials, seed, regressors, state)
-    drawn = draw_responses(trace.trials, trace.probabilities, seed)
+    traced = trace(model, trials, params, 1, seed, regressors, state)
+    drawn = draw_responses(traced.trials, traced.probabilities, seed)
     columns: dict[str, Any] = {}
     if criterion is not None:
         kept, reached = _until_criterion(drawn, criterion, window, block)
@@ -133,18 +170,9 @@ def simulate(
         drawn = drawn.with_responses(drawn.coded.response)  # the curves lose the dropped trials
         columns["reached_criterion"] = reached[drawn.learner]
         # Again, so that the final state is that of the last trial kept.
-        trace = _trace(model, drawn, seed, regressors, state)
-    columns = {**trace.columns, "correct": _correct(drawn), **columns}
-    return _label(model, trace._replace(trials=drawn, columns=columns))
-
-
-def _trace(model: CategoryModel, trials: Trials, seed: int, regressors: bool, state: Any) -> Trace:
-    if not isinstance(model, CategoryModel):
-        raise InputError(f"expected a category model, such as category.Sustain(), not {model!r}")
-    trials = model.prepare(trials)
-    size = 16 * len(trials) * len(trials.coding.categories)
-    check_memory("a probability for each trial and category", size, "run fewer learners at once")
-    return model.trace(trials, seed, regressors=regressors, state=state)
+        traced = trace(model, drawn, params, 1, seed, regressors, state)
+    columns = {**traced.columns, "correct": _correct(drawn), **columns}
+    return _label(model, traced._replace(trials=drawn, columns=columns))
 
 
 def _correct(trials: Trials) -> Floats:

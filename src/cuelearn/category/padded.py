@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuelearn.category.sustain.engine import read_only
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
 from cuelearn.core.tasks import map_tasks
+from cuelearn.trials.plan import read_only
 
 _ROWS = 8192  # converted and checked while they are in the processor's cache
 _HINT = "check colskip (the number of columns before the stimulus), dims, and for a stray column"
@@ -44,7 +44,7 @@ def check_table(
         rows, counts = slice(first, first + _ROWS), np.zeros(6, np.int64)
         if not ready:
             table[rows] = cells[rows]
-        row, column = _scan(read_only(table[rows]), colskip, first_label, ctrl[rows], counts)
+        row, column = _scan(read_only(table[rows], float), colskip, first_label, ctrl[rows], counts)
         return -1 if row < 0 else first + row, column, counts
 
     firsts = range(0, len(table), _ROWS)

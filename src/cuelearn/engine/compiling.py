@@ -1,0 +1,187 @@
+"""Runs a loop over a model's methods: as plain Python, compiled, or in lanes.
+
+A loop takes the model as its first argument, and calls `bind` to get the `self` of one candidate.
+Compiled, that argument is a named tuple of the model's options, whose class knows the model's code.
+"""
+
+import collections
+import copy
+import dataclasses
+import functools
+import math
+import operator
+import re
+import types
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+from numba.extending import overload
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import InputError
+from cuelearn.core.jit import kernel
+from cuelearn.core.lanes import WIDTH
+from cuelearn.core.model import fingerprint
+from cuelearn.core.numba_internals import (
+    Choice,
+    NumbaError,
+    UnsupportedBytecodeError,
+    define_record,
+    place_of,
+    record,
+)
+from cuelearn.engine.adopting import Code, is_ours
+from cuelearn.engine.model import TrialModel
+from cuelearn.engine.state import State, views
+from cuelearn.engine.trial import Trial
+
+_ENTRIES = ("start", "respond", "update", "diverged", "step", "strengths")
+_HINTS = {
+    r"<class 'bool'>": "lanes cannot branch, so use where(condition, a, b) and & | ~ in place of "
+    "if, and, or; or set compiled = True",
+    r"'super'|SUPER": "in place of super().step(...), name the class, as in Base.step(self, ...)",
+    r"NRT|Only accept returning": "no array can be made during a trial; keep it in the state",
+    r"lanes [AC]|array\(": "write it as a loop over single numbers, or set compiled = False",
+}
+
+
+def bind(model: Any, values: Floats, places: Ints, options: Any) -> Any:
+    """The model with the parameters that lie in `values`. `options` is the model again."""
+    bound = copy.copy(model)
+    unset = {name: model._unset for name, value in vars(model).items() if value is None}
+    arrays = views(_parameter_axes(type(model)), values, places)
+    vars(bound).update(unset, **{n: a[()] for n, a in arrays.items() if a.ndim or a == a})
+    return bound
+
+
+def new_state(model: Any, memory: Floats, places: Ints, others: Any) -> Any:
+    """The model's state, in `memory`. `others` are the last arguments of `State`."""
+    return model.State(views(_state_axes(model.State), memory, places), *others)
+
+
+def new_trial(model: Any, memory: Floats, places: Ints, fields: Any) -> Trial:
+    """A trial with these fields."""
+    return Trial(*fields)
+
+
+define_record(bind, lambda options: options.records[0])
+define_record(new_state, lambda options: options.records[1])
+define_record(new_trial, lambda options: options.records[2])
+
+
+def width(model: TrialModel) -> int:
+    """How many jobs the model can run at once."""
+    return WIDTH if model.compiled == "lanes" else 1
+
+
+def call(loop: Any, model: TrialModel, *arguments: Any, allocates: bool = False) -> None:
+    """Run `loop(model, *arguments)`, compiled if the model is."""
+    if not model.compiled:
+        with np.errstate(all="ignore"):  # a plain model that diverges gives NaN, as others do
+            return loop(model, *arguments)
+    options, name = _options_class(type(model)), type(model).__name__
+    values = options(*(_option(model, field, options) for field in options._fields))
+    try:
+        _kernel(loop, options, allocates)(values, *arguments)
+    except IndexError:
+        raise InputError(
+            f"{name} used an index that is out of bounds; check the order of its indices, or set "
+            "compiled = False to see the line"
+        ) from None
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        raise InputError(_explain(name, str(error), options.files)) from None
+
+
+def _parameter_axes(model: Any) -> dict[str, int]:
+    return {name: int(parameter.vector) for name, parameter in model.parameters().items()}
+
+
+def _state_axes(state: type[State]) -> dict[str, int]:
+    return {name: len(variable.axes) for name, variable in state.variables().items()}
+
+
+def _option(model: Any, name: str, options: Any) -> Any:
+    """A field as kernels take it. One that may be None is a float, so that one kernel serves."""
+    value = getattr(model, name)
+    if choices := options.records[0].others[name]:
+        return choices.index(value)
+    if value is None or (getattr(type(model), name, 0) is None and isinstance(value, int)):
+        return math.nan if value is None else float(value)
+    return value
+
+
+@functools.cache
+def _options_class(model: Any) -> Any:
+    """The class of a model's options, which is named after a hash of all that gets compiled."""
+    code, state = Code(), getattr(model, "State", State)
+    methods = code.methods([model, state, Trial], _ENTRIES)
+    fields, others = {field.name: field for field in dataclasses.fields(model)}, {}
+    for name in code.names:
+        constant = isinstance(getattr(model, name, None), int | float | str | tuple)
+        if (name in fields or constant) and name not in model.parameters() and name[0] != "_":
+            choices = fields[name].metadata.get("choices", ()) if name in fields else ()
+            others[name] = choices if all(isinstance(c, str) for c in choices) else ()
+    growing = [n for n, v in state.variables().items() if v.axes[:1] == (state.rows,)]
+    contents = [
+        (_parameter_axes(model), [], others, True),
+        (_state_axes(state), growing, dict.fromkeys(["memory", "n_rows_in_use"]), False),
+        ({}, [], dict.fromkeys(Trial.__dataclass_fields__), True),
+    ]
+    code.digest.update(fingerprint(contents, is_ours(model), [list(m) for m in methods]))
+    name = f"{model.__name__}_{code.digest.hexdigest()[:16]}"
+    if name not in globals():  # the cache stores the class by its name, and finds it here
+        make: Any = collections.namedtuple
+        options = make(name, others)
+        options.files, options.records = code.files, []
+        for i, (own, content) in enumerate(zip(methods, contents, strict=True)):
+            # What the engine lends to a user's model is checked, as its own code is.
+            checked = {n: not is_ours(model if i else f) for n, f in own.items()}
+            options.records.append(record(f"{name}_{i}", own, checked, *content))
+        globals()[name] = options
+    return globals()[name]
+
+
+@functools.cache
+def _kernel(loop: Any, options: type, allocates: bool) -> Any:
+    """The loop under a name of its own, so that each model has its own files in the cache."""
+    function = types.FunctionType(loop.__code__, loop.__globals__)
+    function.__qualname__ = options.__name__
+    return kernel(allocates=allocates)(function)
+
+
+def _explain(name: str, report: str, files: set[str]) -> str:
+    """Cut Numba's report, in which the innermost cause comes first, to the user's own line."""
+    own = {Path(file).name for file in files}
+    places = re.finditer(r'File "(.*?)", line (\d+)(?::\n(?:.*\n){1,5}?(.*)\n.*\^)?', report)
+    place = next((p for p in places if Path(p[1]).name in own), None)
+    before = report[: place.start()] if place else report
+    causes = re.findall(
+        r">>> .*|(?:Unknown attribute|Untyped global|Cannot unify|NRT|Use of unsup|Only acc|no "
+        r"option|\w+ cannot be replaced).*",
+        before,
+    ) or [before.strip().splitlines()[-1]]
+    cause = re.sub(r">>> ", "there is no ", re.sub(r"\w+_[0-9a-f]{16}_\d.*", name, causes[-1]))
+    hint = next((h for sign, h in _HINTS.items() if re.search(sign, before)), None)
+    line = f" at {place[1]}, line {place[2]}" if place else ""
+    line += f" ({place[3].strip()})" if place and place[3] else ""
+    return f"{name} cannot be compiled{line}: {cause[:150]}; {hint or 'or set compiled = False'}"
+
+
+def _compare(options: Any, texts: Any, equal: bool) -> Any:
+    """Compile `self.option == "text"`, and `!=` and `in`, as a test of the option's place."""
+    texts = list(texts) if isinstance(texts, numba.types.BaseTuple) else [texts]
+    if not isinstance(options, Choice):
+        return None
+    given = [getattr(text, "literal_value", None) for text in texts]
+    if not set(given) <= set(options.choices):
+        raise numba.TypingError(f"no option of {options.choices} is among {given}")
+    wanted = sum(1 << options.choices.index(text) for text in given)
+    return lambda a, b: ((wanted >> place_of(a)) & 1) == equal
+
+
+for _operator, _equal in ((operator.eq, True), (operator.ne, False)):
+    overload(_operator, prefer_literal=True, jit_options={"forceinline": True})(
+        (lambda equal: lambda a, b: _compare(a, b, equal))(_equal)
+    )

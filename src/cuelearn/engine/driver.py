@@ -1,0 +1,312 @@
+"""The one driver of every model that learns from a table of trials.
+
+Its unit of work is a job: one run of one candidate on one learner. Any job can go in any lane, and
+a pack is the jobs that run side by side. The driver owns resets, seeds, frozen trials, the choice
+rule, recording, divergence and interrupts. It is written as the models are, for floats or lanes.
+"""
+
+import itertools
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.checks import check_memory
+from cuelearn.core.jit import inline
+from cuelearn.core.lanes import (
+    aligned_empty,
+    any_lane,
+    as_lanes,
+    lane,
+    maximum,
+    minimum,
+    n_lanes,
+    where,
+    with_lane,
+)
+from cuelearn.core.random import check_draws, start_stream
+from cuelearn.core.tasks import check_stop, map_tasks, n_threads
+from cuelearn.engine import compiling
+from cuelearn.engine.choice import softmax
+from cuelearn.engine.compiling import bind, new_state, new_trial
+from cuelearn.engine.model import TrialModel
+from cuelearn.engine.state import Layout, OutOfRoom
+
+UNSET = math.inf
+"""In `Contents`, an entry that is left to the model's `start`."""
+
+# Work is counted as entries of the state, summed over the trials of packs.
+_WORK_PER_TASK, _WORK_PER_STOP = 200_000, 20_000_000
+_FIRST_ROOM = 2**15
+_NONE = np.zeros(0, np.int64)
+
+
+class Feed(NamedTuple):
+    """The trials of all learners. See `Trial` for what models get of them."""
+
+    values: Floats  # trial × column, with the features from `first_column` on
+    first_column: int
+    query: Ints  # per trial
+    answer: Ints
+    feedback: Bools
+    starts: Ints  # learner i has the trials from starts[i] to starts[i + 1]
+    group: Ints  # per learner
+    n_options: Ints  # group × query
+    nominal: Bools
+    first_unit: Ints
+    n_shown: int
+    first_asked: int
+    first_taught: int
+    unsupervised: bool  # a trial with no answer teaches too
+
+
+class Contents(NamedTuple):
+    """Learners' states, as `Layout` places them. One row of `fixed` may serve all learners."""
+
+    fixed: Floats  # learner × entry; the first is its number of rows
+    rows: Floats  # row × entry
+    first_row: Ints  # per row of `fixed`
+    resumed: bool = False  # it prevails over what the model's `start` sets
+
+
+class Jobs(NamedTuple):
+    """Each learner in `order` runs its `n_candidates`, and each of those `n_runs` times."""
+
+    order: Ints  # longest first, so that those who share a pack end together
+    table: Floats  # candidate × number
+    columns: Ints  # group × parameter's entry: the column of `table` that it takes
+    places: Ints  # of the parameters among those entries
+    first_candidate: Ints  # per learner
+    n_candidates: int
+    first_run: int = 0
+    n_runs: int = 1
+    seed: int = -1  # -1 where nothing is drawn
+    n_spare_rows: int = 0  # rows that no lane has, which must make no difference
+
+
+class Record(NamedTuple):
+    """What to keep of each trial: probabilities, then entries of the state before and after it."""
+
+    wanted: Ints = _NONE  # per trial, the one answer whose probability is kept; empty for all
+    before: Ints = _NONE
+    after: Ints = _NONE
+    final: bool = False
+
+
+class Outcome(NamedTuple):
+    """The results of `drive`."""
+
+    values: Floats  # candidate × run × column × trial; the first column is NaN if it diverged
+    order: Ints
+    memories: list[Floats]
+    bases: Ints  # per pack: where its final state begins, among all the memories
+    layout: Layout
+
+    def final(self, learners: Ints) -> Contents:
+        """The final states of some learners, after one job for each."""
+        n_fixed, row_size = self.layout.n_fixed, self.layout.row_size
+        memory = np.concatenate(self.memories or [np.zeros((0, 1))])
+        pack, lanes = np.divmod(self.order.argsort()[learners], memory.shape[1])
+        bases = self.bases[pack]
+        fixed = memory[bases[:, None] + np.arange(n_fixed), lanes[:, None]]
+        count = fixed[:, 0].astype(np.int64)
+        first = count.cumsum() - count
+        begin = (bases + n_fixed - first * row_size).repeat(count)[:, None]
+        entries = begin + np.arange(len(begin) * row_size).reshape(len(begin), row_size)
+        return Contents(fixed, memory[entries, lanes.repeat(count)[:, None]], first, True)
+
+
+def drive(
+    model: TrialModel, feed: Feed, layout: Layout, given: Contents, jobs: Jobs, record: Record
+) -> Outcome:
+    """Run the jobs, on as many threads as they are worth."""
+    width, n_options = compiling.width(model), int(feed.n_options.max(initial=0))
+    n_columns = (1 if len(record.wanted) else n_options) + len(record.before) + len(record.after)
+    shape = (jobs.n_candidates, jobs.n_runs, n_columns, len(feed.query))
+    check_memory("the results", 8 * math.prod(shape), "lower n_sim, or run fewer learners at once")
+    out = np.empty(math.prod(shape) + 1)  # lanes whose learners have ended write to the last
+    n_packs = -(-len(jobs.order) * shape[0] * shape[1] // width)
+    bases, lanes = np.zeros(n_packs, np.int64), (width,) * (width > 1)
+    typical = layout.n_fixed + layout.row_size * (len(given.rows) // len(given.fixed) + 8)
+    n_scratch = feed.values.shape[1] + n_options + jobs.columns.shape[1] + 8
+    patience = _WORK_PER_STOP * bool(model.compiled)
+
+    def run_packs(_: None, packs: tuple[int, int]) -> list[tuple[int, Floats]]:
+        cursor, room, kept = np.array([*packs, 0, 0, 0, 0]), max(_FIRST_ROOM, 2 * typical), []
+        scratch, streams = aligned_empty(n_scratch, *lanes), np.zeros(width, np.uint64)
+        while cursor[0] < cursor[1]:
+            check_memory("the learners' states", 16 * room * width, "use fewer trials or values")
+            memory, saved, first = aligned_empty(room, *lanes), np.empty((room, *lanes)), cursor[0]
+            space = (out, bases, memory, saved, scratch, streams, cursor)
+            fixed = (layout.places, layout.n_fixed, layout.row_size, n_options, patience)
+            try:
+                compiling.call(_run_packs, model, feed, given, jobs, record, fixed, space)
+            except OutOfRoom:
+                room *= 4
+            kept.append((first, memory[: cursor[2]].reshape(-1, width)))
+            cursor[2] = 0
+        check_draws(jobs.seed >= 0 or not streams.any())
+        return kept
+
+    work = (typical + 50) * shape[0] * shape[1] * shape[3] // width
+    n_tasks = min(n_packs, work // _WORK_PER_TASK if model.compiled else 1)
+    if n_tasks < 2 or (threads := n_threads()) == 1:
+        parts = run_packs(None, (0, n_packs))
+    else:
+        n_tasks = min(n_tasks, 8 * threads)
+        tasks = list(itertools.pairwise(n_packs * i // n_tasks for i in range(n_tasks + 1)))
+        parts = list(itertools.chain(*map_tasks(run_packs, None, tasks, label="learners")))
+    for (_, earlier), (first, _) in itertools.pairwise(parts if record.final else []):
+        bases[first:] += len(earlier)
+    return Outcome(out[:-1].reshape(shape), jobs.order, [m for _, m in parts], bases, layout)
+
+
+def _run_packs(
+    options: Any, feed: Feed, given: Contents, jobs: Jobs, record: Record, fixed: Any, space: Any
+) -> None:
+    """Run the packs from `cursor[0]` to `cursor[1]`, with their states from `cursor[2]` on."""
+    places, n_fixed, row_size, n_answers, patience = fixed
+    out, bases, all_memory, all_saved, all_scratch, streams, cursor = space
+    scratch, saved, in_use = as_lanes(all_scratch), as_lanes(all_saved), cursor[3:]
+    n_features, n_trials = feed.values.shape[1] - feed.first_column, len(feed.query)
+    codes, features = scratch[:5], scratch[5 : 5 + n_features]
+    evidence = scratch[5 + n_features :][:n_answers]
+    params = scratch[5 + n_features + n_answers :][: jobs.columns.shape[1]]
+    n_kept = 1 if len(record.wanted) else n_answers
+    n_columns = n_kept + len(record.before) + len(record.after)
+    per_learner, work = jobs.n_candidates * jobs.n_runs, 0
+    lanes = scratch[0]
+    for k in range(n_lanes(lanes)):
+        lanes = with_lane(lanes, k, k)
+
+    for pack in range(cursor[0], cursor[1]):
+        # Spare lanes repeat the last job.
+        job = minimum(pack * n_lanes(lanes) + lanes, len(jobs.order) * per_learner - 1)
+        learner, own = jobs.order[int(job // per_learner)], job % per_learner
+        run, group = jobs.first_run + own % jobs.n_runs, feed.group[learner]
+        candidate = int(jobs.first_candidate[learner] + own // jobs.n_runs)
+        for c in range(len(params)):
+            params[c] = jobs.table[candidate, jobs.columns[group, c]]
+        model = bind(options, params, jobs.places, options)
+        first, last = feed.starts[learner], feed.starts[int(learner + 1)] - 1
+        together = not any_lane(learner != lane(learner, 0))
+
+        memory = as_lanes(all_memory)[cursor[2] :]
+        who = int(minimum(learner, len(given.fixed) - 1))
+        in_use[0] = _most(given.fixed[who, 0]) + jobs.n_spare_rows
+        in_use[1], in_use[2] = n_fixed + in_use[0] * row_size, row_size
+        if in_use[1] > len(memory):
+            raise OutOfRoom
+        for i in range(in_use[1]):
+            memory[i] = 0.0
+        state = new_state(options, memory, places, (memory, in_use))
+        diverged = lanes < 0
+
+        # The step before the first trial is the model's start.
+        for step in range(-1, _most(last - first) + 1):
+            t, active = int(minimum(first + max(step, 0), last)), first + step <= last
+            if together:
+                _fetch(feed, record, int(lane(t, 0)), int(lane(group, 0)), features, codes)
+            else:
+                _fetch(feed, record, t, group, features, codes)
+            query, answer, feedback, n_options, wanted = (
+                codes[0],
+                codes[1],
+                codes[2],
+                codes[3],
+                codes[4],
+            )
+            if jobs.seed >= 0:
+                for k in range(n_lanes(lanes)):
+                    draw = (int(lane(run, k)) << 40) + step % (1 << 40)
+                    start_stream(streams[k:], jobs.seed, int(lane(learner, k)), draw)
+            n_named = len(feed.nominal)
+            ranges = (
+                range(feed.n_shown),
+                range(feed.first_asked, n_named),
+                range(feed.first_taught, n_named),
+            )
+            shown = (features[: n_named - 1], int(answer), n_options, feed.nominal, features, query)
+            trial = new_trial(options, memory, places, (*shown, *ranges, feed.first_unit, streams))
+            if step < 0:
+                for again in range(1 + given.resumed):
+                    _load(given, who, memory)
+                    if not again:
+                        model.start(state, trial)
+                continue
+
+            # Where this trial's results go. From one column to the next is `stride`.
+            at = where(active, own * n_columns * n_trials + t, len(out) - 1)
+            stride = where(active, n_trials, 0)
+            for m in range(len(record.before)):
+                out[int(at + (n_kept + m) * stride)] = memory[record.before[m]]
+
+            for k in range(n_answers):
+                evidence[k] = 0.0
+            model.respond(state, trial, evidence)
+            for k in range(n_answers):
+                evidence[k] = where(k < maximum(n_options, 1), evidence[k], -math.inf)
+            total = softmax(evidence, n_answers, 1.0)
+            diverged |= active & (total != total)
+            for k in range(n_answers if len(record.wanted) else 0):
+                evidence[0] = where(wanted == k, evidence[k], evidence[0])
+            for k in range(n_kept):
+                out[int(at + k * stride)] = evidence[k] / total
+
+            learns = active & (feedback > 0) & ((answer >= 0) | feed.unsupervised)
+            if any_lane(learns):
+                # Lanes that must not learn are put back as they were.
+                n_saved = in_use[1] if any_lane(~learns) else 0
+                for i in range(n_saved):
+                    saved[i] = memory[i]
+                model.update(state, trial)
+                for i in range(in_use[1] if n_saved else 0):
+                    memory[i] = where(learns, memory[i], saved[i] if i < n_saved else 0.0)
+
+            for m in range(len(record.after)):
+                column = n_kept + len(record.before) + m
+                out[int(at + column * stride)] = memory[record.after[m]]
+            work += in_use[1] + 50
+            if work > patience:
+                check_stop()
+                work = 0
+
+        diverged |= model.diverged(state)
+        for step in range(_most(last - first) + 1 if any_lane(diverged) else 0):
+            at = own * n_columns * n_trials + minimum(first + step, last)
+            out[int(where(diverged, at, len(out) - 1))] = math.nan
+        bases[pack] = cursor[2]
+        cursor[0] = pack + 1
+        cursor[2] += in_use[1] * record.final
+
+
+@inline
+def _most(x: Any) -> int:
+    """The largest whole number in any lane."""
+    most = 0
+    for k in range(n_lanes(x)):
+        most = max(most, int(lane(x, k)))
+    return most
+
+
+@inline
+def _fetch(feed: Feed, record: Record, t: Any, group: Any, features: Floats, codes: Floats) -> None:
+    for i in range(len(features)):
+        features[i] = feed.values[t, feed.first_column + i]
+    query = feed.query[t]
+    codes[0], codes[1], codes[2] = query, feed.answer[t], feed.feedback[t]
+    codes[3], codes[4] = feed.n_options[group, query], record.wanted[t] if len(record.wanted) else 0
+
+
+@inline
+def _load(given: Contents, who: Any, memory: Floats) -> None:
+    n_fixed, row_size, n_rows = given.fixed.shape[1], given.rows.shape[1], given.fixed[who, 0]
+    for i in range(n_fixed):
+        value = given.fixed[who, i]
+        memory[i] = where(value == UNSET, memory[i], value)
+    for j in range(_most(n_rows)):
+        row = int(where(j < n_rows, given.first_row[who] + j, 0))
+        for i in range(row_size):
+            value, at = given.rows[row, i], n_fixed + j * row_size + i
+            memory[at] = where((value == UNSET) | (j >= n_rows), memory[at], value)

@@ -1,0 +1,64 @@
+"""A table that gives each person their own parameters, as `fit_each` writes it."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.errors import InputError
+from cuelearn.core.model import Model, Parameter
+from cuelearn.core.spelling import spelling
+from cuelearn.io.tables import read_table
+
+_LAPSE = Parameter(0, 1, above=False, fit=None, vector=False)
+
+
+class People(NamedTuple):
+    """A row for each person."""
+
+    keys: pd.DataFrame
+    params: dict[str, Floats]
+    lapse: Floats
+
+    @classmethod
+    def read(cls, model: Model, source: Any) -> "People":
+        """The columns before the first parameter are the keys. Later ones may be anything."""
+        table = read_table(source)
+        if not isinstance(source, pd.DataFrame):  # so that the person 007 is not 7
+            table = read_table(source, text=list(table.columns[: _first_parameter(model, table)]))
+        first, own = _first_parameter(model, table), model.parameters()
+        params = {
+            name: model.parameter(name).check_column(name, table[name])
+            for name in table.columns[first:]
+            if str(name).partition("[")[0] in own
+        }
+        lapse = np.zeros(len(table))
+        if "lapse" in table and "lapse" not in own:
+            lapse = _LAPSE.check_column("lapse", table["lapse"])
+        keys = table.iloc[:, :first].rename(columns=lambda name: str(name).removesuffix("_key"))
+        return cls(keys, params, lapse)
+
+    def rows_of(self, people: pd.DataFrame) -> Ints:
+        """The row of each of some people, whose table has the columns of `keys`."""
+        tables = self.keys.astype(object).to_numpy(), people.astype(object).to_numpy()
+        known, wanted = ([tuple(map(spelling, key)) for key in table] for table in tables)
+        row = {key: i for i, key in enumerate(known)}
+        twice = [key for i, key in enumerate(known) if row[key] != i]
+        for key in [*twice, *(key for key in wanted if key not in row)][:1]:
+            who = ", ".join(map(" ".join, zip(self.keys.columns, key, strict=True))) or "everyone"
+            raise InputError(
+                f"params has {'several rows' if twice else 'no row'} for {who}; it needs one row "
+                "for each person, with the columns that name the person first"
+            )
+        return np.array([row[key] for key in wanted], np.int64)
+
+
+def _first_parameter(model: Model, table: pd.DataFrame) -> int:
+    names = [*model.parameters(), "lapse"]
+    found = [i for i, name in enumerate(table.columns) if str(name).partition("[")[0] in names]
+    if not found or table.empty:
+        raise InputError(
+            f"params must have a row for each person, and a column for some of {', '.join(names)}"
+        )
+    return found[0]

@@ -1,0 +1,185 @@
+"""The contract of a model that learns from a table of trials."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.data import Target
+from cuelearn.core.errors import InputError
+from cuelearn.core.model import Candidates
+from cuelearn.engine import state
+from cuelearn.engine.driver import Contents, Record
+from cuelearn.engine.model import TrialModel
+from cuelearn.engine.trial import Trial
+from cuelearn.trials.drawing import draw_responses
+from cuelearn.trials.plain import Learner, learn_each
+from cuelearn.trials.plan import plan_for
+from cuelearn.trials.table import Trials
+
+
+@dataclasses.dataclass(frozen=True)
+class CategoryModel(TrialModel):
+    """The base of category models.
+
+    To write one, subclass this as a frozen dataclass and declare its numbers with
+    `cuelearn.parameter`. Then either declare its `State` and write `respond` and `update`, which
+    can be compiled, or write `learn` in plain NumPy. It then works in `run`, `fit` and `compare`.
+
+    Attributes:
+        State: A nested subclass of `cuelearn.State`, which names what a learner holds.
+        compiled: False runs `start`, `respond` and `update` as plain Python. True compiles them.
+            `"lanes"` also runs eight learners or candidates at once, so they must use
+            `cuelearn.lanes.where`, and not `if`, on parameters, the state and the trial's values.
+        stochastic: Set it to True if the model draws random numbers.
+        unsupervised: Whether `update` is also called on a trial that has no right answer.
+        rate_name: What a message tells the user to lower when the model diverges.
+    """
+
+    State: ClassVar[Any] = state.State
+    unsupervised: ClassVar[bool] = False
+
+    def start(self, s: Any, trial: Trial) -> None:
+        """Set up a new learner's state `s`, which holds zeros and whatever `given` returned.
+
+        `trial` is the learner's first. Nothing need be done if all starts at 0.
+        """
+
+    def respond(self, s: Any, trial: Trial, evidence: Floats) -> None:
+        """Fill in `evidence[k]` for each answer k, without learning anything.
+
+        The probabilities are softmax(evidence). For Luce's rule, give the strengths' logarithms.
+        """
+        raise NotImplementedError
+
+    def update(self, s: Any, trial: Trial) -> None:
+        """Learn from the trial, changing `s` in place. It is not called without feedback."""
+
+    def diverged(self, s: Any) -> Any:
+        """Whether a learner's final state has grown without end. NaN always counts as that."""
+        return False
+
+    def given(self, trials: Trials) -> Mapping[str, Any]:
+        """Values of the state that come from the whole table, such as exemplars, in plain Python.
+
+        Returns:
+            An array for any of the variables, with an entry for each learner or, for a variable
+            with rows, for each row. Then `"learner"` says whose each row is. They serve every
+            candidate of a fit, so they cannot depend on a parameter.
+        """
+        return {}
+
+    def report(self, columns: dict[str, Any], trials: Trials) -> dict[str, Any]:
+        """The model's own columns of the results, from those of its state, in plain Python.
+
+        Like `given`, it cannot depend on a parameter.
+        """
+        return columns
+
+    def learn(self, learner: Learner) -> Floats:
+        """The probability of each category on each trial, before learning from that trial.
+
+        Write this in place of `respond` and `update` to take a learner's trials all at once.
+
+        Returns:
+            An array of trials × `learner.n_categories` whose rows sum to 1.
+        """
+        raise InputError(
+            f"{type(self).__name__} must define either respond and update, or the whole of learn; "
+            "a built-in model has no learn to call, but its steps can be replaced"
+        )
+
+    @classmethod
+    @functools.cache
+    def written_as(cls) -> str:
+        """The method that defines the model, which is the one that its latest subclass wrote."""
+        written = (name for base in cls.__mro__ for name in _WAYS if name in vars(base))
+        return next(written)
+
+    def prepare(self, data: Any, **options: Any) -> Trials:
+        """`Trials` as they are, or a table with the arguments of `Trials.from_frame`."""
+        if not isinstance(data, Trials) and "dimensions" in options:
+            data, options = Trials.from_frame(data, **options), {}
+        if not isinstance(data, Trials):
+            raise InputError(
+                f"{type(self).__name__} needs category.Trials, not {type(data).__name__}; "
+                "make them with category.Trials.from_frame"
+            )
+        if options:
+            raise InputError(f"category trials take no option {', '.join(options)}")
+        if self.written_as() != "respond":
+            CategoryModel.check(self, data)
+        self.check(data)
+        return data
+
+    def check(self, trials: Trials) -> None:
+        """Refuse trials that this model cannot learn from."""
+        name = type(self).__name__
+        if len(trials) and not len(trials.coding.categories):
+            raise InputError(f"{name} needs categories; name the trials' label column")
+        if (trials.coded.query != len(trials.roles.dimensions)).any():
+            raise InputError(f"{name} can be asked for the category only, not for a dimension")
+
+    def answer(
+        self,
+        trials: Trials,
+        candidates: Candidates,
+        runs: range,
+        seed: int,
+        wanted: Ints | None = None,
+        own: Ints | None = None,
+        given: Contents | None = None,
+    ) -> Floats:
+        """Probabilities, as candidates × runs × answers × trials.
+
+        With `wanted`, only that answer of each trial is kept. With `own`, each learner runs only
+        that candidate. With `given`, the learners start from those states.
+        """
+        if self.written_as() == "respond":
+            record = Record() if wanted is None else Record(wanted)
+            plan = plan_for(self, trials)
+            return plan.run(self, candidates, record, runs, seed, own, given).values
+        if self.written_as() == "learn":
+            p = learn_each(self, trials, candidates, runs, seed, own)
+        else:
+            p = self.probabilities(trials, candidates, None).transpose(0, 2, 1)[:, None]  # type: ignore[attr-defined]
+            p = (
+                p
+                if own is None
+                else np.take_along_axis(p, own[trials.learner][None, None, None], 0)
+            )
+        return p if wanted is None else np.take_along_axis(p, wanted[None, None, None], axis=2)
+
+    def predict(
+        self, data: Trials, candidates: Candidates, target: Target, n_sim: int, seed: int
+    ) -> Floats:
+        """Candidates × runs × the trials that have a right answer, or that have a response."""
+        wanted = data.coded.answer if target == "correct" else data.coded.response
+        runs = range(n_sim if self.stochastic else 1)
+        p = self.answer(data, candidates, runs, seed, np.maximum(wanted, 0))[:, :, 0]
+        return p if wanted.min(initial=0) == 0 else p.compress(wanted >= 0, axis=2)
+
+    def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
+        """The trials with responses, and curves, that are drawn from this model or guessed."""
+        p = self.answer(data, self.candidates(), range(1), seed)[0, 0]
+        self.check_finite(p)
+        return draw_responses(data, by_query(data, p), seed, lapse)
+
+
+_WAYS = ("probabilities", "learn", "respond")
+
+
+def by_query(trials: Trials, p: Floats) -> dict[int, Floats]:
+    """Answers × trials as trials × codes, for the label and each queried dimension.
+
+    A trial that asks for another has NaN.
+    """
+    label, query = len(trials.roles.dimensions), trials.coded.query
+    if query.min(initial=label) == label:
+        return {label: p.T}
+    n_codes = trials.coding.n_codes
+    asked = [label, *np.unique(query[query != label]).tolist()]
+    return {i: np.where(query == i, p[: n_codes[i]], np.nan).T for i in asked}

@@ -1,0 +1,165 @@
+"""A table of trials and a model, made ready for the engine."""
+
+import copy
+import functools
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Ints
+from cuelearn.core.errors import InputError
+from cuelearn.core.model import Candidates, fingerprint
+from cuelearn.engine.adopting import is_ours
+from cuelearn.engine.driver import UNSET, Contents, Feed, Jobs, Outcome, Record, drive
+from cuelearn.engine.state import Layout, lay_out_state
+from cuelearn.trials.axes import (
+    Axis,
+    find_axis,
+    first_units,
+    parameter_blocks,
+    parameter_places,
+    table_axes,
+)
+from cuelearn.trials.table import Trials
+
+_ONE = np.zeros((1, 1), np.int64)
+
+
+class Plan:
+    """All that does not change from one candidate to the next.
+
+    Attributes:
+        labels: For each variable of the state, its entries or those of one of its rows, which are
+            labelled `<name>_<label>`.
+    """
+
+    feed: Feed
+    order: Ints
+
+    def __init__(self, model: Any, axes: Mapping[Any, Axis]) -> None:
+        self.axes, self.state, self.labels = dict(axes), model.State, {}
+        for name, variable in self.state.variables().items():
+            own = {a: find_axis(a, axes, model) for a in variable.axes if a != self.state.rows}
+            self.axes |= own
+            if variable.role != "working":
+                each = (own[a] for a in variable.axes if a in own)
+                self.labels[name] = functools.reduce(Axis.times, each, Axis([name], _ONE))
+        sizes = {name: axis.own.shape[1] for name, axis in self.axes.items()}
+        self.layout = lay_out_state(self.state, sizes)
+        self.given = contents(self.layout, {}, 1)
+        self._places: dict[Any, tuple[Ints, Ints]] = {}
+        self._unchecked = model.compiled == "lanes" and self.state.rows and not is_ours(type(model))
+
+    def fed(self, feed: Feed) -> "Plan":
+        """The plan for these trials, which have its axes."""
+        plan = copy.copy(self)
+        plan.feed, plan.order = feed, (feed.starts[:-1] - feed.starts[1:]).argsort(kind="stable")
+        return plan
+
+    def run(
+        self,
+        model: Any,
+        candidates: Candidates,
+        record: Record,
+        runs: range,
+        seed: int,
+        own: Ints | None = None,
+        given: Contents | None = None,
+    ) -> Outcome:
+        """Run every candidate on every learner, or each learner's `own` alone."""
+        blocks = parameter_blocks(model, candidates, self.axes)
+        widths, n_groups = tuple(block.shape[1] for block in blocks), len(self.feed.n_options)
+        if widths not in self._places:
+            self._places[widths] = parameter_places(model, widths, self.axes, n_groups)
+        table = np.ascontiguousarray(np.concatenate(blocks or [np.zeros((1, 0))], axis=1))
+        first, n = (np.zeros_like(self.order), len(table)) if own is None else (own, 1)
+        seed = seed if model.stochastic else -1
+        jobs = Jobs(self.order, table, *self._places[widths], first, n, runs.start, len(runs), seed)
+        if self._unchecked and len(self.order):
+            self._check_rows(model, jobs._replace(order=self.order[:1], n_candidates=1, n_runs=1))
+        return drive(model, self.feed, self.layout, given or self.given, jobs, record)
+
+    def _check_rows(self, model: Any, job: Jobs) -> None:
+        """Refuse a model whose results would depend on the learners in the other lanes."""
+        own = slice(*self.feed.starts[job.order[0] :][:2])
+        alone, beside = (
+            drive(model, self.feed, self.layout, self.given, j, Record()).values[..., own]
+            for j in (job, job._replace(n_spare_rows=8))
+        )
+        if not np.allclose(alone, beside, rtol=0, atol=1e-7) and np.isfinite(alone).all():
+            raise InputError(
+                f"{type(model).__name__} reads rows of its state that belong to other lanes; let "
+                "row j count only where(j < s.n_rows, ..., 0), or set compiled = True"
+            )
+        self._unchecked = False
+
+
+def plan_for(model: Any, trials: Trials) -> Plan:
+    """The plan of these trials, which is made once. A fit asks for it hundreds of times."""
+    options = {name: v for name, v in vars(model).items() if name not in model.parameters()}
+    plans, key = trials.derived(_plans), (type(model), fingerprint(*options.values()))
+    if key not in plans:
+        feed = trials.derived(_feed)._replace(unsupervised=model.unsupervised)
+        plan = Plan(model, trials.derived(table_axes)).fed(feed)
+        if given := dict(without_parameters(model).given(trials)):
+            plan.given = contents(plan.layout, given, trials.n_learners)
+        plans[key] = plan
+    return plans[key]
+
+
+def without_parameters(model: Any) -> Any:
+    """The model for methods that serve all candidates at once, and so may read no parameter."""
+    blank = copy.copy(model)
+    vars(blank).update(dict.fromkeys(model.parameters()))
+    return blank
+
+
+def contents(layout: Layout, given: dict[str, Any], n_learners: int) -> Contents:
+    """States from the values of some variables. `given["learner"]` says whose each row is."""
+    learner = np.asarray(given.pop("learner", ()), np.int64)
+    fixed = np.full((n_learners, layout.n_fixed), UNSET)
+    rows = np.full((len(learner), layout.row_size), UNSET)
+    fixed[:, 0] = count = np.bincount(learner, minlength=n_learners)
+    for name, values in given.items():
+        table, slots = rows if name in layout.growing else fixed, layout.slots.get(name, ())
+        if np.size(values) != len(table) * len(slots):
+            raise InputError(f"given {name!r} must be a variable of the state, and of its shape")
+        table[:, slots] = np.reshape(values, (len(table), len(slots)))
+    return Contents(fixed, rows[np.argsort(learner, kind="stable")], count.cumsum() - count)
+
+
+def read_only(array: Any, dtype: Any) -> Any:
+    """A C-ordered view that cannot be written. Kernels are compiled for this kind alone."""
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def _plans(trials: Trials) -> dict[Any, Plan]:
+    return {}
+
+
+def _feed(trials: Trials) -> Feed:
+    coded, coding, roles = trials.coded, trials.coding, trials.roles
+    label = len(roles.dimensions)
+    n_options = np.tile(coding.n_codes, (len(coding.offered), 1))
+    n_options[:, label] = (coding.offered >= 0).sum(axis=1)
+    n_options[:, :label] *= np.bincount(coded.query[coded.query != label], minlength=label) > 0
+    first_asked = int(coded.query.min(initial=label))
+    return Feed(
+        values=read_only(coded.values, np.float64),
+        first_column=0,
+        query=read_only(coded.query, np.int64),
+        answer=read_only(coded.answer, np.int64),
+        feedback=read_only(coded.feedback, bool),
+        starts=read_only(trials.starts, np.int64),
+        group=read_only(coding.group, np.int64),
+        n_options=n_options,
+        nominal=np.array([name not in roles.continuous for name in roles.names]),
+        first_unit=first_units(trials),
+        n_shown=label + (first_asked < label and roles.label is not None),
+        first_asked=first_asked,
+        first_taught=0 if coded.answer.min(initial=0) < 0 else first_asked,
+        unsupervised=False,
+    )
