@@ -1,15 +1,25 @@
 """R's .rda, .RData and .rds files. Reading one runs no code."""
 
-import contextlib
+import functools
+import math
 import warnings
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import InputError
+from cuelearn.io.r_objects import split_objects
 from cuelearn.io.streams import PathLike, check_input, open_bytes
+
+
+class Unreadable(NamedTuple):
+    """Stands for a data frame that could not be read, so that no other is taken in its place."""
+
+    columns: list[str]
+    error: InputError
 
 
 def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
@@ -22,47 +32,98 @@ def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
 
     Returns:
         The objects by name. The one object of an .rds file has the file's stem as its name.
-        Objects with no counterpart in Python, such as fitted models, are left out.
+        Those of a workspace that have no counterpart in Python, such as functions, are left out.
+        A data frame that cannot be read is an `Unreadable`.
     """
     import rdata
 
     path = check_input(path)
     with open_bytes(path) as stream:
         data = stream.read()
-    is_workspace = data.startswith(b"RD")
+    expanders = {**rdata.parser.DEFAULT_ALTREP_MAP, b"deferred_string": _deferred_strings}
+    suffix = ".rda" if data.startswith(b"RD") else ".rds"
+    parse = functools.partial(
+        rdata.parser.parse_data, altrep_constructor_dict=expanders, extension=suffix
+    )
+    objects: dict[str, Any] = {}
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of classes, such as tibbles, that are read as bases
             warnings.filterwarnings("error", "Exception while decoding")
-            parsed = rdata.parser.parse_data(data, extension=".rda" if is_workspace else ".rds")
-
-            def convert(value: Any) -> Any:
-                return rdata.conversion.convert(
-                    value,
+            for piece in split_objects(data):
+                try:
+                    parsed = parse(piece)
+                except (KeyError, RecursionError):  # a package's own kind of vector, or a deep tree
+                    if suffix == ".rds" or b"data.frame" in piece:
+                        raise
+                    continue
+                convert = functools.partial(
+                    rdata.conversion.convert,
                     constructor_dict={} if raw else _CLASSES,
                     default_encoding=parsed.extra.encoding or "utf-8",
                 )
-
-            if is_workspace:
-                return _workspace(parsed.object, convert)
-            return {path.stem: convert(parsed.object)}
+                if suffix == ".rds":
+                    return {path.stem: convert(parsed.object)}
+                objects.update(_workspace(parsed.object, convert, path, raw))
     except MemoryError:
         raise
     except Exception as error:  # rdata has no error class of its own
-        raise InputError(
-            f"cannot read {path} as a file from R's save() or saveRDS(): "
-            f"{str(error)[:200] or type(error).__name__}"
-        ) from None
+        raise _unreadable(f"{path} as a file from R's save() or saveRDS()", error) from None
+    return objects
 
 
-def _workspace(entry: Any, convert: Callable[[Any], Any]) -> dict[str, Any]:
-    """The objects of a pair list, one by one, so that a function beside the data does no harm."""
-    objects = {}
+def _unreadable(what: str, error: Exception) -> InputError:
+    return InputError(f"cannot read {what}: {str(error)[:200] or type(error).__name__}")
+
+
+def _workspace(
+    entry: Any, convert: Callable[[Any], Any], path: Path, raw: bool
+) -> Iterator[tuple[str, Any]]:
+    """The objects of a pair list, one by one, so that a model beside the data does no harm."""
     while entry.tag is not None:
         name, (value, entry) = str(convert(entry.tag)), entry.value
-        with contextlib.suppress(AssertionError, NotImplementedError, RecursionError):
-            objects[name] = convert(value)
-    return objects
+        try:
+            if (found := convert(value)) is not None:
+                yield name, found
+        except MemoryError:
+            raise
+        except Exception as error:
+            if raw and isinstance(error, UserWarning):  # any list may be data, and it has bad text
+                raise
+            about, attribute = {}, value.attributes
+            while attribute is not None and attribute.tag is not None:
+                key, (content, attribute) = convert(attribute.tag), attribute.value
+                about[key] = content
+            if "class" in about and "data.frame" in convert(about["class"]):
+                columns = list(convert(about["names"]))
+                yield name, Unreadable(columns, _unreadable(f"the table {name!r} in {path}", error))
+
+
+def _deferred_strings(state: Any) -> tuple[Any, list[Any]]:
+    """The result of `as.character` on numbers, which R stores as the numbers."""
+    from rdata.parser import CharFlags, RObject, RObjectInfo, RObjectType
+
+    numbers, penalty = state.value[0].value, int(state.value[1].value[0])
+    missing = np.ma.getmaskarray(numbers)
+    if numbers.dtype.kind == "f":  # NA is the NaN whose low bits are 1954
+        missing = np.isnan(numbers) & (numbers.view(np.uint64) & 0xFFFFFFFF == 1954)
+    string = RObjectInfo(RObjectType.CHAR, False, False, False, CharFlags.ASCII, 0)
+    return RObjectInfo(RObjectType.STR, False, False, False, 0, 0), [
+        RObject(string, None if is_na else _as_character(number, penalty).encode(), None, None)
+        for number, is_na in zip(numbers.tolist(), missing, strict=True)
+    ]
+
+
+def _as_character(number: float, penalty: int) -> str:
+    """R shows 15 digits, in the shorter notation. `penalty` is its option `scipen`."""
+    if isinstance(number, int) or not math.isfinite(number):
+        return str(number).replace("nan", "NaN").replace("inf", "Inf")
+    rounded = float(f"{number:.15g}") + 0.0  # adding 0 turns -0 into 0
+    fixed = (
+        f"{number:.0f}" if abs(number) >= 1e15 else np.format_float_positional(rounded, trim="-")
+    )
+    scientific = np.format_float_scientific(rounded, trim="-")
+    return fixed if len(fixed) <= len(scientific) + penalty else scientific
 
 
 def _factor(codes: Any, attributes: Mapping[str, Any]) -> pd.Categorical:

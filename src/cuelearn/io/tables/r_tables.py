@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.rfiles import read_r
+from cuelearn.io.rfiles import Unreadable, read_r
 from cuelearn.io.tables.headers import Wanted, listing
 
 
@@ -18,7 +18,7 @@ def read_r_table(path: Path, wanted: Wanted, name: str | int | None) -> pd.DataF
     if name is not None:
         if name not in tables:
             raise InputError(f"{path} has no table {name!r}; it has {listing(list(tables))}")
-        return tables[str(name)]
+        return _readable(tables[str(name)])
     counts = {key: wanted.count_in(list(table.columns)) for key, table in tables.items()}
     best = [key for key, count in counts.items() if count == max(counts.values())]
     if len(best) > 1 and counts[best[0]] == len(wanted.columns):
@@ -26,11 +26,17 @@ def read_r_table(path: Path, wanted: Wanted, name: str | int | None) -> pd.DataF
             f"{path} holds several tables ({listing(best)}); save one with saveRDS(), "
             f"or choose one with read_table(path, sheet={best[0]!r})"
         )
-    return tables[best[0]]
+    return _readable(tables[best[0]])
 
 
-def _as_table(value: Any) -> pd.DataFrame | None:
-    if isinstance(value, pd.DataFrame):
+def _readable(table: pd.DataFrame | Unreadable) -> pd.DataFrame:
+    if isinstance(table, Unreadable):
+        raise table.error
+    return table
+
+
+def _as_table(value: Any) -> pd.DataFrame | Unreadable | None:
+    if isinstance(value, pd.DataFrame | Unreadable):
         return value
     if getattr(value, "ndim", None) != 2:
         return None
