@@ -56,6 +56,8 @@ SAME = {
     "no last line end": CLEAN.rstrip(),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n") + ",,\n",
     "a row of spaces": CLEAN.replace("foot", "  \nfoot"),
+    "Gorilla's closing row": CLEAN + "END OF FILE\n",
+    "the same, padded": CLEAN + '"END OF FILE",,\n',
     "title": "My study\n\n" + CLEAN,
     "padded title": "My study,,\n,,\n" + CLEAN,
     "export details": "Exported,2024-05-01\nLab,North\n" + CLEAN,
@@ -182,6 +184,11 @@ def test_bad_or_ambiguous_files_get_a_message(saved, content, message):
 
 def test_a_word_that_is_total_is_data(saved):
     assert len(read_table(saved("cue,outcome,n\na,b,1\nc,d,2\ntotal,e,3\n"))) == 3
+
+
+def test_the_words_of_a_closing_row_can_be_data(saved):
+    assert len(read_table(saved("text,n\na,1\nEND OF FILE,2\n"))) == 2
+    assert len(read_table(saved("text\na\nEND OF FILE\n"))) == 2
 
 
 def test_numbers_are_not_taken_for_a_header(saved):

@@ -1,5 +1,8 @@
 """DataFrames, workbooks, Parquet and R files: the sources whose cells have types."""
 
+import gzip
+import re
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +10,7 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
+import xlsxwriter
 
 import cuelearn as cl
 from cuelearn.io.rfiles import read_r
@@ -81,9 +85,57 @@ def test_a_cell_merged_downwards_belongs_to_each_row(tmp_path):
     assert read_table(path)["who"].tolist() == ["s1", "s1", "s2"]
 
 
-def test_a_formula_that_excel_has_not_computed_is_not_made_up(tmp_path):
-    path = workbook(tmp_path / "a.xlsx", data=[["who", "x"], ["s1", "=1+1"], ["s2", 3]])
-    assert read_table(path)["x"].isna().tolist() == [True, False]
+def with_xlsxwriter(path, data):
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet("data")
+        for i, row in enumerate(data):
+            sheet.write_row(i, 0, row)
+    return path
+
+
+def edited(path, *changes):
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, text in parts.items():
+            for old, new in changes:
+                text = re.sub(old, new, text)
+            archive.writestr(name, text)
+    return path
+
+
+@pytest.mark.parametrize("write", [workbook, with_xlsxwriter])
+def test_a_formula_that_was_never_computed_is_refused_where_it_matters(tmp_path, write):
+    path = write(tmp_path / "a.xlsx", data=[[None, "who", "x"], [None, "s1", 3], [None, 2, "=1+1"]])
+    for options in {}, {"columns": "x"}, {"columns": "who", "optional": "x"}:
+        with pytest.raises(cl.InputError, match=r"row 3, column 'x': .*never been computed"):
+            read_table(path, **options)
+    assert read_table(path, columns="who")["x"].isna().tolist() == [False, True]
+    path = write(tmp_path / "a.xlsx", data=[["Cues", "Outcomes"], ["a", "b"], ["=A2", "=B2"]])
+    with pytest.raises(cl.InputError, match="row 3, column 'Cues'"):
+        cl.ndl.read_events(path)
+
+
+def test_formulas_as_other_programs_store_them(tmp_path):
+    def read(cell, *changes):
+        path = with_xlsxwriter(tmp_path / "a.xlsx", [["who", "x"], ["s1", "=1-1"]])
+        edited(path, ('<c r="B2">.*?</c>', f'<c r="B2"{cell}</c>'), *changes)
+        return read_table(path, text=True)["x"].tolist()
+
+    assert read("><f>1-1</f><v>0</v>", (' fullCalcOnLoad="1"', "")) == ["0"]
+    assert read("><f>1+1</f><v>2</v>") == ["2"]
+    assert read(' t="str"><f>""</f><v></v>') == [""]
+    for cell in ' t="str"><f>A2</f>', '><f t="shared" si="0"/><v/>':
+        with pytest.raises(cl.InputError, match="never been computed"):
+            read(cell)
+    prefixed = ("<(/?)(worksheet|sheetData|row|c|f|v)\\b", r"<\1x:\2")
+    with pytest.raises(cl.InputError, match="never been computed"):
+        read("><f>A2</f>", prefixed, ("<x:worksheet ", '<x:worksheet xmlns:x="main" '))
+
+
+def test_gorillas_closing_row_in_a_workbook(tmp_path):
+    path = workbook(tmp_path / "a.xlsx", data=[["Event Index", "x"], [1, 5], ["END OF FILE"]])
+    assert read_table(path).to_dict("list") == {"Event Index": [1], "x": [5]}
 
 
 def test_errors_and_grouped_text_in_a_workbook_do_not_pass_for_numbers(tmp_path):
@@ -124,6 +176,31 @@ def test_choosing_among_r_objects():
     assert matrix.to_dict() == {"A": {"a": 1, "b": 2}, "B": {"a": 3, "b": 4}}
     with pytest.raises(cl.InputError, match=r"several tables \('d', 'm'\)"):
         read_table(R_FILES / "workspace.RData")
+
+
+def test_numbers_that_r_made_text_are_as_r_shows_them():
+    expected = read_table(R_FILES / "as_character.csv", text=True).replace("NA", None)
+    found = read_table(R_FILES / "as_character.rds")
+    assert found.isna().sum().tolist() == [1, 1, 1]
+    assert found.fillna("-").to_dict("list") == expected.fillna("-").to_dict("list")
+
+
+@pytest.mark.parametrize("name", ["session.RData", "session_v2.RData"])
+def test_other_objects_in_a_workspace_do_no_harm(name):
+    table = read_table(R_FILES / name, columns=["x", "y"])
+    assert table.to_dict("list") == {"x": [1, 2, 3, 4], "y": [0, 1, 0, 1]}
+    assert read_table(R_FILES / name, sheet="last")["z"].tolist() == ["a", "b"]
+    for options in {"sheet": "twice"}, {"columns": "a"}:
+        with pytest.raises(cl.InputError, match=r"the table 'twice' .*the same name"):
+            read_table(R_FILES / name, **options)
+
+
+def test_a_workspace_that_is_cut_short_is_refused(tmp_path):
+    data = gzip.decompress((R_FILES / "session.RData").read_bytes())
+    for size in 30, len(data) // 2, len(data) - 4:
+        (tmp_path / "a.rda").write_bytes(data[:size])
+        with pytest.raises(cl.InputError, match="cut short"):
+            read_table(tmp_path / "a.rda", columns=["x", "y"])
 
 
 def test_an_r_matrix_is_a_table(public):

@@ -19,7 +19,7 @@ from cuelearn.core.tasks import map_tasks, n_threads, use_threads
 from cuelearn.io.streams import Lines, count_lines, open_bytes
 from cuelearn.io.tables import quotes
 from cuelearn.io.tables.dialects import Layout, find_layout
-from cuelearn.io.tables.grids import Grid, cells_of
+from cuelearn.io.tables.grids import CLOSING_ROW, Grid, cells_of
 from cuelearn.io.tables.headers import Wanted, listing, width
 
 HEAD_BYTES = 2**16
@@ -100,7 +100,7 @@ def _parse_irregular(
     try:
         for row in reader:
             if len(row) != n_columns:
-                n_filled = width(row)
+                n_filled = width(row) if row[:1] != [CLOSING_ROW] or width(row) > 1 else 0
                 if n_filled > n_columns or (n_filled and len(row) < n_named):
                     raise _ragged(row, layout, f"{lines.path}, line {start}")
                 row = (row + [""] * n_columns)[:n_columns]

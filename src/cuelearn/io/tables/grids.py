@@ -14,6 +14,10 @@ from cuelearn.core.errors import InputError
 from cuelearn.io.tables.cells import Column, is_number, type_columns
 from cuelearn.io.tables.headers import Wanted
 
+CLOSING_ROW = "END OF FILE"
+"""Gorilla ends its exports with a row that holds only this."""
+_CLOSING = pa.scalar(CLOSING_ROW)
+
 
 class Grid(NamedTuple):
     """The cells below a header, all as strings."""
@@ -98,9 +102,13 @@ def _blank(column: Column) -> np.ndarray:
 
 
 def _empty_rows(cells: pa.Table) -> Ints:
-    """The rows that hold nothing. Most are settled by their first cell."""
-    empty = np.arange(cells.num_rows)
-    for i, column in enumerate(cells.itercolumns()):
-        if not len(empty := empty[_blank(column.take(empty) if i else column)]):
-            break
+    """The rows that hold no data. Most are settled by their first cell."""
+    if not cells.num_columns:
+        return np.arange(0)
+    first, *others = cells.columns
+    closing = np.asarray(pc.equal(first, _CLOSING)) if others else False
+    empty = np.flatnonzero(_blank(first) | closing)
+    for column in others:
+        if len(empty):
+            empty = empty[_blank(column.take(empty))]
     return empty

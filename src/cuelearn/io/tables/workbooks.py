@@ -10,6 +10,7 @@ import python_calamine
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables.cells import as_text
+from cuelearn.io.tables.formulas import uncomputed_cells
 from cuelearn.io.tables.grids import Grid, cells_of
 from cuelearn.io.tables.headers import (
     SAMPLE_ROWS,
@@ -24,6 +25,10 @@ from cuelearn.io.tables.headers import (
 _log = logging.getLogger("cuelearn")
 
 
+class _Uncomputed(InputError):
+    """The sheet is a table, with a formula that has no value."""
+
+
 def read_sheet(path: Path, wanted: Wanted, sheet: str | int | None) -> Grid:
     """The given sheet, or else the first visible one that has the wanted columns."""
     try:
@@ -35,14 +40,17 @@ def read_sheet(path: Path, wanted: Wanted, sheet: str | int | None) -> Grid:
         names = _sheets_to_try(book, path, sheet)
         for name in names:
             rows = _rows(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
+            uncomputed = list(uncomputed_cells(path, name))
             try:
-                grid = grids[name] = _grid(rows, wanted, f"{path}, sheet {name!r}")
+                grid = grids[name] = _grid(rows, uncomputed, wanted, f"{path}, sheet {name!r}")
             except InputError as error:
+                if isinstance(error, _Uncomputed):  # another sheet must not stand in for it
+                    raise
                 failures.setdefault(max(map(wanted.count_in, rows[:SAMPLE_ROWS]), default=0), error)
                 continue
             if wanted.columns or (len(grid.names) > 1 and len(grid.lines)):  # not just notes
                 break
-    except (python_calamine.CalamineError, OSError) as error:
+    except (python_calamine.CalamineError, OSError, KeyError) as error:
         raise InputError(f"cannot read {path} as a workbook: {error}") from None
     if not grids or (failures and not any(grid.names for grid in grids.values())):
         raise failures[max(failures)]  # that of the sheet that comes nearest
@@ -82,7 +90,10 @@ def _shown(cell: Any) -> str:
     return str(cell).upper() if isinstance(cell, bool) else as_text(cell)
 
 
-def _grid(rows: list[Row], wanted: Wanted, where: str) -> Grid:
+def _grid(rows: list[Row], uncomputed: list[tuple[int, int]], wanted: Wanted, where: str) -> Grid:
+    for i, j in uncomputed:
+        if i < len(rows) and j < len(rows[i]):
+            rows[i][j] = ""
     filled = list(itertools.islice((i for i, r in enumerate(rows) if n_filled(r)), SAMPLE_ROWS))
     if not filled:
         return Grid(wanted.rename([], where), cells_of([], 0), np.arange(0), where, None)
@@ -90,5 +101,12 @@ def _grid(rows: list[Row], wanted: Wanted, where: str) -> Grid:
     rows = [row[left:] for row in rows] if left else rows
     top = filled[find_header([rows[i] for i in filled], wanted)]
     names = column_names(rows[top], wanted, where, f"row {top + 1}")
+    for i, j in uncomputed:
+        name = names[j - left] if 0 <= j - left < len(names) else ""
+        if i >= top and wanted.is_used(name):
+            raise _Uncomputed(
+                f"{where}, row {i + 1}, column {name or j + 1!r}: the cell holds a formula that "
+                "has never been computed; open the workbook in a spreadsheet program and save it"
+            )
     lines = np.arange(top + 2, len(rows) + 1)
     return Grid(names, cells_of(rows[top + 1 :], len(names)), lines, f"{where}, row", None)
