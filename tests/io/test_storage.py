@@ -128,6 +128,34 @@ def test_pyndls_layout(weights, tmp_path):
     assert (found.add_background, found.remove_duplicates, found.n_events) == (True, False, 7)
 
 
+@pytest.mark.parametrize(
+    ("sides", "dims"),
+    [
+        (["outcome_vectors"], ("outcome_vector_dimensions", "cues")),
+        (["cue_vectors"], ("outcomes", "cue_vector_dimensions")),
+        (
+            ["cue_vectors", "outcome_vectors"],
+            ("outcome_vector_dimensions", "cue_vector_dimensions"),
+        ),
+    ],
+)
+def test_pyndls_layout_of_weights_with_vectors(sides, dims, tmp_path):
+    vectors = pd.DataFrame([[0.9, 0], [0.1, 1]], ["a", "b"], ["warm", "night"])
+    found = cl.ndl.widrow_hoff([("a", "b"), ("b", "a")], 0.1, **dict.fromkeys(sides, vectors))
+    expected = found.copy()
+    for _ in range(2):  # what came from pyndl goes back to it in the same form
+        cl.save(found, tmp_path / "w.nc", layout="pyndl")
+        assert xr.load_dataarray(tmp_path / "w.nc").dims == dims
+        xr.testing.assert_equal(found := cl.load(tmp_path / "w.nc"), expected)
+    del expected.attrs["outcome_vectors"]  # as stored by the first release
+    if "cue_vectors" in sides:
+        with pytest.raises(cl.InputError, match="whether the outcomes had vectors"):
+            cl.save(expected, tmp_path / "w.nc", layout="pyndl")
+    else:
+        cl.save(expected, tmp_path / "w.nc", layout="pyndl")
+        assert xr.load_dataarray(tmp_path / "w.nc").dims == dims
+
+
 def test_a_store_is_read_without_dask():
     script = """
 import sys, cuelearn as cl

@@ -16,6 +16,14 @@ def axis_of(name: Any) -> str:
     return _AXES.get(str(name).lower(), "")
 
 
+def has_outcome_vectors(weights: Any) -> bool | None:
+    """Whether the outcomes are the dimensions of vectors. None if the weights do not say."""
+    if "outcome_vectors" in weights.attrs:
+        return bool(weights.attrs["outcome_vectors"])
+    # Weights have an eta only if one side has vectors.
+    return None if "cue_dimension" in weights.dims else "eta" in weights.attrs
+
+
 def label_text(label: Any) -> str:
     """The labels of events are text, so 7 and 7.0 have to match "7"."""
     return str(plain_label(label))

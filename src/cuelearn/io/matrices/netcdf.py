@@ -14,6 +14,7 @@ from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.io.atomic import replacing
 from cuelearn.io.matrices import encoding
+from cuelearn.io.matrices.labels import has_outcome_vectors
 
 # pyndl's dimensions, those of Widrow-Hoff weights included. It puts the outcomes first.
 _PYNDL_CUES = {"cues": "cue", "cue_vector_dimensions": "cue_dimension"}
@@ -23,13 +24,7 @@ _PYNDL_OUTCOMES = {"outcomes": "outcome", "outcome_vector_dimensions": "outcome"
 def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) -> None:
     """Write a matrix in parts, so that no copy of it is made and Ctrl-C is heard."""
     if for_pyndl:
-        if set(matrix.dims) != {"cue", "outcome"}:
-            raise InputError(f"pyndl's layout is for cue × outcome weights, not {matrix.dims}")
-        if len(matrix.indexes) < 2:
-            raise InputError("pyndl's layout needs cue and outcome labels")
-        matrix = matrix.reset_coords(drop=True).transpose("outcome", "cue")
-        matrix = matrix.rename(cue="cues", outcome="outcomes")
-        matrix = matrix.assign_coords({k: v.astype(str) for k, v in matrix.indexes.items()})
+        matrix = _as_pyndl(matrix)
     name, attrs, coords = encoding.encode(matrix)
     if for_pyndl:  # it joins text to every attribute when it learns on
         attrs = {key: attrs[key] for key in encoding.CODING_FLAGS if key in attrs}
@@ -55,6 +50,25 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
             values[block] = np.ascontiguousarray(matrix.variable[block].values, dtype)
             if stream.error:
                 break
+
+
+def _as_pyndl(matrix: xr.DataArray) -> xr.DataArray:
+    cue = "cue_dimension" if "cue_dimension" in matrix.dims else "cue"
+    if set(matrix.dims) != {cue, "outcome"}:
+        raise InputError(f"pyndl's layout is for cue × outcome weights, not {matrix.dims}")
+    if not {cue, "outcome"} <= set(matrix.indexes):
+        raise InputError("pyndl's layout needs cue and outcome labels")
+    if (vectors := has_outcome_vectors(matrix)) is None:
+        raise InputError(
+            "pyndl's layout depends on whether the outcomes had vectors, and these weights do not "
+            "say; use weights.assign_attrs(outcome_vectors=True), or False"
+        )
+    names = {
+        cue: "cues" if cue == "cue" else "cue_vector_dimensions",
+        "outcome": "outcome_vector_dimensions" if vectors else "outcomes",
+    }
+    matrix = matrix.reset_coords(drop=True).transpose("outcome", cue).rename(names)
+    return matrix.assign_coords({k: v.astype(str) for k, v in matrix.indexes.items()})
 
 
 class _Forgiving(io.FileIO):
@@ -109,7 +123,10 @@ def read_netcdf(path: Path) -> xr.DataArray:
         return matrix
     names = {cue: _PYNDL_CUES[str(cue)], outcome: _PYNDL_OUTCOMES[str(outcome)]}
     weights = matrix.transpose(cue, outcome).rename(names).rename("weights")
-    return weights.assign_attrs(_pyndl_attrs(matrix.attrs))
+    weights = weights.assign_attrs(_pyndl_attrs(matrix.attrs))
+    if (cue, outcome) != ("cues", "outcomes"):
+        weights.attrs["outcome_vectors"] = outcome != "outcomes"
+    return weights
 
 
 def _pyndl_attrs(attrs: dict[Any, Any]) -> dict[str, Any]:

@@ -118,6 +118,7 @@ def widrow_hoff(
         if not (_size(W) <= DIVERGED * weight_scale and activation <= OVERSHOT * activation_scale):
             raise _divergence(eta)
     result = label_weights(W, rows, columns, eta=eta, **schedule.attrs)
+    result.attrs["outcome_vectors"] = Y is not None
     return result if X is None else result.rename(cue="cue_dimension")
 
 

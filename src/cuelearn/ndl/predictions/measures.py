@@ -11,7 +11,7 @@ from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks
-from cuelearn.io.matrices.labels import label_text
+from cuelearn.io.matrices.labels import has_outcome_vectors, label_text
 from cuelearn.ndl.events.coded import Side
 from cuelearn.ndl.events.reading import EventSource, read_probes
 from cuelearn.ndl.predictions.matching import Columns, CueSets, finite, match_cues, unknown_cues
@@ -96,8 +96,7 @@ def measures(
     """
     asked = check_measures(columns)
     weights = check_weights(weights)
-    # Only widrow_hoff records eta, and only with vectors. With cue vectors, the check above fails.
-    if "eta" in weights.attrs and not _OF_VECTORS.issuperset(asked):
+    if has_outcome_vectors(weights) and not _OF_VECTORS.issuperset(asked):
         raise InputError(
             "these weights predict vectors, so their columns are dimensions and not outcomes; ask "
             "for diversity alone, or compare the vectors that estimate_activations gives"
