@@ -35,15 +35,40 @@ def _setting(variable: ContextVar[V], value: V) -> Iterator[None]:
 
 
 def use_threads(n: int) -> contextlib.AbstractContextManager[None]:
-    """Use `n` threads inside a `with` block.
+    """Limit the threads that cuelearn uses inside a `with` block.
 
-    The default is `CUELEARN_THREADS` if that is set, or else every core that the process may use.
+    Outside such a block, the number is that in the environment variable `CUELEARN_THREADS`. If
+    that is not set, it is every core that the process may use, within the limits of a SLURM job
+    or a container.
+
+    Args:
+        n: The number of threads, from 1 to 1,024. Use fewer to leave cores to other programs.
+            More than there are cores gains nothing.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> with cl.use_threads(1):
+        ...     weights = cl.ndl.learn([("a_b", "x"), ("b_c", "y")])
+        >>> weights.shape
+        (3, 2)
     """
     return _setting(_threads, check_count("threads", n, high=1024))
 
 
 def show_progress(show: bool = True) -> contextlib.AbstractContextManager[None]:
-    """Show progress bars on standard error for long calls inside a `with` block."""
+    """Show progress bars for long calls inside a `with` block.
+
+    A bar appears on standard error once a call has run for half a second, and goes when it ends.
+    Commands show them unasked, and Python calls do not.
+
+    Args:
+        show: False hides the bars again, for a part of a larger block.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> with cl.show_progress():
+        ...     weights = cl.ndl.learn([("a_b", "x"), ("b_c", "y")], epochs=100)
+    """
     return _setting(_progress, show)
 
 

@@ -20,7 +20,17 @@ _SERVER = "https://raw.githubusercontent.com"
 
 
 def available() -> "pd.DataFrame":
-    """A table of the data sets by name, with each one's description, credit and licence."""
+    """List the public data sets. Nothing is downloaded.
+
+    Returns:
+        A row for each data set, indexed by the name that `load` takes, with its description, whom
+        to credit and its licence.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> cl.datasets.available().loc["nosof88", "credit"]
+        'Nosofsky (1988)'
+    """
     import pandas as pd
 
     rows = [(d.name, d.description, d.credit, d.source.licence) for d in DATASETS.values()]
@@ -30,7 +40,25 @@ def available() -> "pd.DataFrame":
 
 
 def info(name: str) -> Dataset:
-    """What a data set is, whom to credit, its licence and where it comes from."""
+    """Say what a data set is, whom to credit and where it comes from. Nothing is downloaded.
+
+    Args:
+        name: A name from `available()`, or that of the set's file, in any letter case.
+
+    Returns:
+        A record that prints as a summary, with the attributes `name`, `description`, `credit`,
+        `licence` and `source`.
+
+    Raises:
+        InputError: If there is no such data set. The message lists the names.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> cl.datasets.info("nosof88")
+        nosof88: People's choices for 12 colours shown at unequal frequencies
+        Credit: Nosofsky (1988)
+        Licence: GPL-2.0-or-later, from catlearn (cran/catlearn)
+    """
     for dataset in DATASETS.values():
         if str(name).casefold() in (dataset.name.casefold(), dataset.file.casefold()):
             return dataset
@@ -38,11 +66,28 @@ def info(name: str) -> Dataset:
 
 
 def path(name: str) -> Path:
-    """The data set's file on this machine, which is downloaded first if need be.
+    """Return the path of a data set's file, for a command or another program to read.
+
+    The file is downloaded on first use, checked against its hash, and kept in your cache folder.
+    If the environment variable `CUELEARN_DATA` names a folder, it is taken from there instead.
+
+    Args:
+        name: A name from `available()`, in any letter case.
 
     Raises:
         InputError: If the name is unknown, or the file is not in `CUELEARN_DATA`.
         OSError: If the download fails or has the wrong hash.
+
+    Examples:
+        Without a network, `CUELEARN_DATA` names a folder with the files. Here that is the current
+        folder, and the file is a short stand-in for the real one.
+
+        >>> import os, pathlib, unittest.mock
+        >>> import cuelearn as cl
+        >>> _ = pathlib.Path("orig_4x4.txt").write_text("1 2 3 4")
+        >>> with unittest.mock.patch.dict(os.environ, CUELEARN_DATA="."):
+        ...     print(cl.datasets.path("orig_4x4"))
+        orig_4x4.txt
     """
     dataset = info(name)
     relative = Path(dataset.source.package, dataset.file)
@@ -64,11 +109,27 @@ def path(name: str) -> Path:
 
 
 def load(name: str) -> Any:
-    """Load a public data set. `available()` lists them, with their credits and licences.
+    """Load a public data set, which is found or downloaded as `path` describes.
+
+    Each set keeps its own licence, and `info` says whom to cite for it.
+
+    Args:
+        name: A name from `available()`, such as `"serbian"` or `"nosof94"`, in any letter case.
 
     Returns:
         A DataFrame, except that `xsl_datasets` is a list of `xsl.Condition`, an order file is a
         list of trials that each list their words, and `test_slpSUSTAIN` is a dict of R objects.
+
+    Examples:
+        Without a network, `CUELEARN_DATA` names a folder with the files. Here that is the current
+        folder, and the file is a short stand-in for the real one.
+
+        >>> import os, pathlib, unittest.mock
+        >>> import cuelearn as cl
+        >>> _ = pathlib.Path("orig_4x4.txt").write_text("1 2 3 4")
+        >>> with unittest.mock.patch.dict(os.environ, CUELEARN_DATA="."):
+        ...     print(cl.datasets.load("orig_4x4"))
+        [[1, 2, 3, 4]]
     """
     from cuelearn.io.tables import read_table
 

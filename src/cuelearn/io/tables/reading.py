@@ -37,23 +37,47 @@ def read_table(
     sheet: str | int | None = None,
     row_names: bool = False,
 ) -> pd.DataFrame:
-    """Read a table from a text file, a workbook, Parquet or an R file.
+    r"""Read a table from a text file, a workbook, Parquet or an R file.
+
+    Every function that takes a table reads it in this way. The delimiter, decimal commas, a title
+    above the header and empty rows need no options. A file that could be read in two ways is
+    refused, with the line and the fix.
 
     Args:
-        source: A path, or a DataFrame, whose data is neither copied nor changed.
-        columns: Columns that must be there. They match in any letter case, and are renamed to
-            the spelling given here. Other columns are kept.
-        optional: Columns that are matched and renamed in the same way, if they are there.
-        text: Columns to keep as strings, exactly as typed, or True for all. The others become
-            numbers or Booleans if all their cells are, and their empty and `NA` cells are missing.
-        encoding: The encoding of a text file.
-        sheet: The sheet of a workbook, by name or position from 0, or the object in an R file.
-        row_names: Take the first column as the index (an R file has its own), exactly as
-            typed, as for a matrix. Otherwise a first column with no name is the index if it holds
-            text, and is dropped if it holds row numbers.
+        source: The file's path, or a DataFrame, whose data is neither copied nor changed. The
+            extensions `.xlsx`, `.xlsm`, `.xlsb`, `.xls`, `.ods`, `.parquet`, `.rds`, `.rda` and
+            `.RData` choose their formats. Any other file is text, which may be compressed.
+        columns: The names of columns that must be there. They match in any letter case, and are
+            renamed to the spelling given here. They also tell which row is the header, and which
+            sheet holds the data. Other columns are kept.
+        optional: The names of columns that are matched and renamed in the same way if they are
+            there, and may be absent.
+        text: The names of columns to keep as strings, exactly as typed, or True for all. Name
+            labels here, so that the word `NA` or the code `1e3` stays what it is. The other
+            columns become numbers or Booleans if all their cells are, and their empty and `NA`
+            cells are missing.
+        encoding: The encoding of a text file, such as `"cp1252"` for an older Windows export. It
+            is never guessed.
+        sheet: The sheet of a workbook, by name or by position from 0, or the name of an object
+            in an R file. The default is the one that has the `columns`.
+        row_names: If true, the first column is the index, exactly as typed, as for a matrix. (An
+            R file has row names of its own.) Otherwise a first column with no name is the index
+            if it holds text, and is dropped if it holds row numbers.
+
+    Returns:
+        The table, with its columns in the file's order.
 
     Raises:
-        InputError: If the file cannot be read, is ambiguous, or lacks a column.
+        InputError: If the file cannot be read, is ambiguous, or lacks one of the `columns`.
+
+    Examples:
+        >>> from pathlib import Path
+        >>> import cuelearn as cl
+        >>> _ = Path("study.csv").write_text("Pilot study\n\nWORD;RT\nNA;0,5\n007;0,75\n")
+        >>> cl.read_table("study.csv", columns=["word", "rt"], text="word")
+          word    rt
+        0   NA  0.50
+        1  007  0.75
     """
     wanted = _wanted(columns, optional, text, row_names)
     return _read_frame(source, wanted, encoding, sheet)

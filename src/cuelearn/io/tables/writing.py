@@ -42,15 +42,33 @@ def check_table_path(path: PathLike | None) -> Path | None:
 
 
 def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
-    """Write a table as CSV, TSV, Parquet or Excel. No file is replaced until the new one is whole.
+    """Write a table as CSV, TSV, Parquet or Excel.
+
+    Numbers keep every digit, and missing values are empty cells. An earlier file stays as it is
+    until the new one is whole.
 
     Args:
         frame: The table. Its index is written as the first columns if it has a name or holds
-            labels, and left out if it only numbers the rows.
-        path: Its extension chooses the format. None writes CSV to standard output.
+            labels, and is left out if it only numbers the rows.
+        path: The file to write, whose extension chooses the format: `.csv`, `.tsv`, `.parquet` or
+            `.xlsx`. Add `.gz`, `.bz2` or `.xz` to compress text. For a spreadsheet, choose `.xlsx`,
+            in which labels such as `007` and `=x` stay text. None prints the table as CSV.
 
     Raises:
-        InputError: If the extension is unknown, or the table is too large for Excel.
+        InputError: If the extension is unknown, the path cannot be written, or the table is too
+            large for Excel.
+        OSError: If the disk is full, or the finished file cannot replace the earlier one. The
+            message then says under which name it was kept.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import cuelearn as cl
+        >>> table = pd.DataFrame({"word": ["hand", "hands"], "activation": [0.75, 0.5]})
+        >>> cl.write_table(table, "results.xlsx")
+        >>> cl.write_table(cl.read_table("results.xlsx"))
+        word,activation
+        hand,0.75
+        hands,0.5
     """
     path = check_table_path(path)
     if isinstance(frame, pd.Series):
