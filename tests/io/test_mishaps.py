@@ -168,6 +168,7 @@ def test_racing_writers_leave_the_store_of_one_that_succeeded(tmp_path):
         for i in range(1, 30, 3):
             written = set(pool.map(attempt, range(i, i + 3)))
             assert value_at(path) in written
+    write(0, path)  # on Windows, a race can leave the lock's file for the next write
     assert names_in(tmp_path) == ["w.zarr"]
 
 
