@@ -3,7 +3,9 @@
 import io
 import subprocess
 import sys
+from pathlib import Path
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pyarrow.csv
@@ -59,7 +61,9 @@ def test_xsl_run(command, tmp_path):
 
 
 def test_xsl_fit_and_compare(command):
-    row = command(f"xsl fit {WORDS} --free C=0.1:1 --objective binomial --intervals").iloc[0]
+    row = command(
+        f"xsl fit {WORDS} --free C=0.1:1 --objective binomial --interval-method profile"
+    ).iloc[0]
     best = cl.fit(xsl.RescorlaWagner(), conditions(), {"C": (0.1, 1)}, "binomial")
     assert (row["C"], row["aic"]) == (best.params["C"], best.aic)
     assert row["C_low"] <= row["C"] <= row["C_high"]
@@ -106,6 +110,38 @@ def test_category_fit_and_compare(command, trials):
     assert table.set_index("model")["loss"]["sustain"] == loss
 
 
+def test_a_fits_lapse_is_estimated_and_reaches_its_table_and_figure(command, monkeypatch):
+    drawn = []
+    monkeypatch.setattr(cl.plot, "save", lambda ax, _: drawn.append(ax) or plt.close(ax.figure))
+    line = f"category fit {TRIALS} --response response --free d --restarts 1"
+    assert command(line).columns[:3].tolist() == ["d", "lapse", "loss"]
+    row = command(f"{line} --lapse 0.5 --predictions p.csv --plot p.png").iloc[0]
+    table = pd.read_csv("p.csv")
+    assert "lapse" not in row
+    assert -np.log(table["p_response"]).sum() == pytest.approx(row["loss"])
+    curve = 1 - table["p_correct"].to_numpy().reshape(4, -1).mean(axis=0)
+    np.testing.assert_allclose(drawn[0].lines[0].get_ydata(), curve)
+    assert curve.min() >= 0.25
+
+    Path("answers.csv").write_text("condition,word,participant,response\nb,2,p,2\nb,2,q,1\n")
+    command("xsl fit training.csv --test answers.csv --free C --lapse 1 --plot p.png")
+    assert drawn[1].collections[0].get_offsets().tolist() == [[0.5, 0.5]]
+
+
+@pytest.mark.parametrize(
+    ("option", "continuous"),
+    [("x,y", ["x", "y"]), ("x --continuous y=0:9", {"x": None, "y": (0, 9)})],
+)
+def test_continuous_dimensions(command, option, continuous):
+    Path("xy.csv").write_text("x,y,c\n0,1,A\n4,2,B\n1,1.5,A\n")
+    table = command(
+        f"category run xy.csv --dimensions x,y --label c --model gcm --continuous {option}"
+    )
+    trials = category.Trials.from_frame("xy.csv", ["x", "y"], "c", continuous=continuous)
+    expected = category.run(category.Gcm(), trials).trials
+    np.testing.assert_allclose(table["p_correct"], expected["p_correct"])
+
+
 @pytest.mark.parametrize(
     ("line", "message"),
     [
@@ -123,6 +159,8 @@ def test_category_fit_and_compare(command, trials):
         (f"xsl fit {WORDS} --free C=1", "NAME=LOW:HIGH"),
         (f"xsl fit {WORDS} --free fazly.beta", "not being fitted"),
         (f"xsl fit {WORDS} --checkpoint c", "--each"),
+        (f"xsl fit {WORDS} --intervals", "at least 5 people or conditions"),
+        (f"xsl fit {WORDS} --lapse 0.1", "a lapse rate goes with"),
         ("category run trials.csv", "--dimensions"),
         ("category run trials.csv --dimensions size", "size"),
         (f"category fit {TRIALS}", "no responses"),

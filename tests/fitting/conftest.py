@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from cuelearn import xsl
+from cuelearn import category, xsl
 
 
 @pytest.fixture(scope="session")
@@ -32,3 +32,9 @@ def exact(designs, truth):
 def answered(designs, truth):
     """The conditions, with responses that are drawn from `truth`."""
     return truth.simulate(truth.prepare(designs), seed=1).conditions
+
+
+@pytest.fixture(scope="session")
+def people():
+    """Six learners of one category problem, who guess on a fifth of their 48 trials."""
+    return category.Sustain(d=8).simulate(category.studies.shepard(6, 3, types=[2]), 0, 0.2)

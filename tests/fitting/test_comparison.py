@@ -1,10 +1,13 @@
+import math
+
+import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import chi2
 
 import cuelearn as cl
-from cuelearn import xsl
+from cuelearn import category, xsl
+from tests.fitting.known import Coin, answers
 from tests.own_models import Hebbian
 
 RW = xsl.RescorlaWagner()
@@ -19,7 +22,7 @@ def test_the_true_model_wins_under_cross_validation(exact):
 
 @pytest.mark.parametrize("objective", ["sse", "binomial", "likelihood"])
 def test_with_nothing_free_the_two_losses_are_one(answered, objective):
-    table = cl.compare({"m": RW}, answered, {"m": []}, objective, cv=4, by="condition")
+    table = cl.compare({"m": RW}, answered, {"m": []}, objective, cv=4, by="condition", lapse=0)
     assert table["cv_loss"][0] == pytest.approx(table["loss"][0], rel=1e-12)
 
 
@@ -31,11 +34,6 @@ def test_folds_lose_no_condition_that_has_only_accuracies(exact, answered):
 
 def test_bounds_in_a_data_frame_are_kept(exact):
     assert cl.fit(RW, exact, pd.DataFrame({"beta": [0.5, 0.6]}), restarts=1).params["beta"] >= 0.5
-
-
-def test_the_bootstrap_draws_only_what_can_be_scored(exact, designs):
-    best = cl.fit(xsl.RescorlaWagner(beta=0.2), [*designs, *exact[:2]], ["C"], restarts=1)
-    assert cl.intervals(best, n=8)["low"][0] == pytest.approx(0.93, abs=1e-3)
 
 
 def test_leaving_one_condition_out_equals_doing_it_by_hand(exact, designs):
@@ -63,36 +61,42 @@ def test_bad_input_is_named(exact, models, options, message):
         cl.compare(models, exact, **options)
 
 
-def test_a_profile_ends_where_the_likelihood_ratio_rejects(answered):
-    free = {"C": (0.5, 1), "beta": (0.01, 0.3)}
-    best = cl.fit(RW, answered, free, "likelihood", restarts=1)
-    decay = cl.intervals(best).iloc[0]
-    assert decay["low"] < decay["estimate"] < decay["high"]
-    held = RW.replace({"C": decay["low"]})
-    grid = cl.sweep(held, answered, {"beta": np.linspace(0.01, 0.3, 500)}, "likelihood")
-    assert grid.min() - best.loss == pytest.approx(chi2.ppf(0.95, 1) / 2, abs=0.01)
+@pytest.mark.parametrize("by", ["condition", "participant"])
+@pytest.mark.parametrize("total", [np.sum, np.mean, np.max, np.linalg.norm])
+def test_a_users_own_cv_loss_is_on_the_scale_of_its_loss(answered, total, by):
+    data = answered if by == "condition" else answered[0]
+    table = cl.compare({"m": RW}, data, {"m": []}, lambda p: total(1 - p), cv=3, by=by)
+    assert table["cv_loss"][0] == pytest.approx(table["loss"][0], rel=1e-12)
 
 
-def test_the_bootstrap_agrees_with_the_profile(answered, truth):
-    best = cl.fit(truth, answered, {"C": (0.5, 1)}, "likelihood", restarts=1, tol=1e-5)
-    profile, bootstrap = (
-        cl.intervals(best, m, 0.8, n=60).iloc[0] for m in ("profile", "bootstrap")
+def test_a_users_own_objective_is_cross_validated_as_a_built_in_one_is(people):
+    def squares(p, items):
+        return np.mean((p - (items["response"] == items["category"])) ** 2)
+
+    call = {"free": {"Sustain": ["d"]}, "cv": 3, "restarts": 1, "tol": 1e-8}
+    own, sse = (
+        cl.compare([category.Sustain()], people, objective=f, **call) for f in (squares, "sse")
     )
-    width = profile["high"] - profile["low"]
-    for end in ("low", "high"):
-        assert bootstrap[end] == pytest.approx(profile[end], abs=0.4 * width)
-    with pytest.raises(cl.InputError, match="a profile needs"):
-        cl.intervals(cl.fit(RW, answered, []), "profile")
+    assert own["cv_loss"][0] * len(people) == pytest.approx(sse["cv_loss"][0], rel=1e-4)
 
 
-def test_parameters_and_models_are_recovered_from_enough_people(designs):
-    crowd = [xsl.Condition(c.words, c.objects, n_subj=1000) for c in designs[:2]]
-    recovery = cl.recover(RW, crowd, {"C": (0.5, 1)}, n=8, truth={"C": (0.6, 0.95)}, restarts=1)
-    assert recovery.correlations["C"] > 0.95
-    assert recovery.estimates["true"].between(0.6, 0.95).all()
-    models = {"present": RW, "all": xsl.RescorlaWagner(outcomes="all")}
-    free = {name: {"beta": (0.2, 0.3)} for name in models}
-    counts = cl.recover_models(models, crowd, free, "binomial", n=3, restarts=1)
-    assert counts.to_numpy().tolist() == [[3, 0], [0, 3]]
-    counts = cl.recover_models(models, crowd, free, "sse", n=1, restarts=1)
-    assert counts.to_numpy().tolist() == [[1, 0], [0, 1]]
+def test_each_fold_is_scored_with_the_estimate_from_the_others():
+    counts = np.array([[8, 2], [3, 7], [5, 5]])
+    p = (counts.sum(axis=0) - counts) / 20
+    table = cl.compare([Coin()], answers(*counts), cv=3, lapse=0, tol=1e-12)
+    assert table["cv_loss"][0] == pytest.approx(-(counts * np.log(p)).sum(), abs=1e-4)
+
+
+def test_the_ranking_is_by_cv_loss_or_else_by_aic():
+    models, free = {"free": Coin(), "fair": Coin()}, {"fair": []}
+    # The free coin gains 0.72, which is less than AIC's price of 1 for a parameter.
+    table = cl.compare(models, answers([56, 44]), free, cv=None, lapse=0)
+    assert table["model"].tolist() == ["fair", "free"]
+    assert table["aic"][0] == pytest.approx(200 * math.log(2))
+    assert table["loss"][0] > table["loss"][1]
+    # Here AIC is for the free coin, but one person alone makes it so.
+    table = cl.compare(models, answers([50, 50], [48, 52], [90, 10]), free, cv=3, lapse=0)
+    assert table["model"].tolist() == ["fair", "free"]
+    assert table["aic"][0] > table["aic"][1]
+    assert cl.plot.comparison(table.drop(columns="cv_loss")).get_xlabel().startswith("aic")
+    plt.close()

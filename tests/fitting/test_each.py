@@ -2,11 +2,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import cuelearn as cl
-from cuelearn import xsl
+from cuelearn import category, xsl
 from cuelearn.fitting import each
+from tests.fitting.known import Coin, Die, answers
+from tests.fitting.stored import CALLS
 
 RW = xsl.RescorlaWagner()
 QUICK = {"free": ["beta"], "restarts": 1}
@@ -19,9 +22,10 @@ def test_a_row_for_each_condition(exact, truth):
 
 
 def test_each_participants_loss_is_of_their_own_responses(answered):
-    table = cl.fit_each(RW, answered[:2], [], "likelihood")
+    table = cl.fit_each(RW, answered[:2], [], lapse=0)
     assert table["participant"].tolist() == list(range(1, 22))
-    assert table["loss"].sum() == pytest.approx(cl.fit(RW, answered[:2], [], "likelihood").loss)
+    own = cl.fit(RW, answered[:2], [], lapse=0).predict().groupby("participant")["loss"].sum()
+    assert table["loss"].tolist() == pytest.approx(own.tolist())
     assert len(cl.fit_each(RW, answered[:2], [], "likelihood", by="condition")) == 2
 
 
@@ -75,3 +79,60 @@ def test_a_checkpoint_of_format_1_still_opens(tmp_path):
     condition = xsl.Condition([[1, 2], [1]], [[1, 2], [1]], [0.7, 0.5])
     table = cl.fit_each(RW, condition, checkpoint=path, **QUICK)
     assert table.drop(columns="condition").to_dict("records") == [stored]
+
+
+@pytest.mark.parametrize("name", CALLS)
+def test_format_1_resumes_given_no_lapses(name, tmp_path, monkeypatch):
+    path = Path(shutil.copy(Path(__file__).with_name(f"checkpoint_1_{name}.jsonl"), tmp_path))
+    lines = sorted(map(json.loads, path.read_text().splitlines()[1:]), key=lambda x: x["unit"])
+    model, data, call = CALLS[name]
+    monkeypatch.setattr(each, "_fit_unit", None)
+    if "objective" in call:
+        with pytest.raises(cl.InputError, match="as it had lapse=0"):
+            cl.fit_each(model, data(), checkpoint=path, **call)
+    table = cl.fit_each(model, data(), checkpoint=path, lapse=0, **call)
+    for row, line in zip(table.to_dict("records"), lines, strict=True):
+        stored = line["fit"]
+        if name != "weights":
+            assert stored.items() <= row.items()
+            continue
+        total = stored["weights[0]"] + stored["weights[1]"]
+        assert row["weights[0]"] == pytest.approx(stored["weights[0]"] / total)
+        assert row["aic"] == pytest.approx(stored["aic"] - 2)
+
+
+def test_shares_and_stochastic_fits_resume_as_they_were(exact, tmp_path):
+    for i, (model, data, free) in enumerate(
+        [
+            (Die((1, 1, 3)), answers([5, 3, 2], [1, 4, 4]), ["odds[0]"]),
+            (xsl.ProposeButVerify(), exact[:2], ["alpha"]),
+        ]
+    ):
+        call = {"checkpoint": tmp_path / str(i), "restarts": 1, "n_sim": 3, "max_generations": 3}
+        assert cl.fit_each(model, data, free, **call).equals(cl.fit_each(model, data, free, **call))
+
+
+@pytest.mark.parametrize("groups", [[0, 0, 1, 1], [1, 0, 1, 0], [0, 0, 0, 0]])
+def test_a_checkpoint_is_refused_once_people_are_grouped_otherwise(groups, tmp_path):
+    frame = answers([9, 1], [6, 4], [7, 3], [2, 8]).to_frame()
+
+    def fit(frame):
+        trials = category.Trials.from_frame(frame, "x", "label", learner="who", response="answer")
+        return cl.fit_each(Coin(), trials, by="group", checkpoint=tmp_path / "c", lapse=0)
+
+    fit(frame)
+    with pytest.raises(cl.InputError, match="the values of by"):
+        fit(frame.assign(group=np.repeat(groups, 10)))
+
+
+def test_a_checkpoint_is_refused_once_the_code_differs_at_an_estimate(tmp_path, monkeypatch):
+    call = {"data": answers([9, 1]), "checkpoint": tmp_path / "c", "lapse": 0}
+    cl.fit_each(Coin(), **call)
+    predict = Coin.predict
+    monkeypatch.setattr(
+        Coin,
+        "predict",
+        lambda m, data, c, *more: predict(m, data, {"p": c["p"].clip(0, 0.8)}, *more),
+    )
+    with pytest.raises(cl.InputError, match="code of the model"):
+        cl.fit_each(Coin(), **call)

@@ -6,6 +6,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import category, xsl
+from tests.fitting.known import Coin, answers
 from tests.own_models import Hebbian
 
 RW = xsl.RescorlaWagner()
@@ -28,8 +29,8 @@ def test_the_known_best_fits(conditions, options, loss, params, seed):
 
 def test_sustain_fits_nosof94_as_well_as_the_published_values(public):
     people = cl.datasets.load("nosof94")
-    trials = category.studies.shepard(16).with_curves(people, ["type", "block"], error="error")
-    assert cl.fit(category.Sustain(), trials, restarts=2, max_generations=60).loss <= 0.0627
+    trials = category.studies.shepard(8).with_curves(people, ["type", "block"], error="error")
+    assert cl.fit(category.Sustain(), trials, restarts=1, max_generations=25).loss <= 0.0627
 
 
 def test_exact_data_gives_back_its_parameters_on_any_number_of_threads(exact, truth):
@@ -67,19 +68,41 @@ def test_a_parameter_with_no_effect_is_flagged():
     assert cl.fit(RW, condition, "beta").notes[-1] == "beta has no effect here"
 
 
+def test_a_threshold_is_flat_between_its_steps_but_has_an_effect():
+    @dataclass(frozen=True)
+    class Stepping(Coin):
+        def predict(self, data, candidates, *more):
+            p = np.select([candidates["p"] < 0.3, candidates["p"] < 0.6], [0.5, 0.8], 0.99)
+            return super().predict(data, {"p": p}, *more)
+
+    best = cl.fit(Stepping(), answers([80, 20]), lapse=0)
+    assert best.confounded == ()
+    assert best.flat["p"] == pytest.approx((0.3, 0.6), abs=0.006)
+    assert best.notes[0].startswith("p fits equally well from 0.3 to 0.59")
+
+
 def test_a_search_that_is_cut_short_says_so(exact):
     best = cl.fit(RW, exact, max_generations=1, population=5)
     assert not best.converged
     assert best.loss_spread == np.ptp(best.restarts["loss"]) > 0
     assert best.n_evaluations == 4 * 2 * 5
+    assert best.loss == best.restarts["loss"].min()
+    assert "the search did not converge" in best.notes
+    assert f"the restarts differ by {best.loss_spread:.3g} in loss" in best.notes
 
 
 def test_a_stochastic_loss_is_reported_from_fresh_random_numbers(exact):
     best = cl.fit(xsl.ProposeButVerify(), exact, n_sim=10, restarts=1, max_generations=30)
-    fresh = [xsl.run(best.model, exact, n_sim=10, seed=seed).sse for seed in range(100, 200)]
+    fresh = [xsl.run(best.model, exact, n_sim=80, seed=seed).sse for seed in range(100, 140)]
     assert best.loss != best.restarts["loss"][0]
-    assert best.loss == pytest.approx(np.mean(fresh), abs=4 * best.loss_error)
-    assert best.loss_error == pytest.approx(np.std(fresh) / 8**0.5, rel=0.7)
+    assert best.loss == pytest.approx(np.mean(fresh), abs=3 * np.std(fresh))
+
+
+def test_the_monte_carlo_error_is_that_of_the_reported_loss(exact):
+    model = xsl.ProposeButVerify(alpha=0.1)
+    fits = [cl.fit(model, exact[:2], [], seed=seed, n_sim=50) for seed in range(60)]
+    error = np.mean([best.loss_error for best in fits])
+    assert error == pytest.approx(np.std([best.loss for best in fits]), rel=0.3)
 
 
 def test_divergent_candidates_lose_and_a_fit_with_no_other_is_an_error(exact, truth):

@@ -112,7 +112,7 @@ def test_empty_table(model):
         ({"x": [1, np.inf, 2, 1]}, {"continuous": {"x": (0, 1)}}, "row 2.*finite"),
         ({}, {"continuous": {"x": (1, 1)}}, "high end"),
         ({}, {"continuous": {"t": (0, 1)}}, "not one of"),
-        ({}, {"continuous": ["x"]}, "ranges"),
+        ({}, {"continuous": [("x", (0, 1))]}, "ranges"),
         ({}, {"learner": "subject"}, "subject"),
         ({"who": ["a", "a", None, "b"]}, {"learner": "who"}, "'who', row 3, is missing"),
         ({"t": [1, 2, 1, 2]}, {"order": "t"}, "row 1 and row 3"),

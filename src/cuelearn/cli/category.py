@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import cuelearn as cl
 from cuelearn import category
-from cuelearn.cli.fitting import add_commands
+from cuelearn.cli.fitting import accuracies, add_commands
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.models import MODEL_HELP, Params, make_model
 from cuelearn.cli.options import Encoding, Output, Plot, Seed, bounds, group, names, with_groups
@@ -39,7 +39,10 @@ class Table:
     queried: Annotated[str | None, _column("Names the dimension that is asked for.")] = None
     continuous: Annotated[
         list[str] | None,
-        Option(metavar="COLUMN=LOW:HIGH", help="A continuous dimension's range. Repeatable."),
+        Option(
+            metavar="COLUMN,...",
+            help="Continuous dimensions, which share one scale. COLUMN=LOW:HIGH states a range.",
+        ),
     ] = None
     curves: Annotated[
         Path | None,
@@ -52,7 +55,7 @@ class Table:
         return [self.trials, self.curves]
 
     def read(self, model: Any) -> Any:
-        ranges: Any = dict(bounds("--continuous", text) for text in self.continuous or ())
+        ranges: Any = dict(bounds("--continuous", text) for text in names(self.continuous))
         trials = category.Trials.from_frame(
             self.trials,
             names(self.dimensions),
@@ -81,9 +84,6 @@ class Table:
         except InputError as error:
             raise InputError(f"{self.curves}: {error}") from None
 
-    def has_responses(self, trials: Any) -> bool:
-        return self.curves is None
-
     def run(self, model: Any, trials: Any, n_sim: int, seed: int, **more: Any) -> Any:
         return category.run(model, trials, seed=seed, **more)
 
@@ -93,12 +93,27 @@ class Table:
             return cl.plot.clusters(result)
         if not (by := names(self.curve_by)):
             return cl.plot.learning_curves(result, x=None)
-        means = result.curve(by)
-        if means[by[-1]].dtype.kind not in "iuf" and "observed_error" in means:  # named items
-            return cl.plot.predicted_observed(
-                means, predicted="error", observed="observed_error", by=by[:-1]
-            )
-        return cl.plot.learning_curves(means, x=by[-1], by=by[:-1])
+        return _draw_means(result.curve(by), by)
+
+    def draw_fit(self, best: Any, trials: Any) -> Any:
+        """The same for a fit, lapses included."""
+        table = accuracies(best)
+        if table["p_correct"].isna().all():
+            return self.draw(category.run(best.model, trials))
+        errors = {"error": 1 - table["p_correct"], "observed_error": 1 - table["accuracy"]}
+        if trials.curves:
+            by = list(trials.curves.by)
+            return _draw_means(table[by].assign(**errors).groupby(by, as_index=False).mean(), by)
+        numbers = trials.frame.iloc[trials.coded.rows].groupby(trials.learner).cumcount() + 1
+        return _draw_means(table[[]].assign(trial=numbers, **errors), ["trial"])
+
+
+def _draw_means(means: Any, by: list[str]) -> Any:
+    if means[by[-1]].dtype.kind not in "iuf" and "observed_error" in means:  # named items
+        return cl.plot.predicted_observed(
+            means, predicted="error", observed="observed_error", by=by[:-1]
+        )
+    return cl.plot.learning_curves(means, x=by[-1], by=by[:-1])
 
 
 @app.command()

@@ -35,19 +35,21 @@ class Search:
         str | None,
         Option(
             metavar="sse|binomial|likelihood",
-            help="Default: likelihood for single responses, and sse for accuracies.",
+            help="Default: likelihood for single responses, and sse for means.",
         ),
     ] = None
-    lapse: Annotated[float, Option(help="The share of responses that are guesses.")] = 0.0
+    lapse: Annotated[
+        float | None,
+        Option(help="Hold the share of guesses at this. Default: a likelihood fit estimates it."),
+    ] = None
     restarts: Annotated[int, Option(help="Independent searches.")] = 4
     n_sim: Annotated[int, Option(help="Runs of a stochastic model.")] = 500
     seed: Seed = 0
     scheduler: Scheduler = None
 
-    def options(self, source: Any, data: Any) -> dict[str, Any]:
-        objective = self.objective or ("likelihood" if source.has_responses(data) else "sse")
-        shared = {name: getattr(self, name) for name in ("lapse", "restarts", "n_sim", "seed")}
-        return shared | {"objective": objective}
+    def options(self) -> dict[str, Any]:
+        names = ("objective", "lapse", "restarts", "n_sim", "seed")
+        return {name: getattr(self, name) for name in names}
 
     def free_of(self, model: Any) -> dict[str, Any]:
         """The `--free`s that name this model, as in `kalman.tau2`, or that name none."""
@@ -67,6 +69,13 @@ class Search:
                 raise InputError(f"--free {text} names a model that is not being fitted")
 
 
+def accuracies(best: Any) -> Any:
+    """A fit's predictions, with people's results as `accuracy` whatever the objective."""
+    table = best.predict()
+    is_single = best.task.problem.loss == "likelihood"
+    return table.assign(accuracy=table["correct"]) if is_single else table
+
+
 def add_commands(
     app: typer.Typer, task: str, source_options: Any, default: str, *examples: str
 ) -> None:
@@ -83,15 +92,33 @@ def add_commands(
         checkpoint: Annotated[
             Path | None, Option(help="With --each, keep finished fits here, and skip those it has.")
         ] = None,
-        intervals: Annotated[bool, Option("--intervals", help="Add 95% intervals.")] = False,
+        intervals: Annotated[
+            bool, Option("--intervals", help="Add 95% intervals, by resampling people.")
+        ] = False,
+        interval_method: Annotated[
+            str | None,
+            Option(
+                metavar="bootstrap|profile",
+                help="Add intervals by this method. A profile is too narrow if people differ.",
+            ),
+        ] = None,
         output: Output = None,
+        predictions: Annotated[
+            Path | None, Option(help="Also write the table that the loss was computed from.")
+        ] = None,
         plot: Plot = None,
     ) -> None:
         import pandas as pd
 
-        check_outputs([output], plot, checkpoint, *source.files())
-        if (each and (intervals or plot)) or (checkpoint and not each):
-            raise InputError("--checkpoint needs --each, and --intervals and --plot need one fit")
+        from cuelearn.fitting.problem import Problem
+        from cuelearn.fitting.uncertainty import units_to_draw
+
+        check_outputs([output, predictions], plot, checkpoint, *source.files())
+        intervals = intervals or interval_method is not None
+        if (each and (intervals or plot or predictions)) or (checkpoint and not each):
+            raise InputError(
+                "--checkpoint needs --each, and --intervals, --predictions and --plot need one fit"
+            )
         if by and not (each or intervals):
             raise InputError("--by needs --each or --intervals")
         start = make_model(task, model, param)
@@ -101,23 +128,29 @@ def add_commands(
             call = {
                 "free": search.free_of(start) or usual_free(task, model, param),
                 "executor": executor,
-                **search.options(source, data),
+                **search.options(),
             }
             if each:
                 table = cl.fit_each(start, data, by=by, checkpoint=checkpoint, **call)
             else:
+                if intervals:  # a refusal should come before the fit, not cost it
+                    problem = Problem.make(start, data, search.objective, search.seed)
+                    units_to_draw(problem, interval_method, by)
                 best = cl.fit(start, data, **call)
                 row = dict(best.params)
                 if intervals:
-                    for found in cl.intervals(best, by=by, executor=executor).itertuples():
+                    ends = cl.intervals(best, interval_method, by=by, executor=executor)
+                    for found in ends.itertuples():
                         row |= {
                             f"{found.parameter}_{e}": getattr(found, e) for e in ("low", "high")
                         }
                 table = pd.DataFrame([row | best.summary()])
                 logging.getLogger("cuelearn").info("%s", best)
         cl.write_table(table, output)
+        if predictions:
+            cl.write_table(best.predict(), predictions)
         if plot:
-            cl.plot.save(source.draw(source.run(best.model, data, search.n_sim, search.seed)), plot)
+            cl.plot.save(source.draw_fit(best, data), plot)
 
     def compare(
         source: source_options,
@@ -141,11 +174,11 @@ def add_commands(
         with executor_at(search.scheduler) as executor, stop_at_once():
             data = source.read(models[model[0]])
             free = {spec: search.free_of(m) or usual_free(task, spec) for spec, m in models.items()}
-            call = search.options(source, data)
+            call = search.options()
             table = cl.compare(models, data, free, cv=folds, by=by, executor=executor, **call)
         cl.write_table(table, output)
         if plot:
-            cl.plot.save(cl.plot.comparison(table, "cv_loss" if folds else "loss"), plot)
+            cl.plot.save(cl.plot.comparison(table), plot)
 
     summaries = (
         "Fit a model, to all the data or to each person or condition.",

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import cuelearn as cl
 from cuelearn import xsl
-from cuelearn.cli.fitting import add_commands
+from cuelearn.cli.fitting import accuracies, add_commands
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.models import MODEL_HELP, Params, make_model
 from cuelearn.cli.options import Encoding, Output, Plot, Seed, group, with_groups
@@ -57,9 +57,6 @@ class Conditions:
         settings = {"reps": self.reps, "test_noise": self.test_noise, "pool": self.pool}
         return model.prepare(conditions, lexicon=lexicon, **settings)
 
-    def has_responses(self, study: Any) -> bool:
-        return len(study.responses.item) > 0
-
     def run(self, model: Any, study: Any, n_sim: int, seed: int) -> Any:
         return xsl.run(model, study.conditions, n_sim=n_sim, seed=seed, **study.settings)
 
@@ -67,6 +64,12 @@ class Conditions:
         if math.isnan(result.sse) and result.fits:
             return cl.plot.heatmap(result.fits[0].matrix)
         return cl.plot.predicted_observed(result.to_frame(), by="condition")
+
+    def draw_fit(self, best: Any, study: Any) -> Any:
+        """People's accuracy on each word against the fit's, lapses included."""
+        words = accuracies(best).groupby(["condition", "word"], sort=False, as_index=False)
+        means = words[["p_correct", "accuracy"]].mean()
+        return cl.plot.predicted_observed(means, predicted="p_correct", by="condition")
 
 
 @app.command()

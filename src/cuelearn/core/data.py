@@ -1,6 +1,7 @@
 """What fitting asks of a task's data. The other half of the protocol is `core.model`."""
 
-from typing import Literal, NamedTuple, Protocol, Self
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import pandas as pd
 
@@ -14,6 +15,7 @@ class Accuracies(NamedTuple):
     """People's accuracy, in cells. A cell's prediction is the mean over its "correct" items."""
 
     cell: Ints  # per item, int64: its cell, or -1 if it is not scored
+    n_options: Floats  # per item: how many responses were possible
     observed: Floats  # per cell, as are the rest; every cell has an item
     weight: Floats  # of its squared error
     n: Floats | None  # the number of responses behind it, if that is known
@@ -23,12 +25,17 @@ class Accuracies(NamedTuple):
 class Choices(NamedTuple):
     """People's single responses, which are the "response" items."""
 
-    n_options: Floats  # per item: how many responses were possible
-    starts: Ints  # int64: person i gave items starts[i] to starts[i + 1]
+    n_options: Floats  # per response: how many were possible
+    starts: Ints  # int64: person i gave responses starts[i] to starts[i + 1]
+    item: Ints  # per response: its "correct" item, or -1 if it has no right answer
+    correct: Floats  # per response: 1 if it was right, 0 if wrong, and NaN if neither
 
 
 class Data(Protocol):
     """Checked and coded input. It can be pickled, and is never changed."""
+
+    def has_means(self) -> bool:
+        """Whether any of people's results come as means, and not as single responses."""
 
     def items(self) -> pd.DataFrame:
         """One row that describes each "correct" item, in the order of the predictions."""
@@ -39,6 +46,12 @@ class Data(Protocol):
     def choices(self) -> Choices:
         """Raises `InputError`, saying what to supply, if there are none."""
 
+    def label_cells(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
+        """Columns with a value for each cell of `accuracies`, beside what describes the cell."""
+
+    def label_responses(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
+        """Columns with a value for each of the `choices`, beside what describes the response."""
+
     def units(self, by: str | None = None) -> pd.DataFrame:
         """One row of keys for each part that can be fitted alone, such as a learner."""
 
@@ -47,3 +60,16 @@ class Data(Protocol):
 
     def fingerprint(self) -> bytes:
         """A hash of all that bears on a fit, equal in every process."""
+
+
+def beside(frame: pd.DataFrame, columns: Mapping[str, Any], replaces: bool = False) -> pd.DataFrame:
+    """The table with new columns. One of its own with the same name gets the suffix `_input`."""
+    if replaces:
+        return frame.assign(**columns)
+    renamed = {}
+    for name in columns.keys() & set(frame.columns):
+        renamed[name] = name + "_input"
+        while renamed[name] in frame.columns or renamed[name] in columns:
+            renamed[name] += "_input"
+    added = pd.DataFrame(columns, index=frame.index, copy=False)
+    return pd.concat([frame.rename(columns=renamed) if renamed else frame, added], axis=1)

@@ -59,24 +59,53 @@ def parameter(
     shares: bool = False,
     per: str | None = None,
 ) -> Any:
-    """Declare a numeric field of a model.
+    """Declare a numeric field of a model, which is checked when the model is made.
 
     Args:
-        low: The smallest valid value.
+        low: The smallest valid value. Give `-math.inf` to allow negative values.
         high: The largest valid value.
-        above: `low` itself is not valid.
-        fit: The usual bounds. A fit frees the parameters that have them, unless told otherwise.
-        default: The value if none is given. A default of None makes the parameter optional.
-        vector: It may be a sequence or a mapping of numbers. Fits name its entries `name[key]`.
-        shares: It is a vector of which only the ratios matter, since it is divided by its sum.
-        per: It is a vector with an entry for each `"dimension"` or each `"category"` of the trials.
+        above: If true, `low` itself is not valid, as for a number that the model divides by.
+        fit: The usual bounds `(low, high)` of a search, which lie within the valid range. A fit
+            frees the parameters that have them, unless it is told which to free.
+        default: The value if none is given. Without one, the parameter is required. A default of
+            None makes it optional, and a fit then leaves it off unless it is set or named.
+        vector: If true, the value may also be a sequence or a mapping of numbers, such as one for
+            each dimension. Fits name its entries `name[key]`.
+        shares: If true, it is a vector of which only the ratios matter, because the model divides
+            it by its sum. A fit then counts k − 1 parameters for its k entries, takes their bounds
+            as shares of 1, and reports values that sum to 1.
+        per: `"dimension"` or `"category"` makes it a vector with an entry for each of those in the
+            trials.
+
+    Examples:
+        >>> from dataclasses import dataclass
+        >>> import cuelearn as cl
+        >>> @dataclass(frozen=True)
+        ... class Leaky(cl.xsl.Cooccurrence):
+        ...     leak: float = cl.parameter(0, 1, fit=(0, 0.5), default=0.1)
+        >>> Leaky().params["leak"], Leaky().parameter("leak").fit
+        (0.1, (0, 0.5))
     """
     spec = Parameter(low, high, above, fit, vector or shares or bool(per), shares, per)
     return dataclasses.field(default=default, metadata={"parameter": spec})
 
 
 def option(*choices: Any) -> Any:
-    """Declare a field that takes one of `choices`. The first is the default."""
+    """Declare a field of a model that chooses between variants. Fits never change it.
+
+    Args:
+        *choices: The valid values, such as names or `False, True`. The first is the default, and
+            a model that is given any other value raises `InputError`.
+
+    Examples:
+        >>> from dataclasses import dataclass
+        >>> import cuelearn as cl
+        >>> @dataclass(frozen=True)
+        ... class Forgetful(cl.xsl.Cooccurrence):
+        ...     forgets: str = cl.option("words", "objects")
+        >>> Forgetful().forgets, Forgetful(forgets="objects").forgets
+        ('words', 'objects')
+    """
     return dataclasses.field(default=choices[0], metadata={"choices": choices})
 
 
@@ -104,7 +133,21 @@ class Entries(Mapping[Any, float]):
 
 @dataclasses.dataclass(frozen=True)
 class Model(ABC):
-    """A frozen value that holds parameters and no state. It checks their ranges when made."""
+    """The base of every model: a frozen value that holds parameters and no state.
+
+    A model checks its parameters when it is made, and running or fitting it never changes it. So
+    one model can serve many calls, and two with the same values are equal. To write your own,
+    subclass the base of its task, such as `xsl.WordModel` or `category.CategoryModel`, and declare
+    its fields with `parameter` and `option`.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> model = cl.category.Gcm(sensitivity=2, weights=[3, 1])
+        >>> model.params
+        {'sensitivity': 2.0, 'weights[0]': 3.0, 'weights[1]': 1.0, 'gamma': 1.0}
+        >>> model.replace({"weights[1]": 2}).weights, model.weights
+        ((3.0, 2.0), (3.0, 1.0))
+    """
 
     def __post_init__(self) -> None:
         if any(isinstance(value, dataclasses.Field) for value in vars(type(self)).values()):
@@ -132,7 +175,7 @@ class Model(ABC):
 
     @property
     def params(self) -> dict[str, float]:
-        """Every number that is set, by name. A vector's entries are `name[key]`."""
+        """The value of every parameter that is set, by name. A vector's entries are `name[key]`."""
         return {key: value for name in self.parameters() for key, value in self._flat(name).items()}
 
     def parameter(self, name: str) -> Parameter:
@@ -146,7 +189,7 @@ class Model(ABC):
         return self.parameters()[name.partition("[")[0]]
 
     def replace(self, params: Mapping[str, float]) -> Self:
-        """A copy with other values for some of `params`."""
+        """Return a copy with other values, which are given by their names in `params`."""
         changes: dict[str, Any] = {}
         for key in params:
             self.parameter(key)

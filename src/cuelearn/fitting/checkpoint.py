@@ -29,6 +29,9 @@ class Checkpoint:
             stored, *lines = (json.loads(line) for line in whole.splitlines())
             self._check(stored, header)
             self.rows = {line["unit"]: line["fit"] for line in lines}
+            needed = {"loss", "converged", "loss_spread", "n_evaluations", *fitter.space.bounds}
+            if not all(needed <= set(row) for row in self.rows.values()):
+                raise KeyError
         except InputError:
             raise
         except (ValueError, KeyError, TypeError):
@@ -41,13 +44,19 @@ class Checkpoint:
         if stored["cuelearn_checkpoint"] > FORMAT_VERSION:
             raise InputError(f"{self.path} is from a later cuelearn; upgrade to go on from it")
         changed = [key for key in header if key != "probe" and stored[key] != header[key]]
-        if not changed and not np.allclose(stored["probe"], header["probe"], rtol=1e-9, atol=0):
-            changed = ["code of the model or objective"]
+        if "free" in changed and "lapse" in dict(header["free"]).keys() - dict(stored["free"]):
+            raise self.mismatch(f"free, as it had lapse={stored['lapse']:g}")
         if changed:
-            raise InputError(
-                f"the checkpoint {self.path} is from a call that differs in: {', '.join(changed)}. "
-                "Repeat that call, or choose another path"
-            )
+            told = {key: f"{key} (it had {stored[key]!r})" for key in changed if key != "data"}
+            raise self.mismatch(", ".join(told.get(key, key) for key in changed))
+        if not np.allclose(stored["probe"], header["probe"], rtol=1e-9, atol=0):
+            raise self.mismatch("code of the model or objective")
+
+    def mismatch(self, what: str) -> InputError:
+        return InputError(
+            f"the checkpoint {self.path} is from a call that differs in: {what}. "
+            "Repeat that call, or choose another path"
+        )
 
     def add(self, unit: int, row: dict[str, Any]) -> None:
         with disk_errors(self.path), self.path.open("a", encoding="utf-8") as file:
@@ -55,15 +64,15 @@ class Checkpoint:
 
 
 def _header(fitter: Fitter, by: str | None) -> dict[str, Any]:
-    problem = fitter.problem
+    problem, bounds = fitter.problem, fitter.space.bounds
     # Three losses stand for the code of a user's own model or objective, which has no hash.
-    probes = {name: np.linspace(*pair, 5)[1:4] for name, pair in fitter.bounds.items()}
+    probes = {name: np.linspace(*pair, 5)[1:4] for name, pair in bounds.items()}
     losses = problem.at({name: values[0] for name, values in probes.items()}).losses(probes)
     header = {
         "cuelearn_checkpoint": FORMAT_VERSION,
         "data": problem.data.fingerprint().hex(),
         "model": repr(problem.model),
-        "free": list(fitter.bounds.items()),
+        "free": list(bounds.items()),
         "objective": problem.loss if isinstance(problem.loss, str) else "function",
         "by": by,
         "seed": problem.seed,

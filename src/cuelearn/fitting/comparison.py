@@ -1,20 +1,23 @@
 """Several models on the same data, with cross-validation."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Ints
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import map_tasks
-from cuelearn.fitting.estimation import Fitter, describe, fresh_loss
-from cuelearn.fitting.problem import Loss, check_model
-from cuelearn.fitting.search import Free
+from cuelearn.fitting.estimation import Fitter, best_of, describe
+from cuelearn.fitting.objectives import Custom, Loss
+from cuelearn.fitting.problem import Problem, check_model
+from cuelearn.fitting.ranking import ranking
+from cuelearn.fitting.space import Free
 
 Models = Mapping[str, Model] | Iterable[Model]
 
@@ -23,7 +26,7 @@ def make_fitters(
     models: Models,
     data: Any,
     free: Mapping[str, Free] | None,
-    objective: Loss,
+    objective: Loss | None,
     seed: int | None,
     **options: Any,
 ) -> dict[str, Fitter]:
@@ -52,7 +55,7 @@ def compare(
     models: Models,
     data: Any,
     free: Mapping[str, Free] | None = None,
-    objective: Loss = "sse",
+    objective: Loss | None = None,
     seed: int | None = 0,
     *,
     cv: int | str | None = 5,
@@ -62,19 +65,46 @@ def compare(
 ) -> pd.DataFrame:
     """Fit and cross-validate several models, and return one row for each, best first.
 
-    `loss` is of the fit to all the data. `cv_loss` is on the same scale, but each part of the data
-    is scored with parameters fitted to the rest. Other arguments are as for `fit`.
+    A model with more freedom fits better even when it is wrong. So the models are ranked by how
+    well they predict data that they were not fitted to. Without cross-validation they are ranked
+    by AIC or, if the loss is no likelihood, by the loss. Each model has one set of parameters for
+    all the people.
 
     Args:
         models: The models, as a list, or as a mapping from names of your own.
-        free: For any of the models, by name, its free parameters. The rest have their usual ones.
-        cv: A number of folds, which are the same for every model; or what to leave out one at a
-            time, such as `"condition"`; or None for no cross-validation.
-        by: What folds keep whole, as in `fit_each`.
+        data: Conditions for word models, or `Trials` for category models.
+        free: A mapping from the name of any of the models to its free parameters, as in `fit`.
+            The other models have their usual ones.
+        objective: What to minimise, as in `fit`.
+        seed: The seed of the folds, the searches and any stochastic model.
+        cv: The number of folds, from 2 up, which are the same for every model. Or give what to
+            leave out one at a time, such as `"condition"`, or None for no cross-validation.
+        by: What the folds keep whole, as in `fit_each`.
+        executor: A Dask client or a `concurrent.futures.Executor` on which to run the fits.
+        **options: Those of `fit`, for all the models. In a likelihood fit, each model has a lapse
+            rate of its own unless you set `lapse`.
+
+    Returns:
+        A table with `model`, `n_params`, `cv_loss`, the figures of the fit to all the data as in
+            `Estimate`, and its `params` as text. `cv_loss` is on the scale of `loss`, but each
+            part of the data is scored with parameters that were fitted to the rest.
+
+    Raises:
+        InputError: If there are fewer people or conditions than folds.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=6, n_blocks=4, types=[1])
+        >>> people = cl.category.simulate(cl.category.Sustain(d=8), design).data
+        >>> models = {"learns": cl.category.Sustain(), "static": cl.category.Sustain(eta=0)}
+        >>> free = {"learns": ["d"], "static": ["d"]}
+        >>> cl.compare(models, people, free, cv=2, restarts=1)["model"].tolist()
+        ['learns', 'static']
     """
     fitters = make_fitters(models, data, free, objective, seed, **options)
     problem = next(iter(fitters.values())).problem
-    divisor, by = problem.objective.divisor, cv if isinstance(cv, str) else by
+    problem.objective  # noqa: B018 - refuse data with nothing to score before any work
+    by = cv if isinstance(cv, str) else by
     folds = [] if cv is None else _folds(problem.scorable(by), cv, problem.seed)
     tasks = [(name, fold) for name in fitters for fold in (None, *range(len(folds)))]
     shared = (fitters, folds, by)
@@ -82,15 +112,18 @@ def compare(
     results = dict(zip(tasks, done, strict=True))
     rows = []
     for name, fitter in fitters.items():
-        row = {"model": name, "n_params": len(fitter.bounds)}
+        row = {"model": name, "n_params": fitter.space.size}
         if folds:
-            held_out, converged = zip(*(results[name, i] for i in range(len(folds))), strict=True)
-            row["cv_loss"] = sum(held_out) / divisor
+            params, converged = zip(*(results[name, i] for i in range(len(folds))), strict=True)
+            held_out = [
+                fitter.on(fitter.problem.data.select(fold, by), i).problem.at(params[i]).fresh()
+                for i, fold in enumerate(folds)
+            ]
+            row["cv_loss"] = _total_loss(fitter.problem, held_out)
             results[name, None]["converged"] &= all(converged)
         rows.append(row | results[name, None])
     table = pd.DataFrame(rows)
-    ranking = next(column for column in ("cv_loss", "aic", "loss") if column in table)
-    return table.sort_values(ranking, kind="stable", ignore_index=True)
+    return table.sort_values(ranking(table), kind="stable", ignore_index=True)
 
 
 def _folds(units: Ints, cv: int | str, seed: int) -> list[Ints]:
@@ -111,7 +144,36 @@ def _fit_fold(shared: Any, task: tuple[str, int | None]) -> Any:
     if fold is None:
         estimate = fitter.fit()
         return estimate.summary() | {"params": describe(estimate.params)}
-    data, rest = fitter.problem.data, np.sort(np.concatenate(folds[:fold] + folds[fold + 1 :]))
-    estimate = fitter.on(data.select(rest, by), fold).fit()
-    held_out = fitter.on(data.select(folds[fold], by), fold).problem.at(estimate.params)
-    return fresh_loss(held_out)[0] * held_out.objective.divisor, estimate.converged
+    rest = np.sort(np.concatenate(folds[:fold] + folds[fold + 1 :]))
+    fitter = fitter.on(fitter.problem.data.select(rest, by), fold)
+    best, n = best_of(fitter.search()), fitter.problem.objective.n_responses
+    params = dict(best.params)
+    if n and fitter.problem.has_lapse and "lapse" in params:
+        # No lapse in n responses does not show that the next has none, and a rate of 0 would let
+        # one held-out response decide. This least rate is Laplace's rule of succession.
+        least = min(1 / (n + 2), fitter.space.bounds["lapse"][1])
+        params["lapse"] = max(params["lapse"], least)
+    return params, best.converged
+
+
+def _total_loss(whole: Problem, parts: list[Problem]) -> float:
+    """The loss of all the parts of some data together, each with its own parameters."""
+    objective = whole.objective
+    if not isinstance(objective, Custom):
+        return sum(part.own_loss() * part.objective.divisor for part in parts) / objective.divisor
+    # A user's function may be a sum, a mean or neither, so it sees all the parts in one call.
+    p = np.concatenate([part.objective.expected(*part.predictions({}))[0] for part in parts])
+    items = pd.concat([part.data.items() for part in parts], ignore_index=True)
+    loss = objective.score(p, items)
+    if not math.isfinite(loss):
+        return math.inf
+    return loss / _growth(objective, p, items, loss)
+
+
+def _growth(objective: Custom, p: Floats, items: pd.DataFrame, loss: float) -> float:
+    """How much the loss has grown because people in several folds answered the same items."""
+    if len(p) <= objective.n_items or not loss:
+        return 1.0
+    twice = objective.score(np.tile(p, 2), pd.concat([items, items], ignore_index=True))
+    doubling = twice / loss  # 2 for a sum, and 1 for a mean
+    return doubling ** math.log2(len(p) / objective.n_items) if doubling > 0 else 1.0

@@ -1,5 +1,7 @@
 """One fit for each participant or condition."""
 
+import dataclasses
+import math
 import os
 from typing import Any
 
@@ -11,15 +13,16 @@ from cuelearn.core.model import Model
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.checkpoint import Checkpoint
 from cuelearn.fitting.estimation import Fitter
-from cuelearn.fitting.problem import Loss
-from cuelearn.fitting.search import Free
+from cuelearn.fitting.objectives import Loss
+from cuelearn.fitting.search import Found
+from cuelearn.fitting.space import Free
 
 
 def fit_each(
     model: Model,
     data: Any,
     free: Free = None,
-    objective: Loss = "sse",
+    objective: Loss | None = None,
     seed: int | None = 0,
     *,
     by: str | None = None,
@@ -29,20 +32,52 @@ def fit_each(
 ) -> pd.DataFrame:
     """Fit each learner, participant or condition alone, and return one row for each.
 
-    The columns are its keys, the estimates, and the figures of an `Estimate`. Other arguments
-    are as for `fit`.
+    One person's responses often say little about a parameter. Use `recover` to see how little
+    before you interpret differences between people.
 
     Args:
-        by: What to fit alone: `"participant"` or `"condition"` for word learning, or a column that
-            is constant within a learner. By default people, if the data has single responses.
-        checkpoint: A file that gets each fit as it finishes. The same call again skips those.
-            A checkpoint from other data or settings is refused.
+        model: The model. It supplies the parameters that are not free.
+        data: Conditions for a word model, or `Trials` for a category model.
+        free: The parameters to fit, as in `fit`.
+        objective: What to minimise, as in `fit`.
+        seed: The seed of the searches and of a stochastic model.
+        by: What to fit alone. For word learning it is `"participant"` or `"condition"`, and for
+            trials any column that is constant within a learner. By default it is each person if
+            the data are single responses, and each condition if they are means.
+        checkpoint: The path of a file that gets each fit as it finishes. After a crash, the same
+            call does only the missing fits. The stored ones are scored again first, and the file
+            is refused if the data, the settings or the model's code have changed.
+        executor: A Dask client or a `concurrent.futures.Executor` on which to run the fits.
+        **options: Those of `fit`. In a likelihood fit, each person has a lapse rate of their own
+            unless you set `lapse`.
+
+    Returns:
+        A table with the keys of each person or condition, the estimates, and the `loss`,
+            `loss_error`, `aic`, `bic`, `converged`, `loss_spread`, `n_evaluations` and `notes`
+            that `Estimate` describes.
+
+    Raises:
+        InputError: If a person has nothing to score, or the checkpoint is from another call.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=3, n_blocks=2, types=[1])
+        >>> people = cl.category.simulate(cl.category.Sustain(), design).data
+        >>> table = cl.fit_each(cl.category.Sustain(), people, ["d"], restarts=1)
+        >>> len(table), list(table)[:5]
+        (3, ['type', 'learner', 'd', 'lapse', 'loss'])
     """
     fitter = Fitter.make(model, data, free, objective, seed, **options)
     fitter.problem.objective  # noqa: B018 - refuse data with nothing to score before any work
     units = fitter.problem.data.units(by).reset_index(drop=True)
     saved = None if checkpoint is None else Checkpoint(checkpoint, fitter, by)
-    rows = dict(saved.rows) if saved else {}
+    rows = {}
+    if saved:
+        stored = list(saved.rows.items())
+        for (unit, _), row in zip(stored, map_tasks(_resume, (fitter, by), stored), strict=True):
+            if row is None:
+                raise saved.mismatch("the values of by, or the code of the model or objective")
+            rows[unit] = row
     waiting = [unit for unit in range(len(units)) if unit not in rows]
 
     def keep(index: int, row: dict[str, Any]) -> None:
@@ -54,6 +89,36 @@ def fit_each(
     results = pd.DataFrame([rows[unit] for unit in range(len(units))])
     keys = units.rename(columns={name: f"{name}_key" for name in results})  # a column named d
     return pd.concat([keys, results], axis=1)
+
+
+def _resume(
+    shared: tuple[Fitter, str | None], stored: tuple[int, dict[str, Any]]
+) -> dict[str, Any] | None:
+    """A stored fit's row, or None if its parameters do not give its loss on this unit."""
+    (fitter, by), (unit, row) = shared, stored
+    data, space = fitter.problem.data, fitter.space
+    if unit not in range(len(data.units(by))):
+        return None
+    fitter = fitter.on(data.select(np.array([unit]), by), unit)
+    params = {name: (fitter.problem.model.params | row)[name] for name in space.ranges}
+    fitted = fitter.problem.at(params)
+    loss = fitted.fresh().own_loss()
+    # A file may hold a stochastic loss as the mean of several, and shares before their division.
+    if not _is_close(loss, row["loss"]) and not (
+        fitted.model.stochastic and _is_close(np.mean(fitted.repeated_losses()), row["loss"])
+    ):
+        return None
+    totals = {name: sum(params[other] for other in space.together(name)) for name in params}
+    divided = all(name in space.numbers or _is_close(totals[name], 1) for name in params)
+    if divided and params.keys() <= row.keys():
+        return row
+    params = {name: x if name in space.numbers else x / totals[name] for name, x in params.items()}
+    estimate = fitter.estimate([Found(params, loss, row["converged"], row["n_evaluations"])])
+    return params | dataclasses.replace(estimate, loss_spread=row["loss_spread"]).summary()
+
+
+def _is_close(a: Any, b: float) -> bool:
+    return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12)
 
 
 def _fit_unit(shared: tuple[Fitter, str | None], unit: int) -> dict[str, Any]:

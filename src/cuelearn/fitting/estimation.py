@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import DivergenceError
@@ -13,62 +12,117 @@ from cuelearn.core.model import Model
 from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting import diagnosis
-from cuelearn.fitting.problem import Loss, Problem
-from cuelearn.fitting.search import Bounds, Effort, Found, Free, check_bounds, search
-
-_FRESH_RUNS = 8
+from cuelearn.fitting.objectives import FLOOR, Loss
+from cuelearn.fitting.problem import Problem
+from cuelearn.fitting.search import Effort, Found, search
+from cuelearn.fitting.space import Bounds, Free, Space, check_bounds
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """The result of a fit.
+    """The result of `fit`. Printing it shows the estimates, the loss and any `notes`.
 
     Attributes:
-        model: The fitted model.
-        params: The free parameters' estimates.
-        loss: Their loss. For a stochastic model it is the mean of 8 fresh simulations, since the
-            search's own best is partly luck.
-        loss_error: The Monte Carlo standard error of `loss`: 0 for a deterministic model.
-        aic: 2k + 2·loss, with k free parameters. None unless the loss is a likelihood.
-        bic: k·log(n) + 2·loss, with n responses. None unless the loss is a likelihood.
+        model: The model with the fitted values. The lapse rate is no part of a model, so use
+            `predict`, and not `run`, for the probabilities that were fitted.
+        params: The estimate of each free parameter, with `lapse` if it was estimated. A vector of
+            shares, such as the GCM's `weights`, has all its entries here, and they sum to 1.
+        n_params: The number k of free parameters. A vector of shares has one fewer than it has
+            entries, since the last follows from the rest.
+        loss: The loss at the estimates. A stochastic model's comes from 8 × `n_sim` fresh runs,
+            since the best loss that the search saw is partly luck.
+        loss_error: The Monte Carlo standard error of `loss`. It is 0 for a deterministic model.
+        guessing_loss: The loss of a learner who always guesses, or None for your own objective.
+        aic: Akaike's criterion, 2k + 2·loss. It is None unless the loss is a likelihood.
+        bic: Schwarz's criterion, k·log(n) + 2·loss for n responses, or None likewise.
         converged: Whether the best restart converged before `max_generations`.
-        loss_spread: How much worse the worst restart ended than the best.
+        loss_spread: How much worse the worst restart ended than the best. If it is large, the
+            best may not have been found either.
         at_bound: The parameters that ended at a bound.
-        confounded: Groups of parameters that the data cannot tell apart. A group of one has no
-            effect. They are not sought for a stochastic model.
-        n_evaluations: The number of candidates scored.
+        confounded: Groups of parameters that can move together and change no prediction. A group
+            of one has no effect anywhere within its bounds. They are not sought for a stochastic
+            model, and nor is `flat`.
+        flat: For a parameter that acts in steps, such as a threshold, the stretch around its
+            estimate over which no prediction changes, to within 0.5% of its range.
+        n_floored: The number of responses that the model makes all but impossible. Each costs 23
+            in the loss, so a few can decide a comparison. A lapse rate above 0 prevents them.
+        n_evaluations: The number of candidates that the search scored.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=4, n_blocks=4, types=[2])
+        >>> people = cl.category.simulate(cl.category.Sustain(d=8), design).data
+        >>> best = cl.fit(cl.category.Sustain(), people, ["d"], restarts=1)
+        >>> list(best.params), best.n_params, best.loss < best.guessing_loss
+        (['d', 'lapse'], 2, True)
+        >>> bool(abs(best.predict()["loss"].sum() - best.loss) < 1e-9)
+        True
     """
 
     model: Model
     params: dict[str, float]
+    n_params: int
     loss: float
     loss_error: float
+    guessing_loss: float | None
     aic: float | None
     bic: float | None
     converged: bool
     loss_spread: float
     at_bound: tuple[str, ...]
-    confounded: tuple[tuple[str, ...], ...]
+    confounded: diagnosis.Groups
+    flat: Bounds
+    n_floored: int
     n_evaluations: int
     task: "Fitter" = field(compare=False)
     found: list[Found]
 
+    def predict(self) -> pd.DataFrame:
+        """Return the table that the loss was computed from, with the lapse rate applied.
+
+        For `"likelihood"` it has a row for each response, with its probability `p_response`, the
+        probability `p_correct` of the right answer, and whether it was `correct` (1 or 0). For
+        `"sse"` and `"binomial"` it has a row for each mean, with the model's `p_correct`,
+        people's `accuracy`, and the `weight` or `n`. In all three the column `loss` sums to the
+        loss. For your own objective it holds the `items` and their `p_correct`.
+
+        Where a stochastic model's runs are scored apart, `p_response` is the probability given the
+        person's earlier responses, and `p_correct` is the plain mean over the runs.
+        """
+        return self.task.problem.at(self.params).fresh().table()
+
     @property
     def restarts(self) -> pd.DataFrame:
-        """Where each restart ended."""
+        """A row for each restart of the search, with the parameters and loss at which it ended."""
         rows = [{**f.params, "loss": f.loss, "converged": f.converged} for f in self.found]
         return pd.DataFrame(rows).rename_axis("restart")
 
     @property
     def notes(self) -> list[str]:
-        """What to know before trusting the estimates."""
-        notes = [f"{name} is at a bound" for name in self.at_bound]
+        """What to know before trusting the estimates, in words."""
+        notes = []
+        if self.guessing_loss is not None:
+            gain = self.guessing_loss - self.loss
+            if not diagnosis.beats_guessing(gain, self.n_params, self.aic is not None):
+                notes.append(f"no better than guessing, whose loss is {self.guessing_loss:.6g}")
+        if self.n_floored:
+            notes.append(
+                f"the probability of {self.n_floored:,} of the responses is at the floor of "
+                f"{FLOOR:g}, so the loss needs a lapse rate"
+            )
+        # That people never lapse is an ordinary result, and no reason to widen a bound.
+        usual = ["lapse"] if self.params.get("lapse") == 0 else []
+        notes += [f"{name} is at a bound" for name in self.at_bound if name not in usual]
         for *others, last in self.confounded:
             apart = f"{', '.join(others)} and {last} cannot be told apart"
             notes.append(apart if others else f"{last} has no effect here")
+        for name, (low, high) in self.flat.items():
+            notes.append(f"{name} fits equally well from {low:.3g} to {high:.3g}")
         if not self.converged:
             notes.append("the search did not converge")
-        if self.loss_spread > max(0.01 * abs(self.loss), 1e-6):
+        # A likelihood has a scale of its own: a comparison can turn on one unit of it.
+        allowed = 0.01 * abs(self.loss) if self.aic is None else min(0.01 * self.loss, 1.0)
+        if self.loss_spread > max(allowed, 1e-6):
             notes.append(f"the restarts differ by {self.loss_spread:.3g} in loss")
         return notes
 
@@ -100,16 +154,25 @@ class Fitter:
     """A checked request for a fit."""
 
     problem: Problem
-    bounds: Bounds
+    space: Space
     effort: Effort
 
     @classmethod
     def make(
-        cls, model: Model, data: Any, free: Free, objective: Loss, seed: int | None, **options: Any
+        cls,
+        model: Model,
+        data: Any,
+        free: Free,
+        objective: Loss | None,
+        seed: int | None,
+        **options: Any,
     ) -> "Fitter":
         effort = Effort.take(options)
         problem = Problem.make(model, data, objective, seed, **options)
-        return cls(problem, check_bounds(problem, free), effort)
+        bounds = check_bounds(problem, free)
+        if problem.has_lapse and options.get("lapse") is None and "lapse" not in bounds:
+            bounds |= check_bounds(problem, ["lapse"])
+        return cls(problem, Space.make(problem, bounds), effort)
 
     def on(self, data: Any, *keys: int) -> "Fitter":
         """The same fit to other data, with random numbers of its own."""
@@ -118,71 +181,110 @@ class Fitter:
 
     def restart(self, number: int) -> Found:
         seed = derive_seed(self.problem.seed, 1, number)
-        return search(self.problem, self.bounds, self.effort, seed)
+        return search(self.problem, self.space, self.effort, seed)
 
-    def fit(self, executor: Any = None, label: str | None = None) -> Estimate:
-        n = self.problem.objective.n_responses
-        numbers = range(self.effort.restarts if self.bounds else 1)
+    def search(self, executor: Any = None, label: str | None = None) -> list[Found]:
+        """Where each restart ends."""
+        self.problem.objective  # noqa: B018 - refuse data with nothing to score before any work
+        numbers = range(self.effort.restarts if self.space.size else 1)
         found = map_tasks(Fitter.restart, self, numbers, executor=executor, label=label)
-        best = min(found, key=lambda f: f.loss)
-        if math.isinf(best.loss):
+        if math.isinf(best_of(found).loss):
             raise DivergenceError(
                 f"every candidate for {type(self.problem.model).__name__} diverged or gave NaN; "
-                f"lower the learning rate or narrow the bounds {self.bounds}"
+                f"lower the learning rate or narrow the bounds {self.space.bounds}"
             )
-        fitted, k = self.problem.at(best.params), len(self.bounds)
-        loss, error = fresh_loss(fitted) if fitted.model.stochastic else (best.loss, 0.0)
+        return found
+
+    def fit(self, executor: Any = None, label: str | None = None) -> Estimate:
+        return self.estimate(self.search(executor, label))
+
+    def estimate(self, found: list[Found]) -> Estimate:
+        """Score the best of the restarts, and look for reasons to doubt it."""
+        best, space, objective = best_of(found), self.space, self.problem.objective
+        fitted, k, n = self.problem.at(best.params), space.size, objective.n_responses
+        fresh, n_floored = fitted.fresh(), 0
+        loss = fresh.own_loss() if fitted.model.stochastic else best.loss
+        if n is not None:
+            n_floored = objective.n_floored(objective.columns(*fresh.predictions({})))
+        ambiguity = diagnosis.ambiguity(fitted, best.params, space)
         return Estimate(
             model=fitted.model,
             params=best.params,
+            n_params=k,
             loss=loss,
-            loss_error=error,
+            loss_error=fitted.fresh_error(),
+            guessing_loss=objective.guessing_loss(),
             aic=None if n is None else 2 * k + 2 * loss,
             bic=None if n is None else k * math.log(n) + 2 * loss,
             converged=best.converged,
             loss_spread=max(f.loss for f in found) - best.loss,
-            at_bound=diagnosis.at_bounds(best.params, self.bounds),
-            confounded=diagnosis.confounded(fitted, best.params, self.bounds),
+            at_bound=tuple(
+                name
+                for name in space.bounds
+                if diagnosis.is_at_bound(best.params[name], space.ranges[name])
+            ),
+            confounded=ambiguity.confounded,
+            flat=ambiguity.flat,
+            n_floored=n_floored,
             n_evaluations=sum(f.n_evaluations for f in found),
             task=self,
             found=found,
         )
 
 
-def fresh_loss(problem: Problem) -> tuple[float, float]:
-    """The loss and its Monte Carlo error, from random numbers that no search has seen."""
-    if not problem.model.stochastic:
-        return float(problem.losses({})[0]), 0.0
-    seeds = [derive_seed(problem.seed, 2, run) for run in range(_FRESH_RUNS)]
-    losses = [problem.with_data(problem.data, seed).losses({})[0] for seed in seeds]
-    return float(np.mean(losses)), float(np.std(losses, ddof=1) / math.sqrt(_FRESH_RUNS))
+def best_of(found: list[Found]) -> Found:
+    return min(found, key=lambda f: f.loss)
 
 
 def fit(
     model: Model,
     data: Any,
     free: Free = None,
-    objective: Loss = "sse",
+    objective: Loss | None = None,
     seed: int | None = 0,
     *,
     executor: Any = None,
     **options: Any,
 ) -> Estimate:
-    """Find the parameters with the smallest loss, by differential evolution with restarts.
+    """Find the one set of parameters with which a model fits all of the data best.
+
+    The search is SciPy's differential evolution (Storn and Price, 1997), which needs no starting
+    values and no gradients. It is restarted several times, and the best end is kept.
+
+    A likelihood fit also estimates `lapse`, the share of responses that are guesses, whatever
+    `free` says. Without it, one response that a model rules out would outweigh dozens of others.
 
     Args:
         model: The model. It supplies the parameters that are not free, and is not changed.
-        data: Conditions for a word model, or trials for a category model.
-        free: The parameters to fit: a mapping to `(low, high)`, or names, which take their usual
-            bounds. By default, those of the model that have usual bounds. `"lapse"` may be one.
-        objective: As for `sweep`.
-        seed: The seed of the search, and of a stochastic model.
-        executor: A Dask client or a `concurrent.futures.Executor`, for the restarts.
-        **options: Those of `sweep`, and the search's: `restarts` (4), `population` (16 for each
-            free parameter), `max_generations` (1,000) and `tol` (1e-6), the relative spread of
-            the population's losses at which it stops.
+        data: Conditions for a word model, or `Trials` for a category model.
+        free: The parameters to fit. Give a mapping from each name to its bounds `(low, high)`, or
+            a list of names, which take their usual bounds. By default, every parameter that has
+            usual bounds is free. A vector's name frees all its entries, and `"weights[0]"` one.
+        objective: What to minimise, as for `sweep`. By default it is `"likelihood"` for single
+            responses, and `"sse"` for means.
+        seed: The seed of the search and of a stochastic model, from 0 up. None draws a fresh one.
+        executor: A Dask client or a `concurrent.futures.Executor` on which to run the restarts.
+            By default they run on local threads. The result is the same.
+        **options: `lapse`, from 0 to 1, holds the lapse rate at that value, so `lapse=0` turns
+            lapses off. `restarts` (4) is the number of searches, `population` (16 for each free
+            parameter) the number of candidates in each, and `max_generations` (1,000) how long
+            each may go on. A search stops when its candidates' losses differ by the share `tol`
+            (1e-6). More effort makes it likelier that the best fit is found. The other options
+            are those of `sweep`.
+
+    Returns:
+        The estimates, their loss, and notes on what to doubt.
 
     Raises:
+        InputError: If a name or bound is not valid, or the data have nothing to score.
         DivergenceError: If every candidate diverged.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=20, n_blocks=4, types=[2])
+        >>> people = cl.category.simulate(cl.category.Sustain(d=8), design).data
+        >>> best = cl.fit(cl.category.Sustain(), people, free={"d": (0, 30)}, restarts=1)
+        >>> 7 < best.params["d"] < 10, best.params["lapse"] < 0.1
+        (True, True)
     """
     return Fitter.make(model, data, free, objective, seed, **options).fit(executor, "restarts")

@@ -1,24 +1,34 @@
 """From predictions to losses. A loss is NaN where a prediction that it needs is."""
 
 import inspect
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_option
-from cuelearn.core.data import Data, Target
+from cuelearn.core.data import Data, Target, beside
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
 
 FLOOR = 1e-10
-"""The smallest probability in a likelihood, so that one surprise cannot outweigh everything."""
+"""The smallest probability in a likelihood, which keeps it finite where there are no lapses."""
+
+LIKELIHOODS = ("likelihood", "binomial")
+"""The objectives that are −log L, and so have a lapse rate, AIC and BIC."""
+
+Loss = str | Callable[..., float]
 
 
 class Objective:
-    """A loss, bound to its data. Predictions are candidates × runs × items."""
+    """A loss, bound to its data. Predictions are candidates × runs × items.
+
+    A lapse is a guess, in which all the options are equally likely. Each candidate has a rate.
+    """
 
     target: Target = "correct"
     n_items: int
@@ -32,6 +42,26 @@ class Objective:
         """All that the loss sees of the predictions, as candidates × values."""
         return _mean_run(p)
 
+    def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
+        """What the loss of a single candidate is made of, with a value for each thing scored."""
+        return {"p_correct": self.expected(p, lapse)[0]}
+
+    def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
+        """The `columns` as a table."""
+        return beside(data.items(), columns)
+
+    def guessing_loss(self) -> float | None:
+        """The loss of a learner who always guesses."""
+        return float(self.losses(np.zeros((1, 1, self.n_items)), np.ones(1))[0])
+
+    def n_floored(self, columns: dict[str, Floats]) -> int:
+        """How many responses the `columns` make less likely than the floor."""
+        return 0
+
+
+def with_lapses(p: Floats, lapse: Any, chance: Floats) -> Floats:
+    return (1 - lapse) * p + lapse * chance
+
 
 def _mean_run(p: Floats) -> Floats:
     return p[:, 0] if p.shape[1] == 1 else p.mean(axis=1)
@@ -41,23 +71,35 @@ class SquaredError(Objective):
     """Σ weight · (predicted − observed accuracy)²."""
 
     def __init__(self, data: Data) -> None:
-        self.cell, self.observed, self.weight, self.n, self.divisor = data.accuracies()
+        self.cell, n_options, self.observed, self.weight, self.n, self.divisor = data.accuracies()
         self.n_items = len(self.cell)
         self.sizes = np.bincount(self.cell[self.cell >= 0], minlength=len(self.observed))
         self.items_are_cells = np.array_equal(self.cell, np.arange(self.n_items))
+        self.chance = self._cell_means(1 / n_options[None])
 
-    def expected(self, p: Floats, lapse: Floats) -> Floats:
-        p = np.ascontiguousarray(_mean_run(p))
+    def _cell_means(self, p: Floats) -> Floats:
         if self.items_are_cells:
             return p
         sums = np.zeros((len(p), len(self.sizes)))
         _sum_cells(p, self.cell, sums)
         return sums / self.sizes
 
+    def expected(self, p: Floats, lapse: Floats) -> Floats:
+        p = self._cell_means(np.ascontiguousarray(_mean_run(p)))
+        return with_lapses(p, lapse[:, None], self.chance) if lapse.any() else p
+
     def losses(self, p: Floats, lapse: Floats) -> Floats:
         out = np.empty(len(p))
         _squared_error(self.expected(p, lapse), self.observed, self.weight, out)
         return out / self.divisor
+
+    def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
+        p, weight = self.expected(p, lapse)[0], self.weight / self.divisor
+        loss = weight * (p - self.observed) ** 2
+        return {"p_correct": p, "accuracy": self.observed, "weight": weight, "loss": loss}
+
+    def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
+        return data.label_cells(columns)
 
 
 class Binomial(SquaredError):
@@ -73,29 +115,64 @@ class Binomial(SquaredError):
         self.right, self.wrong = self.n * self.observed, self.n * (1 - self.observed)
         self.n_responses, self.divisor = float(self.n.sum()), 1.0
 
-    def losses(self, p: Floats, lapse: Floats) -> Floats:
-        p = self.expected(p, lapse)
+    def _terms(self, p: Floats) -> Floats:
         log_p, log_q = np.log(np.maximum(p, FLOOR)), np.log(np.maximum(1 - p, FLOOR))
-        return -(self.right * log_p + self.wrong * log_q).sum(axis=1)
+        return -(self.right * log_p + self.wrong * log_q)
+
+    def losses(self, p: Floats, lapse: Floats) -> Floats:
+        return self._terms(self.expected(p, lapse)).sum(axis=1)
+
+    def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
+        p, n = self.expected(p, lapse)[0], self.right + self.wrong
+        floored = np.clip(p, FLOOR, 1 - FLOOR)
+        return {"p_correct": floored, "accuracy": self.observed, "n": n, "loss": self._terms(p)}
+
+    def n_floored(self, columns: dict[str, Floats]) -> int:
+        p = columns["p_correct"]
+        count = self.right[p <= FLOOR].sum() + self.wrong[p >= 1 - FLOOR].sum()
+        return math.ceil(round(count, 6))
 
 
 class Likelihood(Objective):
-    """−Σ log p(response). A lapse is a response drawn from all the options, with equal odds."""
+    """−Σ log p(response)."""
 
     target = "response"
 
     def __init__(self, data: Data) -> None:
-        n_options, self.starts = data.choices()
-        self.chance = 1 / n_options
-        self.n_responses = self.n_items = len(n_options)
+        self.choices = data.choices()
+        self.chance, self.starts = 1 / self.choices.n_options, self.choices.starts
+        self.n_responses = self.n_items = len(self.chance)
 
     def expected(self, p: Floats, lapse: Floats) -> Floats:
-        return (1 - lapse[:, None]) * _mean_run(p) + lapse[:, None] * self.chance
+        return with_lapses(_mean_run(p), lapse[:, None], self.chance)
 
     def losses(self, p: Floats, lapse: Floats) -> Floats:
         out, by_run = np.zeros(len(p)), np.empty(p.shape[1])
         _log_likelihood(np.ascontiguousarray(p), lapse, self.chance, self.starts, by_run, out)
         return -out
+
+    def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
+        given = np.empty(self.n_items)
+        for first, end in itertools.pairwise(self.starts):
+            own = with_lapses(p[0, :, first:end], lapse[0], self.chance[first:end])
+            given[first:end] = _given_earlier(np.maximum(own, FLOOR))
+        return {"correct": self.choices.correct, "p_response": given, "loss": -np.log(given)}
+
+    def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
+        return data.label_responses(columns)
+
+    def n_floored(self, columns: dict[str, Floats]) -> int:
+        return int((columns["p_response"] <= FLOOR * (1 + 1e-9)).sum())
+
+
+def _given_earlier(p: Floats) -> Floats:
+    """From runs × one person's responses, the probability of each given those before it.
+
+    A run weighs as much as it made the earlier responses likely. So the product of the results is
+    the mean over the runs of the probability of the whole sequence.
+    """
+    earlier = np.log(p).cumsum(axis=1) - np.log(p)
+    return np.average(p, axis=0, weights=np.exp(earlier - earlier.max(axis=0)))
 
 
 class Custom(Objective):
@@ -109,27 +186,36 @@ class Custom(Objective):
         needed = [
             a for a in arguments if a.default is a.empty and a.kind <= a.POSITIONAL_OR_KEYWORD
         ]
-        self.function, self.n_items = function, len(items)
-        self.extra = (items,) if len(needed) > 1 else ()
+        self.function, self.items, self.n_items = function, items, len(items)
+        self.takes_items = len(needed) > 1
+
+    def score(self, p: Floats, items: pd.DataFrame) -> float:
+        if np.isnan(p).any():  # a function that skips NaN would reward divergence
+            return math.nan
+        loss = self.function(p, items) if self.takes_items else self.function(p)
+        if np.ndim(loss) or loss is None:
+            raise InputError(f"the objective must return one number, not {type(loss)}")
+        return float(loss)
 
     def losses(self, p: Floats, lapse: Floats) -> Floats:
-        out = np.full(len(p), np.nan)
-        for i, row in enumerate(_mean_run(p)):
-            if not np.isnan(row).any():  # a function that skips NaN would reward divergence
-                loss = self.function(row, *self.extra)
-                if np.ndim(loss) or loss is None:
-                    raise InputError(f"the objective must return one number, not {type(loss)}")
-                out[i] = loss
-        return out
+        return np.array([self.score(row, self.items) for row in _mean_run(p)])
+
+    def guessing_loss(self) -> None:
+        return None
 
 
 _NAMED: dict[str, Any] = {"sse": SquaredError, "binomial": Binomial, "likelihood": Likelihood}
 
 
-def make_objective(objective: str | Callable[..., float], data: Data) -> Objective:
-    if callable(objective):
-        return Custom(objective, data)
-    return _NAMED[check_option("objective", objective, _NAMED)](data)
+def choose_objective(objective: Loss | None, data: Data) -> Loss:
+    """The user's objective, or else the one that uses all of the data as it was given."""
+    if objective is None:
+        return "sse" if data.has_means() else "likelihood"
+    return objective if callable(objective) else check_option("objective", objective, _NAMED)
+
+
+def make_objective(objective: Loss, data: Data) -> Objective:
+    return Custom(objective, data) if callable(objective) else _NAMED[objective](data)
 
 
 @kernel(allocates=False)

@@ -2,24 +2,33 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable, Mapping
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.data import Data
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model, Parameter, count_candidates
-from cuelearn.core.random import check_seed
+from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.core.tasks import map_tasks
-from cuelearn.fitting.objectives import Objective, make_objective
+from cuelearn.fitting.objectives import (
+    LIKELIHOODS,
+    Likelihood,
+    Loss,
+    Objective,
+    choose_objective,
+    make_objective,
+    with_lapses,
+)
 
-Loss = str | Callable[..., float]
-
-_LAPSE = Parameter(0, 1, above=False, fit=(0, 0.2), vector=False)
+_LAPSE = Parameter(0, 1, above=False, fit=(0, 1), vector=False)
+_FRESH_RUNS = 8
 _BLOCK_VALUES = 2**18  # a block's predictions stay in the processor's cache
 
 
@@ -43,18 +52,18 @@ class Problem:
         cls,
         model: Model,
         data: Any,
-        objective: Loss,
+        objective: Loss | None,
         seed: int | None,
-        lapse: float = 0.0,
+        lapse: float | None = None,
         n_sim: int = 500,
         **options: Any,
     ) -> Self:
         """Check a user's arguments."""
         check_model(model)
-        lapse, n_sim = _LAPSE.check("lapse", lapse), check_count("n_sim", n_sim, high=10_000_000)
-        problem = cls(
-            model, model.prepare(data, **options), objective, lapse, n_sim, check_seed(seed)
-        )
+        lapse = 0.0 if lapse is None else _LAPSE.check("lapse", lapse)
+        n_sim, data = check_count("n_sim", n_sim, high=10_000_000), model.prepare(data, **options)
+        loss = choose_objective(objective, data)
+        problem = cls(model, data, loss, lapse, n_sim, check_seed(seed))
         if lapse:
             problem.parameter("lapse")
         return problem
@@ -62,6 +71,11 @@ class Problem:
     @functools.cached_property
     def objective(self) -> Objective:
         return make_objective(self.loss, self.data)
+
+    @property
+    def has_lapse(self) -> bool:
+        """Whether the name `lapse` stands for the objective's rate. A model may have its own."""
+        return self.loss in LIKELIHOODS and self._is_lapse("lapse")
 
     def with_data(self, data: Data, seed: int) -> Self:
         return dataclasses.replace(self, data=data, seed=seed)
@@ -75,7 +89,7 @@ class Problem:
             except InputError:
                 continue
             rows.append(row)
-        return np.array(rows)
+        return np.array(rows, np.int64)
 
     def _is_lapse(self, name: str) -> bool:
         return name == "lapse" and name not in self.model.parameters()
@@ -84,15 +98,36 @@ class Problem:
         """One of the model's parameters, or the objective's lapse rate."""
         if not self._is_lapse(name):
             return self.model.parameter(name)
-        if self.loss != "likelihood":
-            raise InputError('a lapse rate goes with the objective "likelihood" only')
+        if not self.has_lapse:
+            raise InputError('a lapse rate goes with the objectives "likelihood" and "binomial"')
         return _LAPSE
 
     def at(self, params: Mapping[str, float]) -> Self:
         """The same problem with other values. This also turns optional parameters on."""
         own = {name: value for name, value in params.items() if not self._is_lapse(name)}
         lapse = params["lapse"] if len(own) < len(params) else self.lapse
-        moved = dataclasses.replace(self, model=self.model.replace(own), lapse=lapse)
+        return self._with(model=self.model.replace(own), lapse=lapse)
+
+    def fresh(self) -> Self:
+        """For a stochastic model, the problem with more runs, which no search has seen."""
+        if not self.model.stochastic:
+            return self
+        seed = derive_seed(self.seed, 2, _FRESH_RUNS)
+        return self._with(seed=seed, n_sim=_FRESH_RUNS * self.n_sim)
+
+    def repeated_losses(self) -> list[float]:
+        """The losses of as many runs as `fresh` has, taken `n_sim` at a time."""
+        seeds = [derive_seed(self.seed, 2, run) for run in range(_FRESH_RUNS)]
+        return [self._with(seed=seed).own_loss() for seed in seeds]
+
+    def fresh_error(self) -> float:
+        """The Monte Carlo standard error of the loss of `fresh`."""
+        if not self.model.stochastic:
+            return 0.0
+        return float(np.std(self.repeated_losses(), ddof=1)) / math.sqrt(_FRESH_RUNS)
+
+    def _with(self, **changes: Any) -> Self:
+        moved = dataclasses.replace(self, **changes)
         if "objective" in vars(self):
             vars(moved)["objective"] = self.objective
         return moved
@@ -105,6 +140,21 @@ class Problem:
         if "lapse" in varied and self._is_lapse("lapse"):
             lapse[:] = varied["lapse"]
         return p if len(p) == len(lapse) else p.repeat(len(lapse), axis=0), lapse
+
+    def own_loss(self) -> float:
+        """The loss of the model as it is."""
+        return float(self.losses({})[0])
+
+    def table(self) -> pd.DataFrame:
+        """What `own_loss` is computed from."""
+        objective = self.objective
+        columns = objective.columns(*self.predictions({}))
+        if isinstance(objective, Likelihood):
+            candidates = self.model.candidates()
+            p = self.model.predict(self.data, candidates, "correct", self.n_sim, self.seed)
+            p = np.append(p[0].mean(axis=0), np.nan)[objective.choices.item]
+            columns = {"p_correct": with_lapses(p, self.lapse, objective.chance), **columns}
+        return objective.label(self.data, columns)
 
     def losses(self, varied: Mapping[str, Floats], label: str | None = None) -> Floats:
         """The loss of each candidate: infinite for one that diverges or gives NaN."""

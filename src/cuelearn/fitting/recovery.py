@@ -13,17 +13,32 @@ from cuelearn.core.model import Model
 from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.comparison import Models, make_fitters
-from cuelearn.fitting.estimation import Fitter
-from cuelearn.fitting.problem import Loss
-from cuelearn.fitting.search import Bounds, Free, check_bounds
+from cuelearn.fitting.estimation import Fitter, best_of
+from cuelearn.fitting.objectives import LIKELIHOODS, Loss
+from cuelearn.fitting.space import Free, Space, check_bounds
+
+Truth = Mapping[str, tuple[float, float]]
+
+# A fit allows any lapse rate, but people who guessed half of the time would be left out of a study.
+_TRUE_LAPSE = (0.0, 0.2)
 
 
 class Recovery:
-    """The result of `recover`.
+    """The result of `recover`: the values that made each simulation, and those that were found.
 
     Attributes:
-        estimates: One row per `simulation` and `parameter`, with its `true` value and `estimate`.
-        correlations: Pearson's r between the two, for each parameter.
+        estimates: A table with a row for each `simulation` and `parameter`, which holds its `true`
+            value and its `estimate`. `plot.recovery` draws it.
+        correlations: Pearson's r between the two, for each parameter. Near 1, the design tells
+            people's values apart. Near 0, their estimates are noise. It is NaN if the estimates
+            never vary.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=1, n_blocks=2, types=[1])
+        >>> recovery = cl.recover(cl.category.Sustain(), design, ["d"], n=3, restarts=1)
+        >>> list(recovery.estimates), list(recovery.correlations.index)
+        (['simulation', 'parameter', 'true', 'estimate'], ['d', 'lapse'])
     """
 
     def __init__(self, estimates: pd.DataFrame) -> None:
@@ -42,31 +57,52 @@ def recover(
     model: Model,
     data: Any,
     free: Free = None,
-    objective: Loss = "likelihood",
+    objective: Loss | None = None,
     seed: int | None = 0,
     *,
     n: int = 100,
-    truth: Mapping[str, tuple[float, float]] | None = None,
+    truth: Truth | None = None,
     executor: Any = None,
     **options: Any,
 ) -> Recovery:
-    """Simulate responses from known parameters `n` times, and fit each simulation.
+    """Check whether a design can measure a model's parameters: simulate it, and fit the result.
 
-    With the objective `"likelihood"` a simulation is one learner, participant or condition of
-    `data`, each in turn. With the others it is all of `data`. Other arguments are as for `fit`.
+    Each simulation draws true values, draws responses from the model with those values, and fits
+    them as `fit` would. With the objective `"likelihood"` a simulation is one learner, participant
+    or condition of `data`, each in turn. With the others it is all of `data`, and each mean is
+    drawn from as many responses as it states (`n` for curves, `n_subj` for a condition).
 
     Args:
-        n: The number of simulations.
-        truth: The ranges from which the true values are drawn, uniformly. By default, the bounds.
+        model: The model. It supplies the parameters that are not free.
+        data: The design, as conditions or `Trials`. People's own results in it are replaced.
+        free: The parameters to recover, as in `fit`.
+        objective: What to minimise. By default it is `"sse"` if the design has means, and
+            otherwise `"likelihood"`.
+        seed: The seed of the true values, the responses and the searches.
+        n: The number of simulations, from 2 up.
+        truth: For any free parameter, the range `(low, high)` from which its true values are
+            drawn, uniformly. The default is its bounds, except that `lapse` is drawn from 0 to
+            0.2 unless `free` narrows it. Wide ranges flatter a correlation, so give plausible ones.
+        executor: A Dask client or a `concurrent.futures.Executor` for the simulations.
+        **options: Those of `fit`. A `lapse` that you set holds for the simulations and the fits.
+
+    Returns:
+        The true and the estimated values, and their correlations.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=1, n_blocks=16, types=[1])
+        >>> quick = dict(n=8, lapse=0, restarts=1)
+        >>> found = cl.recover(cl.category.Sustain(), design, ["d"], truth={"d": (0, 4)}, **quick)
+        >>> bool(found.correlations["d"] > 0.8)
+        True
     """
     fitter = Fitter.make(model, data, free, objective, seed, **options)
-    ranges = fitter.bounds | check_bounds(fitter.problem, truth or {})
-    if not ranges or len(ranges) > len(fitter.bounds):
-        raise InputError(
-            f"only free parameters can be recovered, and they are {list(fitter.bounds)}"
-        )
+    if not fitter.space.size:
+        raise InputError("only free parameters can be recovered, and there are none")
+    source = _true_space(fitter, truth)
     numbers = range(check_count("n", n, 2))
-    done = map_tasks(_recover, (fitter, ranges), numbers, executor=executor, label="simulations")
+    done = map_tasks(_recover, (fitter, source), numbers, executor=executor, label="simulations")
     columns = ["simulation", "parameter", "true", "estimate"]
     return Recovery(pd.DataFrame([row for rows in done for row in rows], columns=columns))
 
@@ -75,62 +111,101 @@ def recover_models(
     models: Models,
     data: Any,
     free: Mapping[str, Free] | None = None,
-    objective: Loss = "likelihood",
+    objective: Loss | None = None,
     seed: int | None = 0,
     *,
     n: int = 20,
     criterion: str | None = None,
+    truth: Mapping[str, Truth] | None = None,
     executor: Any = None,
     **options: Any,
 ) -> pd.DataFrame:
-    """Simulate each model `n` times, as `recover` does, and count which model then fits best.
+    """Check whether a design can tell models apart: simulate each, and see which then fits best.
 
-    Rows are the true models, and columns the winners. Models that tie share the count. Other
-    arguments are as for `compare`.
+    Each simulation is made as in `recover`, and every model is fitted to it. A model that often
+    wins on another's simulations is no evidence against that other when it wins on people's data.
 
     Args:
-        n: The number of simulations of each model.
+        models: The models, as a list, or as a mapping from names of your own.
+        data: The design, as conditions or `Trials`.
+        free: A mapping from the name of any of the models to its free parameters, as in `compare`.
+        objective: What to minimise, as in `recover`.
+        seed: The seed of the true values, the responses and the searches.
+        n: The number of simulations of each model, from 1 up.
         criterion: What decides: `"bic"`, `"aic"` or `"loss"`. The default is BIC if the loss is
-            a likelihood.
+            a likelihood. Otherwise only the loss can, which favours the more flexible model.
+        truth: A mapping from the name of any of the models to its `truth`, as in `recover`.
+        executor: A Dask client or a `concurrent.futures.Executor` for the simulations.
+        **options: Those of `fit`, for all the models.
+
+    Returns:
+        A table of counts, with a row for each true model and a column for each winner. Models
+            that tie share the count. `plot.confusion` draws it.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=1, n_blocks=8, types=[1])
+        >>> models = {"learns": cl.category.Sustain(), "static": cl.category.Sustain(eta=0)}
+        >>> free = {"learns": [], "static": []}
+        >>> cl.recover_models(models, design, free, n=3, lapse=0.1).to_numpy().tolist()
+        [[3.0, 0.0], [0.0, 3.0]]
     """
-    fitters = make_fitters(models, data, free, objective, seed, **options)
-    is_likelihood = objective in ("likelihood", "binomial")
+    fitters, truth = make_fitters(models, data, free, objective, seed, **options), truth or {}
+    if not isinstance(truth, Mapping) or not truth.keys() <= fitters.keys():
+        raise InputError(
+            f"truth must map the names of models ({', '.join(map(str, fitters))}) "
+            f"to their ranges, not {truth!r}"
+        )
+    sources = [_true_space(fitter, truth.get(name)) for name, fitter in fitters.items()]
+    is_likelihood = next(iter(fitters.values())).problem.loss in LIKELIHOODS
     criteria = ("bic", "aic", "loss") if is_likelihood else ("loss",)
     criterion = check_option("criterion", criterion or criteria[0], criteria)
     tasks = [(row, i) for row in range(len(fitters)) for i in range(check_count("n", n))]
-    shared = (list(fitters.values()), criterion)
+    shared = (list(fitters.values()), sources, criterion)
     scores = np.array(map_tasks(_contest, shared, tasks, executor=executor, label="simulations"))
-    best = scores == scores.min(axis=1, keepdims=True)
+    best = np.isclose(scores, scores.min(axis=1, keepdims=True), rtol=1e-9, atol=0)
     counts = (best / best.sum(axis=1, keepdims=True)).reshape(len(fitters), -1, len(fitters))
     names = pd.Index(list(fitters))
     return pd.DataFrame(counts.sum(axis=1), names.rename("true"), names.rename("best"))
 
 
-def _simulate(fitter: Fitter, ranges: Bounds, *keys: int) -> tuple[dict[str, float], Data]:
+def _true_space(fitter: Fitter, truth: Truth | None) -> Space:
+    """Where the true values come from."""
+    problem, ranges = fitter.problem, dict(fitter.space.bounds)
+    if problem.has_lapse and ranges.get("lapse") == (0, 1):
+        ranges["lapse"] = _TRUE_LAPSE
+    given = check_bounds(problem, truth or {})
+    if not given.keys() <= ranges.keys():
+        raise InputError(f"only free parameters can be recovered, and they are {list(ranges)}")
+    return Space.make(problem, ranges | given)
+
+
+def _simulate(fitter: Fitter, space: Space, *keys: int) -> tuple[dict[str, float], Data]:
     """True values and their data. Values at which the model diverges are drawn again."""
     problem, design = fitter.problem, fitter.problem.data
     if problem.loss == "likelihood" and (n_units := len(design.units())):
         design = design.select(np.array([keys[-1] % n_units]))
     rng = np.random.default_rng(derive_seed(problem.seed, 4, *keys))
     for _ in range(100):
-        true = {name: rng.uniform(*pair) for name, pair in ranges.items()}
+        true = space.at(rng.random(space.size))
         source = problem.at(true)
         try:
             return true, source.model.simulate(design, int(rng.integers(2**63)), source.lapse)
         except DivergenceError:
             continue
-    raise DivergenceError(f"{problem.model} diverges all over {ranges}; lower the learning rate")
+    raise DivergenceError(
+        f"{problem.model} diverges all over {space.bounds}; lower the learning rate"
+    )
 
 
-def _recover(shared: tuple[Fitter, Bounds], i: int) -> list[tuple[int, str, float, float]]:
-    fitter, ranges = shared
-    true, data = _simulate(fitter, ranges, i)
-    found = fitter.on(data, i).fit().params
+def _recover(shared: tuple[Fitter, Space], i: int) -> list[tuple[int, str, float, float]]:
+    fitter, source = shared
+    true, data = _simulate(fitter, source, i)
+    found = best_of(fitter.on(data, i).search()).params
     return [(i, name, value, found[name]) for name, value in true.items()]
 
 
-def _contest(shared: tuple[list[Fitter], str], task: tuple[int, int]) -> list[float]:
-    fitters, criterion = shared
-    source = fitters[task[0]]
-    _, data = _simulate(source, source.bounds, *task)
+def _contest(shared: tuple[list[Fitter], list[Space], str], task: tuple[int, int]) -> list[float]:
+    fitters, sources, criterion = shared
+    _, data = _simulate(fitters[task[0]], sources[task[0]], *task)
     return [getattr(fitter.on(data, *task).fit(), criterion) for fitter in fitters]

@@ -10,33 +10,53 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model
 from cuelearn.core.tasks import map_tasks, n_workers
-from cuelearn.fitting.problem import Loss, Problem
+from cuelearn.fitting.objectives import Loss
+from cuelearn.fitting.problem import Problem
 
 
 def sweep(
     model: Model,
     data: Any,
     candidates: pd.DataFrame | Mapping[str, Any],
-    objective: Loss = "sse",
+    objective: Loss | None = None,
     *,
     seed: int | None = 0,
     executor: Any = None,
     **options: Any,
 ) -> pd.Series:
-    """Return the loss of each candidate. One that diverges or gives NaN has an infinite loss.
+    """Return the loss of each of many candidate sets of parameters, such as a grid.
 
     Args:
         model: The model. It supplies the parameters that `candidates` leaves out.
-        data: Conditions for a word model, or trials for a category model.
-        candidates: A table with a column for each parameter that varies.
-        objective: `"sse"` or `"binomial"` for accuracies, `"likelihood"` for single responses, or
-            a function `f(p)` or `f(p, items)`. There `p` is one candidate's P(correct) for each
-            item, and the DataFrame `items` describes them.
-        seed: For a stochastic model. Every candidate sees the same random numbers.
-        executor: A Dask client or a `concurrent.futures.Executor`. The default is local threads.
-        **options: `n_sim`, the number of runs of a stochastic model (500); `lapse`, the share of
-            responses that are guesses (0), which may also vary like a parameter; and, for a word
-            model, `reps`, `start_matrix`, `test_noise`, `lexicon` and `pool`, as in `xsl.run`.
+        data: Conditions for a word model, or `Trials` for a category model.
+        candidates: A table with a row for each candidate and a column for each parameter that
+            varies, or a mapping from the names to lists of equal length.
+        objective: The loss. `"likelihood"` is −Σ log p(response), and is the default for single
+            responses. `"sse"` is the squared error of the accuracies, and is the default for
+            means. `"binomial"` is the likelihood of accuracies whose number of responses is
+            known. You can also give a function `f(p)` or `f(p, items)`, in which `p` is one
+            candidate's P(correct) for each item, and the DataFrame `items` describes them.
+        seed: The seed of a stochastic model. Every candidate sees the same random numbers, so that
+            their differences are not noise. None draws a fresh seed.
+        executor: A Dask client or a `concurrent.futures.Executor` over which to spread the
+            candidates. By default they run on local threads. The result is the same.
+        **options: `n_sim` (500) is the number of runs of a stochastic model; more give a less
+            noisy loss. `lapse`, from 0 to 1, is the share of responses that a likelihood takes
+            for guesses. A sweep estimates nothing, so it is 0 unless you give it here or as a
+            column of `candidates`. A word model also takes `reps`, `start_matrix`, `test_noise`,
+            `lexicon` and `pool`, as in `xsl.run`.
+
+    Returns:
+        The losses, with the index of `candidates`. One that diverges has an infinite loss.
+
+    Raises:
+        InputError: If a name or value is not valid, or the data have nothing to score.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> condition = cl.xsl.Condition([[1, 2], [1]], [[1, 2], [1]], accuracy=[0.8, 0.5])
+        >>> cl.sweep(cl.xsl.Cooccurrence(), condition, {"C": [0.5, 1.0]}).round(4).tolist()
+        [0.0025, 0.0178]
     """
     problem = Problem.make(model, data, objective, seed, **options)
     try:

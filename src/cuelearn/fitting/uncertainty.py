@@ -1,17 +1,24 @@
 """Intervals for a fit's estimates."""
 
 import dataclasses
+import math
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Ints
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_number, check_option
 from cuelearn.core.errors import InputError
-from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
-from cuelearn.fitting.estimation import Estimate, Fitter
+from cuelearn.fitting.diagnosis import is_at_bound
+from cuelearn.fitting.estimation import Estimate, Fitter, best_of
+from cuelearn.fitting.objectives import LIKELIHOODS
+from cuelearn.fitting.problem import Problem
+from cuelearn.fitting.resampling import refit_samples
+
+FEWEST_UNITS = 5
+"""With four, one sample in 64 is a single unit four times, and there are only 35 kinds."""
 
 
 def intervals(
@@ -23,50 +30,115 @@ def intervals(
     by: str | None = None,
     executor: Any = None,
 ) -> pd.DataFrame:
-    """Return `parameter`, `estimate`, `low`, `high` and `at_bound` for each free parameter.
+    """Return a confidence interval for each parameter of a fit.
 
-    Where `at_bound` is true the interval was cut off by the fit's bounds, not by the data. The
-    random numbers follow from the fit's seed.
+    The default interval is for the value that the same fit would find with very many people from
+    the same population. People differ, so it comes from resampling them. The random numbers
+    follow from the fit's seed.
 
     Args:
         estimate: The result of `fit`.
-        method: `"profile"` moves each parameter, refitting the others, until the likelihood ratio
-            rejects it. `"bootstrap"` refits to participants or conditions drawn with replacement,
-            and takes percentiles. The default is the profile if the loss is a likelihood.
-        level: The confidence level.
-        n: The number of bootstrap samples.
-        by: What the bootstrap draws, as in `fit_each`.
-        executor: A Dask client or a `concurrent.futures.Executor`.
-    """
-    from scipy.stats import chi2
+        method: `"bootstrap"` refits the model to people drawn with replacement or, where the data
+            are means, to conditions. It needs at least five. The percentiles of the refits are
+            widened as Student's t widens a normal interval, which few people make necessary.
+            `"profile"` moves each parameter, refitting the others, until the likelihood ratio
+            rejects it. It takes all responses for independent, so with people who differ it is
+            much too narrow. It is the default only for the likelihood of one person's responses.
+        level: The confidence level, from 0.5 to 0.9999.
+        n: The number of bootstrap samples. More make the ends depend less on the seed.
+        by: What the bootstrap draws, as in `fit_each`. If each person is several learners, name
+            the column of people.
+        executor: A Dask client or a `concurrent.futures.Executor` for the separate searches.
 
+    Returns:
+        A row for each parameter, with the columns `parameter`, `estimate`, `low`, `high` and
+            `at_bound`. Where that is true, the fit's bounds and not the data ended the interval.
+
+    Raises:
+        InputError: If there are too few people or conditions to resample.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=12, n_blocks=2, types=[1])
+        >>> people = cl.category.simulate(cl.category.Sustain(d=8), design).data
+        >>> best = cl.fit(cl.category.Sustain(), people, ["d"], lapse=0, restarts=1)
+        >>> cl.intervals(best).query("low < 8 < high")["parameter"].tolist()
+        ['d']
+    """
     if not isinstance(estimate, Estimate):
         raise InputError(f"intervals takes the result of fit, not {type(estimate).__name__}")
-    fitter, level = estimate.task, check_number("level", level, 0.5, 0.9999)
-    method = method or ("bootstrap" if estimate.aic is None else "profile")
-    if check_option("method", method, ("profile", "bootstrap")) == "profile":
-        if estimate.aic is None:
+    level, n = check_number("level", level, 0.5, 0.9999), check_count("n", n, 2, 100_000)
+    ranges, units = estimate.task.space.ranges, units_to_draw(estimate.task.problem, method, by)
+    ends = {name: [value, value] for name, value in estimate.params.items()}
+    profiled = list(ends) if estimate.n_params else []
+    if units is not None and estimate.n_params:
+        for name, values in refit_samples(estimate, units, by, n, executor).items():
+            wide = widened_percentiles(values, estimate.params[name], len(units), level)
+            ends[name] = np.clip(wide, *ranges[name]).tolist()
+        # From an estimate at a bound, the refits may never move, however little the data say.
+        stuck = [name for name in ends if is_at_bound(estimate.params[name], ranges[name])]
+        profiled = [] if estimate.aic is None else stuck
+    for name, (low, high) in _profiles(estimate, profiled, level, executor).items():
+        ends[name] = [min(low, ends[name][0]), max(high, ends[name][1])]
+    rows = [
+        (name, estimate.params[name], *pair, any(is_at_bound(end, ranges[name]) for end in pair))
+        for name, pair in ends.items()
+    ]
+    return pd.DataFrame(rows, columns=["parameter", "estimate", "low", "high", "at_bound"])
+
+
+def units_to_draw(problem: Problem, method: str | None, by: str | None) -> Ints | None:
+    """The units of a bootstrap, or None for a profile. It refuses what cannot be done."""
+    check_option("method", method, (None, "bootstrap", "profile"))
+    is_likelihood = problem.loss in LIKELIHOODS
+    if method == "profile":
+        if not is_likelihood:
             raise InputError('a profile needs the objective "likelihood" or "binomial"')
-        limit = min(found.loss for found in estimate.found) + chi2.ppf(level, 1) / 2
-        sides = [(name, bound) for name, pair in fitter.bounds.items() for bound in pair]
-        shared: Any = (fitter, estimate.params, limit)
-        ends = np.reshape(map_tasks(_edge, shared, sides, executor=executor, label=method), (-1, 2))
-    else:
-        units, samples = fitter.problem.scorable(by), range(check_count("n", n, 2))
-        if len(units) < 2:
-            raise InputError("a bootstrap needs at least two participants or conditions")
-        shared = (fitter, by, units)
-        fits = map_tasks(_resampled, shared, samples, executor=executor, label=method)
-        ends = np.quantile(fits, [(1 - level) / 2, (1 + level) / 2], axis=0).T
-    return pd.DataFrame(
-        {
-            "parameter": list(estimate.params),
-            "estimate": list(estimate.params.values()),
-            "low": ends[:, 0],
-            "high": ends[:, 1],
-            "at_bound": (ends == np.reshape(list(fitter.bounds.values()), (-1, 2))).any(axis=1),
-        }
+        return None
+    problem.objective  # noqa: B018 - data with nothing to score has a message of its own
+    of_people = problem.loss == "likelihood" or not problem.data.has_means()
+    if method is None and is_likelihood and of_people:
+        n_people = np.count_nonzero(np.diff(problem.data.choices().starts))
+        if n_people == 1:
+            return None
+    way_out = (
+        '. The method "profile" needs none, but is too narrow if people differ' * is_likelihood
     )
+    try:
+        units = problem.scorable(by)
+    except InputError as error:
+        raise InputError(f"{error}{way_out}") from None
+    if len(units) < FEWEST_UNITS:
+        raise InputError(
+            f"intervals need at least {FEWEST_UNITS} people or conditions to resample, "
+            f"and the data have {len(units)}{way_out}"
+        )
+    return units
+
+
+def widened_percentiles(values: Floats, estimate: float, n_units: int, level: float) -> Floats:
+    """A percentile interval, stretched so that for a normal mean it is Student's.
+
+    A bootstrap of n units understates the variance by (n − 1) / n, and takes it as known.
+    """
+    from scipy.special import ndtri, stdtrit
+
+    upper = (1 + level) / 2
+    stretch = math.sqrt(n_units / (n_units - 1)) * stdtrit(n_units - 1, upper) / ndtri(upper)
+    low, high = np.quantile(values, [1 - upper, upper], method="weibull") - estimate
+    return estimate + stretch * np.array([min(low, 0), max(high, 0)])
+
+
+def _profiles(
+    estimate: Estimate, names: list[str], level: float, executor: Any
+) -> dict[str, list[float]]:
+    from scipy.special import chdtri
+
+    limit = best_of(estimate.found).loss + chdtri(1, 1 - level) / 2
+    sides = [(name, bound) for name in names for bound in estimate.task.space.ranges[name]]
+    shared = (estimate.task, estimate.params, limit)
+    edges = map_tasks(_edge, shared, sides, executor=executor, label="profile")
+    return {name: edges[2 * i : 2 * i + 2] for i, name in enumerate(names)}
 
 
 def _edge(shared: tuple[Fitter, dict[str, float], float], side: tuple[str, float]) -> float:
@@ -74,23 +146,17 @@ def _edge(shared: tuple[Fitter, dict[str, float], float], side: tuple[str, float
     from scipy.optimize import brentq
 
     (fitter, params, limit), (name, bound) = shared, side
-    others = {other: pair for other, pair in fitter.bounds.items() if other != name}
 
     def excess(value: float) -> float:
-        held = fitter.problem.at(params | {name: value})
-        loss = held.losses({})[0]  # a search of a rough loss can miss the estimate itself
-        if loss > limit or value != params[name]:
-            rest = dataclasses.replace(fitter, problem=held, bounds=others)
+        loss = math.inf
+        if value == params[name] or name in fitter.space.numbers:
+            # A search of a rough loss can miss the estimate itself.
+            loss = fitter.problem.at(params | {name: value}).own_loss()
+        if value != params[name]:
+            rest = dataclasses.replace(fitter, space=fitter.space.holding(name, value))
             loss = min(loss, *(rest.restart(i).loss for i in range(min(2, fitter.effort.restarts))))
         return float(np.log1p(np.clip(loss - limit, -0.99, 1e6)))  # gentler for the root finder
 
     if excess(bound) <= 0:
         return bound
     return brentq(excess, params[name], bound, xtol=1e-5 * abs(bound - params[name]))
-
-
-def _resampled(shared: tuple[Fitter, str | None, Ints], sample: int) -> list[float]:
-    fitter, by, units = shared
-    rng = np.random.default_rng(derive_seed(fitter.problem.seed, 3, sample))
-    data = fitter.problem.data.select(np.sort(rng.choice(units, len(units))), by)
-    return list(fitter.on(data, sample).fit().params.values())

@@ -10,6 +10,7 @@ from matplotlib.colors import PowerNorm
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.fitting.ranking import ranking
 from cuelearn.plot import inputs, style
 
 _MAX_STEPS = 300
@@ -61,14 +62,15 @@ def loss_surface(
     return ax
 
 
-def comparison(table: Any, loss: str = "cv_loss", *, ax: Axes | None = None) -> Axes:
+def comparison(table: Any, loss: str | None = None, *, ax: Axes | None = None) -> Axes:
     """Draw each model's loss, with the best at the top.
 
     Args:
         table: One row for each model, with its name in the column `model`.
-        loss: The column to draw.
+        loss: The column to draw. By default it is the one by which `compare` ranks the models.
         ax: The axes to draw on.
     """
+    loss = loss or ranking(inputs.table(table, ["model"], ["cv_loss", "aic"]))
     frame = inputs.table(table, ["model", loss])
     values = inputs.numbers(frame[loss], loss)
     order = np.argsort(values, kind="stable")

@@ -29,6 +29,19 @@ class Curves(NamedTuple):
         n = None if self.n is None else self.n[kept % size]
         return Curves(self.by, cell, self.accuracy[kept % size], n)
 
+    def summarising(self, right: Bools) -> "Curves":
+        """The same cells, with the means and counts of one response on each trial."""
+        accuracy = cell_means(self.cell, right.astype(float), len(self.accuracy))
+        counts = np.bincount(self.cell[self.cell >= 0], minlength=len(accuracy)).astype(float)
+        return self._replace(accuracy=accuracy, n=None if self.n is None else counts)
+
+    def drawn(self, p_correct: Floats, rng: np.random.Generator) -> "Curves":
+        """The same cells, each with the mean of `n` responses at its trials' mean `p_correct`."""
+        assert self.n is not None
+        n = np.maximum(np.rint(self.n), 1).astype(np.int64)
+        p = np.clip(cell_means(self.cell, p_correct, len(n)), 0, 1)
+        return self._replace(accuracy=rng.binomial(n, p) / n)
+
     def check_whole(self, unit: Ints, what: str) -> None:
         """Refuse units that share a cell: one that was left out would have been fitted to."""
         cell, unit = self.cell[self.cell >= 0], unit[self.cell >= 0]

@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.data import Accuracies, Choices
+from cuelearn.core.data import Accuracies, Choices, beside
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.model import fingerprint
-from cuelearn.trials.coding import Coding, Roles, find_column, key_columns, number_rows
-from cuelearn.trials.curves import Curves, cell_means, read_curves
+from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
+from cuelearn.trials.curves import Curves, read_curves
 from cuelearn.trials.reading import Coded, code_trials, read_frame
-from cuelearn.trials.scales import check_ranges
+from cuelearn.trials.scales import check_ranges, share_scale
+from cuelearn.trials.units import find_units
 
 T = TypeVar("T")
 Columns = str | Sequence[str]
@@ -44,24 +45,45 @@ class Trials:
         order: Columns | None = None,
         response: str | None = None,
         feedback: str | None = None,
-        continuous: Mapping[str, tuple[float, float]] | None = None,
+        continuous: Columns | Mapping[str, tuple[float, float] | None] | None = None,
         queried: str | None = None,
         encoding: str = "utf-8",
     ) -> Self:
         """Read a table with one row per trial. An empty cell, or R's NA, is missing.
 
         Args:
-            frame: A DataFrame, or the path of a table. Other columns are carried to the results.
-            dimensions: The columns that describe the stimulus. A missing value takes no part.
+            frame: A DataFrame, or the path of a table. Columns that you do not name are carried
+                to the results.
+            dimensions: The columns that describe the stimulus. Their values are names, which are
+                either equal or different, unless they are `continuous`. A missing value takes no
+                part in its trial.
             label: The column of right categories. A trial without one is unsupervised.
-            learner: The columns that tell learners apart. Without any, there is one learner.
+            learner: The columns that tell learners apart. Each learner starts knowing nothing.
+                Without any, the whole table is one learner.
             order: The columns that order a learner's trials. The default is the table's order.
-            response: The column of participants' answers, which may be missing.
-            feedback: A Boolean column. Nothing is learned on a trial where it is false.
-            continuous: The range of each continuous dimension, which is scaled to 0 and 1.
-                The other dimensions are nominal.
-            queried: A column that names the dimension asked for. Where empty, that is the label.
-            encoding: Of a text file.
+            response: The column of people's answers, which a fit needs. A trial with no answer is
+                learned from, but not scored.
+            feedback: A column of true or false. Nothing is learned on a trial where it is false.
+                By default every trial has feedback.
+            continuous: The dimensions whose values are amounts. A list puts them on one scale, on
+                which the widest runs from 0 to 1, so that distances keep their proportions. For
+                dimensions in unrelated units, map each to its own `(low, high)`, which become 0
+                and 1. So `(0, 1)` keeps the raw units, as published parameters may need.
+                `roles.continuous` holds the ranges that were used.
+            queried: A column that names the dimension that is asked for, as in inference learning.
+                Where it is empty, the label is asked for.
+            encoding: The encoding of a text file, such as `"cp1252"`.
+
+        Raises:
+            InputError: If a column is absent or a cell is not valid. The message names the row.
+
+        Examples:
+            >>> import pandas as pd
+            >>> from cuelearn import category
+            >>> frame = pd.DataFrame({"x": [0, 8], "y": [3, 5], "category": ["A", "B"]})
+            >>> xy = ["x", "y"]
+            >>> category.Trials.from_frame(frame, xy, "category", continuous=xy).roles.continuous
+            {'x': (0.0, 8.0), 'y': (0.0, 8.0)}
         """
         names, who, when = key_columns(dimensions), key_columns(learner), key_columns(order)
         if not names:
@@ -74,15 +96,16 @@ class Trials:
             raise InputError("response needs label, the column of right categories")
         if len({*names, label}) <= len(names):
             raise InputError(f"dimensions and label must be different columns: {[*names, label]}")
-        ranges = check_ranges({} if continuous is None else continuous, names)
+        ranges, unstated = check_ranges(continuous, names)
         roles = Roles(names, label, who, when, response, feedback, queried, ranges)
         table = read_frame(frame, roles, encoding)
         try:
-            return cls(table, roles, *code_trials(table, roles))
+            coded, starts, coding = code_trials(table, roles)
         except InputError as error:
             raise (
                 error if isinstance(frame, pd.DataFrame) else InputError(f"{frame}: {error}")
             ) from None
+        return cls(table, share_scale(coded.values, roles, unstated), coded, starts, coding)
 
     def with_curves(
         self,
@@ -94,15 +117,31 @@ class Trials:
         n: str | float | None = None,
         encoding: str = "utf-8",
     ) -> Self:
-        """These trials with people's mean results, such as learning curves, to fit a model to.
+        """Return these trials with people's mean results, such as learning curves, to fit to.
+
+        Each mean is compared with the model's mean over the trials that share its `by` values.
 
         Args:
-            observed: A DataFrame or a path, with one row for each cell of trials.
-            by: The columns, in both tables, that define a cell, as in `["type", "block"]`.
-            error: The column of people's error rates.
-            accuracy: The column of people's accuracies, in place of `error`.
-            n: The number of responses behind each cell, or its column. Binomial fits need it.
-            encoding: Of a text file.
+            observed: A DataFrame or the path of a table, with one row for each mean.
+            by: The columns, in both tables, that say which trials a mean is over, as in
+                `["type", "block"]`.
+            error: The column of people's error rates, from 0 to 1.
+            accuracy: The column of people's accuracies, from 0 to 1, in place of `error`.
+            n: The number of responses behind each mean, or the column that holds it. The binomial
+                objective needs it, and simulations draw each mean from that many responses.
+            encoding: The encoding of a text file, such as `"cp1252"`.
+
+        Raises:
+            InputError: If a mean is not a proportion, is given twice or matches no trial.
+
+        Examples:
+            >>> import pandas as pd
+            >>> import cuelearn as cl
+            >>> means = pd.DataFrame({"block": [1, 2], "error": [0.4, 0.2]})
+            >>> design = cl.category.studies.shepard(n_learners=4, n_blocks=2, types=[2])
+            >>> trials = design.with_curves(means, "block", error="error")
+            >>> cl.fit(cl.category.Sustain(), trials, ["d"]).predict()["accuracy"].tolist()
+            [0.6, 0.8]
         """
         scored = self.coded.answer >= 0
         curves = read_curves(observed, self.columns(by), scored, error, accuracy, n, encoding)
@@ -189,10 +228,7 @@ class Trials:
         if name in self.roles.names:  # the stimulus and its label must keep their columns
             name = f"simulated_{name}"
         frame = beside(self.frame, {name: labels.array}, replaces=name == self.roles.response)
-        curves = self.curves
-        if curves is not None:
-            right = (response == coded.answer).astype(float)
-            curves = curves._replace(accuracy=cell_means(curves.cell, right, len(curves.accuracy)))
+        curves = self.curves and self.curves.summarising(response == coded.answer)
         roles = self.roles._replace(response=name)
         return dataclasses.replace(self, frame=frame, roles=roles, coded=coded, curves=curves)
 
@@ -204,6 +240,10 @@ class Trials:
 
     # What fitting asks of data: see `core.data.Data`.
 
+    def has_means(self) -> bool:
+        """Whether there are curves."""
+        return self.curves is not None
+
     def items(self) -> pd.DataFrame:
         """The trials that have a right answer, each learner's together and in order."""
         return self.frame.iloc[self.coded.rows[self.coded.answer >= 0]].reset_index(drop=True)
@@ -211,11 +251,12 @@ class Trials:
     def accuracies(self) -> Accuracies:
         """The cells of the curves or, without curves, whether each response was right."""
         items = self.coded.answer >= 0
+        n_options = self.n_options[items].astype(float)
         if (curves := self.curves) is not None:
             if not len(curves.accuracy):
                 raise InputError("there is nothing to score: people's means cover no trial")
             weight = np.ones_like(curves.accuracy)
-            return Accuracies(curves.cell[items], curves.accuracy, weight, curves.n)
+            return Accuracies(curves.cell[items], n_options, curves.accuracy, weight, curves.n)
         scored = self.coded.response[items] >= 0
         if not scored.any():
             raise InputError(
@@ -224,15 +265,33 @@ class Trials:
             )
         right = (self.coded.response == self.coded.answer)[items][scored].astype(float)
         ones = np.ones_like(right)
-        return Accuracies(np.where(scored, scored.cumsum() - 1, -1), right, ones, ones)
+        return Accuracies(np.where(scored, scored.cumsum() - 1, -1), n_options, right, ones, ones)
 
     def choices(self) -> Choices:
         """The trials that have a response."""
         given = self.coded.response >= 0
         if not given.any():
-            raise InputError("these trials have no responses; name their response column")
+            raise InputError(
+                "these trials have no responses; name their response column, "
+                'or fit people\'s means from with_curves by "sse" or "binomial"'
+            )
         starts = np.concatenate([[0], given.cumsum()])[self.starts]
-        return Choices(self.n_options[given].astype(float), starts)
+        scored = self.coded.answer >= 0
+        item = np.where(scored, scored.cumsum() - 1, -1)
+        correct = np.where(scored, self.coded.response == self.coded.answer, np.nan)
+        return Choices(self.n_options[given].astype(float), starts, item[given], correct[given])
+
+    def label_cells(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
+        """A row for each cell of the curves or, without curves, for each scored trial."""
+        if self.curves is None:
+            return self._label((self.coded.answer >= 0) & (self.coded.response >= 0), columns)
+        cells, first = np.unique(self.curves.cell, return_index=True)
+        keys = self.columns(self.curves.by).iloc[first[cells >= 0]]
+        return beside(keys.reset_index(drop=True), columns)
+
+    def label_responses(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
+        """The table's rows that have a response, in its own order and with its own index."""
+        return self._label(self.coded.response >= 0, columns)
 
     def units(self, by: Columns | None = None) -> pd.DataFrame:
         """The learners, or the values of columns that are constant within a learner.
@@ -262,6 +321,10 @@ class Trials:
             self.coded[1:], self.starts, coding.offered, coding.group, self.curves, meaning
         )
 
+    def _label(self, kept: Bools, columns: Mapping[str, Floats]) -> pd.DataFrame:
+        rows = self.coded.rows[kept]
+        return beside(self.frame.iloc[rows], columns).iloc[np.argsort(rows)]
+
     def _take(self, trials: Ints, copy: Ints, starts: Ints, coding: Coding) -> Self:
         coded = self.coded.take(trials)
         rows, places = np.sort(coded.rows), np.argsort(np.argsort(coded.rows, kind="stable"))
@@ -270,28 +333,10 @@ class Trials:
         return type(self)(frame, self.roles, coded._replace(rows=places), starts, coding, curves)
 
     def _units(self, by: Columns | None) -> tuple[Ragged, pd.DataFrame]:
-        """The learners of each unit, and its keys."""
         names = key_columns(by)
         if names not in self._derived:
-            unit: Ints = np.arange(self.n_learners)
-            keys = self.coding.learners
-            wanted = names or (self.curves.by if self.curves else ())
-            constant = [name for name in wanted if self._is_constant(name)]
-            if names and (varying := [name for name in names if name not in constant]):
-                raise InputError(
-                    f"by must be constant within each learner, and {varying[0]!r} is not"
-                )
-            if constant:
-                unit, keys = number_rows(self.columns(constant).iloc[self.starts[:-1]])
-            if self.curves is not None:
-                self.curves.check_whole(unit[self.learner], ", ".join(names) or "learner")
-            members = Ragged.from_lengths(np.bincount(unit), np.argsort(unit, kind="stable"))
-            self._derived[names] = members, keys
+            self._derived[names] = find_units(self, names)
         return self._derived[names]
-
-    def _is_constant(self, name: str) -> bool:
-        codes = pd.factorize(self.columns(name)[name])[0]
-        return bool((codes == codes[self.starts[:-1]][self.learner]).all())
 
 
 def _places(trials: Trials) -> Ints | None:
@@ -302,16 +347,3 @@ def _places(trials: Trials) -> Ints | None:
     places = np.empty_like(rows)
     places[rows] = np.arange(len(rows))
     return places
-
-
-def beside(frame: pd.DataFrame, columns: Mapping[str, Any], replaces: bool = False) -> pd.DataFrame:
-    """The table with new columns. One of its own with the same name gets the suffix `_input`."""
-    if replaces:
-        return frame.assign(**columns)
-    renamed = {}
-    for name in columns.keys() & set(frame.columns):
-        renamed[name] = name + "_input"
-        while renamed[name] in frame.columns or renamed[name] in columns:
-            renamed[name] += "_input"
-    added = pd.DataFrame(columns, index=frame.index, copy=False)
-    return pd.concat([frame.rename(columns=renamed) if renamed else frame, added], axis=1)

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_keywords
 from cuelearn.core.data import Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
@@ -61,9 +60,7 @@ class WordModel(TrialModel):
         return 3 * n_words * n_objects
 
     def prepare(self, data: Any, **options: Any) -> Study:
-        if not isinstance(data, Study):
-            data = Study(data, **check_keywords(options, Study))
-            data.check_labels()
+        data = Study.of(data, options)
         if data.settings["start_matrix"] is None:
             return data
         if not self.takes_start_matrix:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count, check_number, check_option
+from cuelearn.core.checks import check_count, check_keywords, check_number, check_option
 from cuelearn.core.data import Accuracies, Choices
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
@@ -83,6 +83,17 @@ class Study:
             np.arange(len(self.labels)), np.diff(self.design.first_item)
         )
         self.ask_correct = Ragged.from_lengths(self.scored, self.answers[self.scored])
+
+    @classmethod
+    def of(cls, data: Any, options: dict[str, Any]) -> "Study":
+        """A user's conditions, or a study, with the settings in `options` in place of its own."""
+        if isinstance(data, Study):
+            if not options:
+                return data
+            data, options = data.conditions, data.settings | options
+        study = cls(data, **check_keywords(options, cls))
+        study.check_labels()
+        return study
 
     def check_labels(self) -> None:
         """Refuse settings that name nothing in the whole data. A part of it may lack them."""
@@ -188,6 +199,9 @@ class Study:
             }
         )
 
+    def has_means(self) -> bool:
+        return any(np.isfinite(c.accuracy).any() for c in self.conditions)
+
     def items(self) -> pd.DataFrame:
         return self.test_items()[self.scored].reset_index(drop=True)
 
@@ -200,6 +214,7 @@ class Study:
             )
         return Accuracies(
             cell=np.where(known, np.cumsum(known) - 1, -1),
+            n_options=self.design.alternatives.lengths[self.scored].astype(float),
             observed=accuracy[known],
             weight=self.weights[self.item_condition[self.scored][known]],
             n=None if np.isnan(n[known]).any() else n[known],
@@ -209,18 +224,38 @@ class Study:
     def choices(self) -> Choices:
         if not len(self.responses.item):
             raise InputError(
-                "there is nothing to score: the likelihood needs each participant's responses; "
-                'for accuracies, use the objective "binomial" or "sse"'
+                "there is nothing to score: the likelihood needs each participant's responses, "
+                'and the objectives "sse" and "binomial" need those or accuracies'
             )
         people = self._people[0]
-        items = self.responses.item[people.codes]
-        return Choices(self.design.alternatives.lengths[items].astype(float), people.starts)
+        items, positions = self.responses.item[people.codes], self.responses.position[people.codes]
+        scored = self.scored[items]
+        return Choices(
+            n_options=self.design.alternatives.lengths[items].astype(float),
+            starts=people.starts,
+            item=np.where(scored, self.scored.cumsum()[items] - 1, -1),
+            correct=np.where(scored, positions == self.answers[items], np.nan),
+        )
+
+    def label_cells(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
+        cells = self.items().dropna(subset="accuracy").drop(columns="accuracy")
+        return cells.reset_index(drop=True).assign(**columns)
+
+    def label_responses(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
+        order = self._people[0].codes
+        who, item, position = (column[order] for column in self.responses)
+        offered = self.design.alternatives
+        objects = [list(c.referents.code) for c in self.conditions]
+        chosen = offered.codes[offered.starts[item] + position]
+        table = self.test_items().drop(columns="accuracy").iloc[item].reset_index(drop=True)
+        table.insert(0, "participant", who.tolist())
+        pairs = zip(self.item_condition[item], chosen, strict=True)
+        return table.assign(response=[objects[c][code] for c, code in pairs], **columns)
 
     @functools.cached_property
     def _kinds_of_unit(self) -> tuple[str, ...]:
         # Accuracies belong to no participant, so a split by participant would lose them.
-        has_accuracies = any(np.isfinite(c.accuracy).any() for c in self.conditions)
-        by_person = len(self.responses.item) and not has_accuracies
+        by_person = len(self.responses.item) and not self.has_means()
         return ("participant", "condition") if by_person else ("condition",)
 
     def _unit(self, by: str | None) -> str:
@@ -254,6 +289,16 @@ class Study:
 
     def fingerprint(self) -> bytes:
         return fingerprint(self.design, self.labels, self.answers, self.observed, self.responses)
+
+
+def changed_settings(**settings: Any) -> dict[str, Any]:
+    """Those that are not at their defaults, which would hide a prepared study's own settings."""
+    usual = Study.__init__.__kwdefaults__ or {}
+    return {
+        name: value
+        for name, value in settings.items()
+        if type(value) is not type(usual[name]) or value != usual[name]
+    }
 
 
 def _one_object_each(lexicon: Any) -> Mapping[str, str]:
