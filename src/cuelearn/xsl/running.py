@@ -15,7 +15,7 @@ from cuelearn.core.random import check_seed
 from cuelearn.xsl.conditions import Condition
 from cuelearn.xsl.engine import evaluate
 from cuelearn.xsl.model import WordModel
-from cuelearn.xsl.study import Study
+from cuelearn.xsl.study import Study, changed_settings
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -140,7 +140,7 @@ def run(
     if not isinstance(model, WordModel):
         raise InputError(f"model must be a word model, such as xsl.RescorlaWagner(), not {model!r}")
     settings = {"start_matrix": start_matrix, "test_noise": test_noise, "lexicon": lexicon}
-    study = model.prepare(conditions, reps=reps, pool=pool, **settings)
+    study = model.prepare(conditions, **changed_settings(reps=reps, pool=pool, **settings))
     sampling = check_count("n_sim", n_sim, high=10_000_000), check_seed(seed)
     asked, design = study.ask_correct, study.design
     job = evaluate(
