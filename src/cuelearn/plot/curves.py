@@ -1,6 +1,6 @@
 """Learning curves, and the drawing of any set of lines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,8 @@ from matplotlib.patheffects import withStroke
 
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
-from cuelearn.plot.inputs import By, groups, names_of, numbered, numbers, table
+from cuelearn.plot.inputs import By, groups, numbered, numbers, table
+from cuelearn.trials.coding import key_columns
 
 _PEOPLE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1, "markerfacecolor": "white"}
 
@@ -53,13 +54,14 @@ def learning_curves(
         >>> len(ax.lines), ax.get_xlabel(), ax.get_ylabel()
         (2, 'block', 'error')
     """
+    by = key_columns(by)
     if x is None:
         model_curves, x = numbered(model_curves, x)
     if hasattr(model_curves, "curve") and y in ("error", "accuracy"):
-        model_curves = model_curves.curve([*names_of(by), x])
-    if x in names_of(by):
+        model_curves = model_curves.curve([*by, x])
+    if x in by:
         raise InputError(f"{x!r} is the horizontal axis, so it cannot be in `by` as well")
-    frame = table(model_curves, [x, *names_of(by)], [y, "p_correct", f"observed_{y}"])
+    frame = table(model_curves, [x, *by], [y, "p_correct", f"observed_{y}"])
     if people is None and f"observed_{y}" in frame:
         people = frame.assign(**{y: frame[f"observed_{y}"]})
     if y in ("error", "accuracy") and "p_correct" in frame:
@@ -72,7 +74,7 @@ def learning_curves(
     ax = style.axes(ax)
     handles: list[Any] = []
     labels: list[Any] = []
-    if not names_of(by) or len(keys) > style.MAX_SERIES:
+    if not by or len(keys) > style.MAX_SERIES:
         for i, (name, curves) in enumerate([("model", model), ("people", observed)]):
             if curves:
                 faint_lines(ax, curves if len(curves) > 1 else {}, style.COLOURS[i])
@@ -94,7 +96,7 @@ def learning_curves(
                 for look in ({}, _PEOPLE)
             ]
         labels = [*keys, "model", "people"][: len(handles)]
-        style.legend(ax, handles, labels, tuple(names_of(by)))
+        style.legend(ax, handles, labels, by)
     style.name_axes(ax, x, y)
     if all((curve.index % 1 == 0).all() for curve in model.values()):
         style.whole_ticks(ax.xaxis)
@@ -122,8 +124,8 @@ def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> LineC
     return lines
 
 
-def _curves(source: Any, x: str, y: str, by: By) -> dict[tuple[str, ...], pd.Series]:
-    keys = names_of(by)
+def _curves(source: Any, x: str, y: str, by: Sequence[str]) -> dict[tuple[str, ...], pd.Series]:
+    keys = list(by)
     frame = table(source, [x, *keys, y])
     frame = frame[keys].assign(**{name: numbers(frame[name], name) for name in (x, y)})
     means = frame.groupby([*keys, x], observed=True, dropna=False)[y].mean().reset_index(keys)

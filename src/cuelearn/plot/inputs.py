@@ -11,12 +11,9 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import tidy_column
 from cuelearn.io.tables import read_table
 from cuelearn.io.tables.cells import as_text
+from cuelearn.trials.coding import key_columns
 
 By = str | Sequence[str] | None
-
-
-def names_of(by: By) -> list[str]:
-    return [] if by is None else [by] if isinstance(by, str) else list(by)
 
 
 def held(source: Any, *attributes: str) -> Any:
@@ -50,7 +47,7 @@ def numbers(values: Any, name: str) -> Floats:
 
 def groups(frame: pd.DataFrame, by: By) -> dict[tuple[str, ...], pd.DataFrame]:
     """The rows of each group, in sorted order. Keys are text, so that 1, 1.0 and "1" agree."""
-    if not (names := names_of(by)):
+    if not (names := list(key_columns(by))):
         return {(): frame}
     found = frame.groupby(names, observed=True, dropna=False)
     return {tuple(map(as_text, key)): rows for key, rows in found}

@@ -10,7 +10,8 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables.headers import listing
 from cuelearn.plot import style
-from cuelearn.plot.inputs import By, groups, names_of, numbers, table
+from cuelearn.plot.inputs import By, groups, numbers, table
+from cuelearn.trials.coding import key_columns
 
 
 def predicted_observed(
@@ -45,21 +46,22 @@ def predicted_observed(
         >>> ax.get_title("right")
         'n = 3, r = 0.93'
     """
-    pairs = _pairs(table(frame, [predicted, observed, *names_of(by)]), predicted, observed)
+    by = key_columns(by)
+    pairs = _pairs(table(frame, [predicted, observed, *by]), predicted, observed)
     parts = {k: rows[[predicted, observed]].to_numpy() for k, rows in groups(pairs, by).items()}
     points = pairs[[predicted, observed]].to_numpy()
     ax = style.axes(ax, 6.8 if by else 4.8, 4.6)
     if len(parts) > style.MAX_SERIES:
         means = np.array([part.mean(axis=0) for part in parts.values()])
         handles = [_dots(ax, points, 7, marker="o", s=9, alpha=0.45), _dots(ax, means, 0)]
-        labels = [f"{len(points):,} rows", f"{len(means):,} means{_correlation(means, ', ')}"]
-        style.legend(ax, handles, labels, tuple(names_of(by)))
+        labels = [f"{len(points):,} rows", f"{len(means):,} means{_correlation(means)}"]
+        style.legend(ax, handles, labels, by)
     else:
         handles = [_dots(ax, part, i) for i, part in enumerate(parts.values())]
         if by and parts:
-            style.legend(ax, handles, list(parts), tuple(names_of(by)))
+            style.legend(ax, handles, list(parts), by)
     _equality(ax, points)
-    _note(ax, f"n = {len(points):,}{_correlation(points, ', ')}")
+    _note(ax, points)
     style.name_axes(ax, f"model ({predicted})", f"people ({observed})")
     return ax
 
@@ -103,12 +105,12 @@ def recovery(frame: Any, parameter: str | None = None, *, ax: Axes | None = None
         ((name, points),) = parts.items()
         _dots(ax, points, 0)
         _equality(ax, points)
-        _note(ax, f"n = {len(points):,}{_correlation(points, ', ')}")
+        _note(ax, points)
         style.name_axes(ax, f"true {name}", f"estimated {name}")
     elif parts:
         scaled = [(p - p[:, 0].min()) / (np.ptp(p[:, 0]) or 1) for p in parts.values()]
         handles = [_dots(ax, points, i) for i, points in enumerate(scaled)]
-        style.legend(ax, handles, [name + _correlation(p, ", ") for name, p in parts.items()])
+        style.legend(ax, handles, [name + _correlation(p) for name, p in parts.items()])
         _equality(ax, np.concatenate(scaled))
         style.name_axes(ax, "true value, scaled from 0 to 1", "estimate, on the same scale")
     return ax
@@ -138,11 +140,13 @@ def _equality(ax: Axes, points: Floats) -> None:
     ax.set(xlim=limits, ylim=limits)
 
 
-def _correlation(points: Floats, before: str) -> str:
+def _correlation(points: Floats) -> str:
     if len(points) < 3 or not np.ptp(points, axis=0).all():
         return ""
-    return f"{before}r = {np.asarray(np.corrcoef(points.T))[0, 1]:.2f}"
+    return f", r = {np.asarray(np.corrcoef(points.T))[0, 1]:.2f}"
 
 
-def _note(ax: Axes, note: str) -> None:
-    ax.set_title(note, loc="right", fontsize=9, color=style.GREY)
+def _note(ax: Axes, points: Floats) -> None:
+    ax.set_title(
+        f"n = {len(points):,}{_correlation(points)}", loc="right", fontsize=9, color=style.GREY
+    )

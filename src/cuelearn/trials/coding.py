@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.spelling import folded, refuse_twins, tidy_column
+from cuelearn.core.spelling import refuse_near_misses, tidy_column
 from cuelearn.io.tables.headers import Wanted
 
 
@@ -90,18 +90,11 @@ def match_rows(rows: pd.DataFrame, keys: pd.DataFrame) -> Ints:
 
     A row that misses a key by its letter case alone is refused, and not passed over.
     """
-    wanted, known = (
-        list(zip(*(tidy_column(column).tolist() for _, column in table.items()), strict=True))
-        for table in (rows, keys)
-    )
-    position = {key: i for i, key in enumerate(known)}
-    if unmatched := [row for row in wanted if row not in position]:
-        near = {tuple(map(folded, key)): key for key in known}
-        for row in unmatched:
-            twin = near.get(tuple(map(folded, row)), ())
-            for name, *pair in zip(rows.columns, row, twin, strict=False):
-                refuse_twins(pair, f"column {name!r}")
-    return np.array([position.get(row, -1) for row in wanted], np.int64)
+    wanted, known = ([tidy_column(c).tolist() for _, c in table.items()] for table in (rows, keys))
+    for name, labels, offered in zip(rows.columns, wanted, known, strict=False):
+        refuse_near_misses(dict.fromkeys(labels), set(offered), f"column {name!r}")
+    position = {key: i for i, key in enumerate(zip(*known, strict=True))}
+    return np.array([position.get(row, -1) for row in zip(*wanted, strict=True)], np.int64)
 
 
 def describe_row(frame: pd.DataFrame, row: int) -> str:

@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any
@@ -20,8 +19,7 @@ Sets = tuple[tuple[Label, ...], ...]
 
 
 def is_missing(value: Any) -> bool:
-    is_nan = isinstance(value, float | np.floating) and math.isnan(value)
-    return is_nan or value is None or value is pd.NA
+    return pd.isna(value) is True
 
 
 def as_list(name: str, values: Any) -> list[Any]:
