@@ -72,6 +72,11 @@ def test_a_categorical_declares_its_labels():
     genes = pd.Categorical(["AA", "Aa", "aa", "NaN"])
     trials = from_frame(small(x=genes), "x", "c")
     assert trials.coding.levels[0].tolist() == ["AA", "Aa", "NaN", "aa"]
+    with pytest.raises(cl.InputError, match="both 'AA' and 'Aa'"):
+        from_frame(small(who=genes), "x", "c", learner="who")
+    places = pd.Categorical(["Köln", "Ulm", apart("Köln"), "Ulm"])
+    trials = from_frame(small(x=places), "x", "c", learner="who")
+    assert trials.units("x")["x"].tolist() == trials.coding.levels[0].tolist() == ["Köln", "Ulm"]
 
 
 def test_conditions_match_in_either_form_and_not_across_case():

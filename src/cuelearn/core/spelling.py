@@ -58,11 +58,14 @@ def among_numbers(labels: Iterable[Any]) -> bool:
     return all(label in NO_VALUE or is_numeral(label) for label in labels)
 
 
-def tidy(labels: Iterable[Any]) -> list[Any]:
+def tidy(labels: Iterable[Any], dtype: Any = None) -> list[Any]:
     """The distinct labels of one column, as a clean table has them. A missing one becomes None.
 
-    `None` itself stays, since 1, 2 and None may be three levels.
+    `None` itself stays, since 1, 2 and None may be three levels. A Categorical `dtype` declares
+    its labels, so they change only their Unicode form.
     """
+    if isinstance(dtype, pd.CategoricalDtype):
+        return [(composed(x) or None) if isinstance(x, str) else x for x in labels]
     clean = [composed(label.strip()) if isinstance(label, str) else label for label in labels]
     missing = NO_VALUE - {"None"} if among_numbers(clean) else NEVER_A_LABEL
     clean = [None if label in missing else label for label in clean]
@@ -73,13 +76,13 @@ def tidy(labels: Iterable[Any]) -> list[Any]:
 
 def tidy_column(column: pd.Series) -> pd.Series:
     """A column with its labels tidied, or the column itself if they are tidy."""
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype.kind != "O":
         return column
     try:
         codes, found = pd.factorize(column)
     except TypeError:
         raise InputError(f"column {column.name!r} must have one value in each cell") from None
-    if (labels := tidy(found.tolist())) == found.tolist():
+    if (labels := tidy(found.tolist(), column.dtype)) == found.tolist():
         return column
     cells = pd.Series([*labels, None], dtype=object).array.take(codes)
     return pd.Series(cells, column.index, name=column.name).infer_objects()

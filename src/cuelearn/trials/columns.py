@@ -10,7 +10,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
-from cuelearn.core.spelling import NO_VALUE, among_numbers, composed, refuse_twins, tidy
+from cuelearn.core.spelling import NO_VALUE, among_numbers, refuse_twins, tidy
 
 # One cell such as ? leaves a whole column of numbers as text.
 _spells_fraction = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*").fullmatch
@@ -40,26 +40,24 @@ def describe_place(index: pd.Index, row: int) -> str:
 def nominal(column: pd.Series, known: pd.Index | None = None) -> tuple[Ints, pd.Index]:
     """Sorted codes, with -1 for a missing value, and the labels, which include the `known` ones."""
     codes, found = code_labels(column)
-    labels = clean = found.tolist()
-    if isinstance(column.dtype, pd.CategoricalDtype):  # the user has declared its labels
-        clean = [None if label == "" else composed(label) for label in labels]
-    elif found.dtype.kind == "O":
-        clean = tidy(labels)
-    extra = [] if known is None else known.tolist()
-    if clean == labels and not extra:
+    extra = [] if known is None or not len(known) else known.tolist()
+    if column.dtype.kind != "O" and not extra:
+        return codes, found
+    labels = found.tolist()
+    if (clean := tidy(labels, column.dtype)) == labels and not extra:
         return codes, found
     recoded, found = code_labels(clean + extra)
     return np.append(recoded[: len(labels)], -1)[codes], found
 
 
 def named(
-    column: pd.Series, known: pd.Index | None = None, *, letters: bool = False
+    column: pd.Series, known: pd.Index | None = None, *, people: bool = False
 ) -> tuple[Ints, pd.Index]:
     """As `nominal`, for a column in which a slip would make a new learner, level or category."""
     codes, found = nominal(column, known)
-    if found.dtype.kind == "O" and not isinstance(column.dtype, pd.CategoricalDtype):
+    if found.dtype.kind == "O" and (people or not isinstance(column.dtype, pd.CategoricalDtype)):
         labels = found.tolist()
-        refuse_twins(labels, f"column {column.name!r}", letters=letters)
+        refuse_twins(labels, f"column {column.name!r}", letters=people)
         if "None" in labels and len(labels) > 1 and among_numbers(labels):
             expected = "a number. Empty the cell if the value is missing, or else write 'none'"
             refuse(column, codes == labels.index("None"), expected)

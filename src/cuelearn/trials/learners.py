@@ -24,7 +24,7 @@ def number_learners(frame: pd.DataFrame, names: tuple[str, ...]) -> tuple[Ints, 
     first = np.flatnonzero(opens)
     number, coded = learner[first], {}
     for name in names:
-        codes, found = coded[name] = named(frame[name].take(first), letters=True)
+        codes, found = coded[name] = named(frame[name].take(first), people=True)
         if (codes < 0).any():
             refuse(frame[name], np.isin(np.arange(len(frame)), first[codes < 0]), "a learner")
         number, distinct = pd.factorize(number * len(found) + codes, sort=True)
