@@ -74,13 +74,15 @@ def code_labels(values: Any) -> tuple[Ints, pd.Index]:
     """
     if isinstance(values, list | tuple):
         values = np.fromiter(values, object, len(values))
+    elif isinstance(values, pd.Series):  # for a short column, its wrappers would take most time
+        values = values.to_numpy() if isinstance(values.dtype, np.dtype) else values.array
     try:
         codes, found = pd.factorize(values)
     except TypeError as error:
         raise InputError(f"a label must be a number or text ({error})") from None
     labels = pd.Index(found)
-    if isinstance(labels.dtype, pd.StringDtype | pd.ArrowDtype):
-        order = labels.argsort()  # by UTF-8 bytes, which is by code point
+    if isinstance(labels.dtype, pd.StringDtype | pd.ArrowDtype) or labels.dtype == np.int64:
+        order = labels.argsort()  # text by UTF-8 bytes, which is by code point
         labels = labels[order]
     else:
         plain = [plain_label(label) for label in labels.tolist()]

@@ -47,8 +47,8 @@ def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
     needed = dict.fromkeys([*roles.dimensions, *labels, *roles.order, *others])
     if isinstance(source, pd.DataFrame):
         copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
-        frame = read_table(source, columns=needed).copy(deep=not copies_on_write)
-        return _without_instructions(frame, roles)
+        frame = read_table(source, columns=needed)  # a shallow copy
+        return _without_instructions(frame if copies_on_write else frame.copy(), roles)
     # As text, so that 007 and 7, or 1.1 and 1.10, stay different learners.
     as_text = set(labels) - {*roles.dimensions, *roles.order}
     frame = read_table(source, columns=needed, text=as_text, encoding=encoding)
@@ -71,14 +71,18 @@ def _from_text(column: pd.Series) -> pd.Series:
 
 def _without_instructions(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """Leave out rows with no stimulus and no label, which experiments write for other screens."""
-    columns = [frame[name] for name in roles.names if name != ""]
+    columns = []
+    for name in filter(lambda name: name != "", reversed(roles.names)):
+        columns.append(frame[name])
+        if columns[-1].dtype == np.int64:  # it has no missing value, which is quick to see
+            return frame
     blank = np.ones(len(frame), bool)
     for column in sorted(columns, key=lambda column: column.dtype.kind == "O"):  # quickest first
         blank &= nominal(column)[0] < 0 if column.dtype.kind == "O" else pd.isna(column.array)
         if not blank.any():
             return frame
     if blank.all():
-        names = ", ".join(repr(column.name) for column in columns)
+        names = ", ".join(repr(column.name) for column in columns[::-1])
         raise InputError(f"no row has a value in any of {names}")
     return frame[~blank]
 
@@ -95,11 +99,12 @@ def code_trials(
     values, levels = np.empty((n, label + 1)), []
     known = earlier.levels if earlier else [pd.Index([])] * (label + 1)
     for i, name in enumerate(roles.dimensions):
+        column = frame[name]
         if name in roles.continuous:
-            values[:, i], found = scaled(frame[name], *roles.continuous[name]), known[i]
+            values[:, i], found = scaled(column, *roles.continuous[name]), known[i]
         else:
-            codes, found = named(frame[name], known[i])
-            refuse_fractions(frame[name], codes, found)
+            codes, found = named(column, known[i])
+            refuse_fractions(column, codes, found)
             values[:, i] = _as_floats(codes, len(found))
         levels.append(found)
     category, categories = np.full(n, -1), known[-1]
