@@ -87,6 +87,13 @@ def test_conditions_match_in_either_form_and_not_across_case():
     trials = from_frame(small(set=["schön", "hard", "schön", "Hard"]), "x", "c")
     with pytest.raises(cl.InputError, match="'set' has both 'Hard' and 'hard'"):
         trials.with_curves(means, "set", error="error")
+    with pytest.raises(cl.InputError, match="'set' has both 'Hard' and 'hard'"):
+        from_frame(small(set=["hard", "Hard"] * 2), "x", "c", **ROLES).units("set")
+
+
+def test_initials_stay_a_name_in_a_part_of_the_data():
+    trials = from_frame(small(who=["NA", "JB"] * 2), "x", "c", **ROLES)
+    assert trials.select([1]).units("who")["who"].tolist() == ["NA"]
 
 
 @pytest.mark.parametrize("mark", ["NaN", "nan", "NA", "n/a", "null", "<NA>", "#N/A"])

@@ -184,6 +184,9 @@ def test_case_is_kept_where_it_is_meant_or_does_not_matter(read):
     assert len(read("condition,words,objects\nA,a,a\na,a,a\n")) == 2
     with pytest.raises(cl.InputError, match="both 'Al' and 'al'"):
         xsl.Condition([[1]], [[1]], responses=[("Al", 0, 1), ("al", 0, 1)])
+    apart = [xsl.Condition([[1]], [[1]], responses=[(who, 0, 1)]) for who in ("Al", "al")]
+    with pytest.raises(cl.InputError, match="both 'Al' and 'al'"):
+        cl.fit_each(xsl.RescorlaWagner(), apart)
     matrix = xsl.run(xsl.Cooccurrence(), read(training)).fits[0].matrix
     with pytest.raises(cl.InputError, match="both 'THE' and"):
         xsl.score_lexicon(matrix, {"THE": "bit", "bit": "bit"})

@@ -67,7 +67,8 @@ def tidy(labels: Iterable[Any], dtype: Any = None) -> list[Any]:
     if isinstance(dtype, pd.CategoricalDtype):
         return [(composed(x) or None) if isinstance(x, str) else x for x in labels]
     clean = [composed(label.strip()) if isinstance(label, str) else label for label in labels]
-    missing = NO_VALUE - {"None"} if among_numbers(clean) else NEVER_A_LABEL
+    numbered = among_numbers(clean) and any(map(is_numeral, set(clean) - {None}))
+    missing = NO_VALUE - {"None"} if numbered else NEVER_A_LABEL  # initials alone may be NA
     clean = [None if label in missing else label for label in clean]
     if any(isinstance(label, int) for label in clean):  # tables were joined, with 7 and "7"
         return [typed(label) if isinstance(label, str) else label for label in clean]

@@ -13,7 +13,7 @@ from cuelearn.core.data import Accuracies, Choices
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.model import fingerprint
-from cuelearn.core.spelling import spelling
+from cuelearn.core.spelling import refuse_twins, spelling
 from cuelearn.xsl.conditions import Condition, Responses
 from cuelearn.xsl.lexicon import as_matrix, lexicon_pairs
 
@@ -146,6 +146,7 @@ class Study:
     def _people(self) -> tuple[Ragged, pd.Index]:
         """Each participant's responses, and their names."""
         codes, names = code_labels(self.responses.participant)
+        refuse_twins(names.tolist(), "participant", letters=True)
         return Ragged.from_lengths(np.bincount(codes), np.argsort(codes, kind="stable")), names
 
     @functools.cached_property
