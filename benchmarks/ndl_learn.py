@@ -141,7 +141,7 @@ def corpus(peer):
     events, out = ndl.read_events(corpus_events()), scratch("corpus.zarr")
     seconds, peak, shape = _alone(corpus_events(), out)
     # No peer can hold these weights. Columns are independent, so check one by the other pass.
-    has_the = events.outcome_labels[events.outcomes.codes] == "the"
+    has_the = events.outcome_side.text().to_numpy() == "the"
     one_outcome = events.to_frame().assign(Outcomes=np.where(has_the, "the", ""))
     expected = ndl.learn(one_outcome).values[:, 0]
     assert np.abs(cl.load(out).sel(outcome="the").values - expected).max() <= 1e-9

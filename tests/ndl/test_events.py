@@ -17,6 +17,10 @@ cells = st.lists(st.sampled_from(["", "a", "b", "NA", "007", "é", "字", " x", 
 pairs = st.lists(st.tuples(cells.map("_".join), cells.map("_".join)), max_size=12)
 
 
+def per_event(side):
+    return side.rows.take(side.index)
+
+
 def rows(ragged, labels):
     return [labels[ragged.row(i)].tolist() for i in range(ragged.n_rows)]
 
@@ -27,14 +31,14 @@ def test_labels_are_kept_as_written_whatever_the_blocks(pairs, block):
         patch.setattr(reading, "_ITEMS_PER_BLOCK", block)
         events = ndl.read_events(iter(pairs))
     cues, outcomes = ([split(pair[i], once=False) for pair in pairs] for i in (0, 1))
-    assert rows(events.cues, events.cue_labels) == cues
-    assert rows(events.outcomes, events.outcome_labels) == outcomes
+    assert rows(per_event(events.cue_side), events.cue_labels) == cues
+    assert rows(per_event(events.outcome_side), events.outcome_labels) == outcomes
     assert events.cue_labels.tolist() == sorted({cue for row in cues for cue in row})
     assert events.to_frame().Cues.tolist() == ["_".join(row) for row in cues]
     for once in (True, False):
         side = events.cue_side.distinct(once)
         sets = [sorted(set(row) if once else row) for row in cues]
-        assert rows(side.per_event(), side.labels) == sets
+        assert rows(per_event(side), side.labels) == sets
         assert side.rows.n_rows == len(set(map(tuple, sets)))
 
 

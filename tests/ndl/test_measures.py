@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import cuelearn as cl
 from cuelearn import ndl
 from cuelearn.core import tasks
+from cuelearn.core.labels import Ragged
 from cuelearn.ndl.predictions import matching, summing
 from cuelearn.ndl.predictions.measures import MEASURES
 from cuelearn.ndl.weights import label_weights
@@ -143,9 +144,9 @@ def test_the_softmax_of_a_wide_range_of_activations():
 def test_a_long_tile_can_be_stopped():
     stop, n = threading.Event(), 20_000
     stop.set()
-    rows, out = (np.arange(n + 1), np.zeros(n, np.uint32)), np.zeros((1, 1))
+    rows, out = Ragged(np.arange(n + 1), np.zeros(n, np.uint32)), np.zeros((1, 1))
     with tasks._setting(tasks._stop, stop), pytest.raises(CancelledError):
-        summing.activate(np.empty(1), np.ones((1, 1)), 0, *rows, *rows, out)
+        summing.activate(np.empty(1), np.ones((1, 1)), 0, rows, rows, out)
 
 
 def test_empty_tables():

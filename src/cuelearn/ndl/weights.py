@@ -1,22 +1,19 @@
 """Weight matrices: how they are labelled, and how a user's are checked."""
 
-from __future__ import annotations
-
 import logging
 import mmap
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
 from cuelearn.io.matrices.labels import axis_of, label_index, text_labels, weights_in
-
-if TYPE_CHECKING:
-    import xarray as xr
+from cuelearn.io.matrices.storage import load
 
 BACKGROUND = "Environ"
 """The cue that `add_background` puts in every event."""
@@ -27,8 +24,6 @@ _SLAB = 2**22  # numbers
 
 def label_weights(values: Any, cues: Any, outcomes: Any, **attrs: Any) -> xr.DataArray:
     """Label a cue × outcome array, without a copy, and record how its events were coded."""
-    import xarray as xr
-
     return xr.DataArray(
         values,
         coords={"cue": label_index(cues), "outcome": label_index(outcomes)},
@@ -59,11 +54,7 @@ def check_weights(weights: Any) -> xr.DataArray:
     stays on disk; they may be of any real type, in any memory order. The attributes
     `add_background` and `remove_duplicates` are always there, as Booleans.
     """
-    import xarray as xr
-
     if isinstance(weights, str | os.PathLike):
-        from cuelearn.io.matrices.storage import load
-
         weights = load(weights)
     is_recorded = "add_background" in getattr(weights, "attrs", ())
     if isinstance(weights, pd.DataFrame):

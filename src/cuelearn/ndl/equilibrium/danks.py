@@ -1,10 +1,9 @@
 """The weights at which learning comes to rest (Danks, 2003)."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import xarray as xr
 from scipy import sparse
 
 from cuelearn.core.arrays import Floats
@@ -15,9 +14,6 @@ from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.equilibrium.least_squares import minimum_norm
 from cuelearn.ndl.events.reading import EventSource, read_events
 from cuelearn.ndl.weights import BACKGROUND, label_weights
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 def estimate_weights(

@@ -1,7 +1,6 @@
 """Learning events, coded as integers."""
 
 import dataclasses
-import functools
 from typing import Any, Self
 
 import numpy as np
@@ -52,10 +51,6 @@ class Side:
     labels: pd.Index  # sorted
     rows: Ragged
     index: Ints  # uint32
-
-    def per_event(self) -> Ragged:
-        """One row for each event."""
-        return self.rows.take(self.index)
 
     def distinct(self, remove_duplicates: bool = True) -> Self:
         """The same events with each row sorted, and one row for each distinct set of labels.
@@ -120,16 +115,6 @@ class Events:
     def outcome_labels(self) -> pd.Index:
         """Every outcome, sorted by code point."""
         return self.outcome_side.labels
-
-    @functools.cached_property
-    def cues(self) -> Ragged:
-        """Each event's cues, as positions in `cue_labels`, as written and with repeats."""
-        return self.cue_side.per_event()
-
-    @functools.cached_property
-    def outcomes(self) -> Ragged:
-        """Each event's outcomes, as positions in `outcome_labels`, as written and with repeats."""
-        return self.outcome_side.per_event()
 
     def to_frame(self) -> pd.DataFrame:
         """Return a table with a row for each event, and `Cues`, `Outcomes` and `Frequency`."""

@@ -1,14 +1,13 @@
 """Incremental learning cut into blocks of weights, for threads, workers and stores."""
 
-from __future__ import annotations
-
 import dataclasses
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import xarray as xr
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory
 from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.io.matrices.storage import CHUNK_VALUES, is_already_learnt
@@ -16,11 +15,6 @@ from cuelearn.ndl.learning import backward, forward
 from cuelearn.ndl.learning.tiles import tile_width
 from cuelearn.ndl.learning.training import Training
 from cuelearn.ndl.weights import claim_pages, in_store
-
-if TYPE_CHECKING:
-    import xarray as xr
-
-    from cuelearn.io.matrices.zarr_writing import Draft
 
 _BLOCK_VALUES = 2**24
 _HELD_BYTES = 2**30  # the most initial weights that the backward pass reads or converts whole
@@ -69,19 +63,23 @@ def learn_in_memory(training: Training, dtype: Any, executor: Any) -> Floats:
     claim_pages(weights)
     blocks = plan.blocks()
     plan.check_overshooting(executor)
-    if executor is not None:
+    # Cues that were last seen at about the same time share a tile, which starts there.
+    by_end = np.argsort(-training.cue_times.last, kind="stable")
 
-        def place(index: int, holder: list[Floats]) -> None:
-            # Emptied, since map_tasks keeps every result to the end.
-            weights[blocks[index] if plan.backwards else np.s_[:, blocks[index]]] = holder.pop()
+    def fill(_: None, block: slice) -> None:
+        if plan.backwards:
+            backward.learn_rows(training, by_end[block], weights, by_end[block])
+        else:
+            forward.learn_columns(training, block, weights, block.start)
 
-        map_tasks(_return_block, plan, blocks, executor=executor, label="learning", on_result=place)
-    elif plan.backwards:
-        # Cues that were last seen at about the same time share a tile, which starts there.
-        by_end = np.argsort(-training.cue_times.last, kind="stable")
-        map_tasks(_fill_rows, (training, weights), [by_end[b] for b in blocks], label="learning")
+    def place(index: int, holder: list[Floats]) -> None:
+        # Emptied, since map_tasks keeps every result to the end.
+        weights[blocks[index] if plan.backwards else np.s_[:, blocks[index]]] = holder.pop()
+
+    if executor is None:
+        map_tasks(fill, None, blocks, label="learning")
     else:
-        map_tasks(_fill_columns, (training, weights), blocks, label="learning")
+        map_tasks(_return_block, plan, blocks, executor=executor, label="learning", on_result=place)
     return weights
 
 
@@ -131,23 +129,11 @@ def _plan(training: Training, dtype: Any) -> _Plan:
         most = min(1024, n_outcomes // 32, _BLOCK_VALUES // max(1, n_cues))
         return _Plan(training, False, max(1, most // width) * width, dtype)
     if initial := training.initial:  # every tile reads all of them, so read or convert them once
-        import xarray as xr
-
         values, columns = initial.read(initial.columns)
         held = xr.Variable(initial.values.dims, values)
         initial = dataclasses.replace(initial, values=held, columns=columns)
         training = dataclasses.replace(training, initial=initial)
     return _Plan(training, True, tile_width(n_cues, 0), dtype)
-
-
-def _fill_rows(shared: tuple[Training, Floats], cues: Ints) -> None:
-    training, weights = shared
-    backward.learn_rows(training, cues, weights, cues)
-
-
-def _fill_columns(shared: tuple[Training, Floats], block: slice) -> None:
-    training, weights = shared
-    forward.learn_columns(training, block, weights, block.start)
 
 
 def _return_block(plan: _Plan, block: slice) -> list[Floats]:
@@ -162,7 +148,7 @@ def _return_block(plan: _Plan, block: slice) -> list[Floats]:
     return [values]
 
 
-def _write_block(shared: tuple[_Plan, Draft], block: slice) -> None:
+def _write_block(shared: tuple[_Plan, Any], block: slice) -> None:
     plan, draft = shared
     row, column = (block.start, 0) if plan.backwards else (0, block.start)
     draft.write(row, column, _return_block(plan, block).pop())

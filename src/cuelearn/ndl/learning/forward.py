@@ -17,9 +17,11 @@ from cuelearn.core.jit import kernel
 from cuelearn.core.lanes import fma, with_lane
 from cuelearn.core.numba_internals import row, set_row
 from cuelearn.ndl.learning.divergence import OVERSHOT, largest_activation
-from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
+from cuelearn.ndl.learning.streams import AHEAD, Span, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
 from cuelearn.ndl.learning.training import Training
+
+_Rule = tuple[Floats, float, float, float]  # α by cue, β₁, β₂ and λ
 
 
 def learn_columns(training: Training, columns: slice, out: Floats, offset: int) -> None:
@@ -44,7 +46,7 @@ def learn_columns(training: Training, columns: slice, out: Floats, offset: int) 
             members = by_start[k * width : (k + 1) * width]
             column[columns.start + members] = np.arange(len(members))
             for span in spans(int(first[members[0]]), training.n_steps, training.labels_per_step):
-                _learn(like, tile, column, training.cues, training.outcomes, *rule, *span)
+                _learn(like, tile, column, training.cues, training.outcomes, rule, span)
             column[columns.start + members] = width
             activation = largest_activation(tile, training.cues, training.overshooting)
             training.require(activation <= OVERSHOT * training.scale)
@@ -62,18 +64,9 @@ def first_steps(training: Training, columns: slice) -> Ints:
 
 @kernel(allocates=False)
 def _learn(
-    like: Any,
-    W: Floats,
-    column: Ints,
-    cues: Stream,
-    outcomes: Stream,
-    alpha: Floats,
-    beta1: float,
-    beta2: float,
-    lambda_: float,
-    start: int,
-    stop: int,
+    like: Any, W: Floats, column: Ints, cues: Stream, outcomes: Stream, rule: _Rule, steps: Span
 ) -> None:
+    (alpha, beta1, beta2, lambda_), (start, stop) = rule, steps
     for t in range(start, stop):
         if t + AHEAD < stop:
             look_ahead(cues, t, 1)

@@ -1,21 +1,18 @@
 """The weights from which learning starts, if they are not all 0."""
 
-from __future__ import annotations
-
 import dataclasses
 import hashlib
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
+from cuelearn.io.matrices.encoding import blocks
 from cuelearn.ndl.weights import in_store
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,10 +34,8 @@ class InitialWeights:
         *,
         hashed: bool = False,
         executor: Any = None,
-    ) -> InitialWeights | None:
+    ) -> Self | None:
         """Place and check weights that `check_weights` returned. `cues` has all of theirs."""
-        from cuelearn.io.matrices.encoding import blocks
-
         if weights is None:
             return None
         values = weights.variable

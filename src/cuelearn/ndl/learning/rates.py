@@ -29,7 +29,7 @@ def check_betas(betas: Any) -> tuple[float, float]:
 def cue_alphas(alpha: Any, schedule: Schedule) -> Floats:
     """Each cue's α, from one number or from a mapping. It is 0 for a cue that no event has."""
     if not is_per_cue(alpha):
-        return schedule.in_use * check_number("alpha", alpha, 0)
+        return np.where(schedule.in_use, check_number("alpha", alpha, 0), 0.0)
     given = {label_text(cue): value for cue, value in alpha.items()}
     if len(given) < len(alpha):
         raise InputError("alpha has a cue twice")

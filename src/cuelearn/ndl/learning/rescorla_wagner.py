@@ -1,13 +1,12 @@
 """Weights learnt event by event, by the rule of Rescorla and Wagner."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.checks import check_number
 from cuelearn.io.matrices import storage
@@ -20,9 +19,6 @@ from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.streams import occurrences
 from cuelearn.ndl.learning.training import Training
 from cuelearn.ndl.weights import check_weights, label_weights
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 def learn(

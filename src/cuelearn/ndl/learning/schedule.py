@@ -1,12 +1,11 @@
 """What is learnt at each step: the events in order, under the labels of the result."""
 
-from __future__ import annotations
-
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.checks import check_count, check_memory, check_option
@@ -16,9 +15,6 @@ from cuelearn.ndl.events.coded import Events
 from cuelearn.ndl.events.reading import EventSource, read_events
 from cuelearn.ndl.learning.streams import Stream, stream
 from cuelearn.ndl.weights import BACKGROUND
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 class Schedule(NamedTuple):

@@ -16,6 +16,9 @@ from cuelearn.ndl.events.coded import Side, with_label
 AHEAD = 30
 """How many steps before their use the labels of an event are fetched."""
 
+Span = tuple[int, int]
+"""The first of some steps, and the one after their last."""
+
 _SPAN_LABELS = 2**21  # about a fiftieth of a second
 
 
@@ -62,7 +65,7 @@ def occurrences(steps: Stream, n_labels: int) -> Occurrences:
     return Occurrences(first, last, _occurrences(steps, first, last))
 
 
-def spans(start: int, stop: int, labels_per_step: float) -> Iterator[tuple[int, int]]:
+def spans(start: int, stop: int, labels_per_step: float) -> Iterator[Span]:
     """Cut steps into runs that are short enough for Ctrl-C to be heard between them."""
     size = max(1, int(_SPAN_LABELS / (labels_per_step + 1)))
     for low in range(start, stop, size):

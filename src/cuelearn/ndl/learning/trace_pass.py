@@ -4,19 +4,20 @@ A column is one outcome at one rate. Columns are independent, and so are partici
 """
 
 import itertools
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import DIVERGED
 from cuelearn.core.jit import inline, kernel
-from cuelearn.core.tasks import map_tasks, n_threads
+from cuelearn.core.tasks import check_stop, map_tasks, n_threads
 from cuelearn.ndl.learning.divergence import OVERSHOT, diverged, overshoots
-from cuelearn.ndl.learning.streams import Stream, labels_at, spans
+from cuelearn.ndl.learning.streams import Stream, labels_at
 from cuelearn.ndl.learning.tiles import activate
 
 _COLUMNS = 256  # in a task
+_STEPS_PER_STOP = 2**15  # between checks for Ctrl-C
 _THREADS_PAY = 100_000  # steps × columns
 
 
@@ -32,76 +33,68 @@ class Experiment(NamedTuple):
     rates: Floats  # rate × (β₁, β₂, λ)
     initial: Floats  # cue × followed outcome
     kept: Ints  # the cues whose history is kept
+    largest_start: float
 
 
 class Records(NamedTuple):
-    activation: Floats  # step × rate × outcome
+    """What happened at each step. The columns are in the order of (rate, outcome)."""
+
+    activation: Floats  # step × column
     error: Floats
-    history: Floats  # step × kept cue × rate × outcome
+    history: Floats  # step × kept cue × column
     present: Bools  # step × outcome
 
 
-def run_trials(experiment: Experiment, largest_start: float) -> Records:
+class _Learner(NamedTuple):
+    """The parameters and the state of some adjacent columns, which are the last axis of each."""
+
+    first: int  # its first column, among all
+    outcome: Ints
+    rate: Ints
+    alpha: Floats  # by cue
+    rates: Floats  # β₁, β₂ and λ
+    initial: Floats
+    W: Floats
+    change: Floats
+    largest: Floats  # of the sizes that show divergence, at the end of any participant
+
+
+def run_trials(e: Experiment) -> Records:
     """Run every participant at every rate."""
-    n_steps, n_rates = len(experiment.steps), len(experiment.rates)
-    shape = n_rates, experiment.initial.shape[1]
+    n_steps, n_outcomes = len(e.steps), e.initial.shape[1]
+    n_columns = len(e.rates) * n_outcomes
     records = Records(
-        np.empty((n_steps, *shape)),
-        np.empty((n_steps, *shape)),
-        np.empty((n_steps, len(experiment.kept), *shape)),
-        np.zeros((n_steps, shape[1]), bool),
+        np.empty((n_steps, n_columns)),
+        np.empty((n_steps, n_columns)),
+        np.empty((n_steps, len(e.kept), n_columns)),
+        np.zeros((n_steps, n_outcomes), bool),
     )
     if not records.activation.size:
         return records
-    _mark(experiment.outcomes, experiment.column, records.present)
-    n_columns = shape[0] * shape[1]
+    _mark(e.outcomes, e.column, records.present)
+    gains = e.alpha * e.rates[:, :2].max(axis=1)
+    overshooting = np.column_stack([overshoots(e.cues, by_cue) for by_cue in gains.T.copy()])
+
+    def run(_: None, task: tuple[int, Ints]) -> None:
+        first, starts = task
+        columns = np.arange(first, min(first + _COLUMNS, n_columns), dtype=np.uint32)
+        rate, outcome = np.divmod(columns, n_outcomes)
+        rule = e.alpha.take(rate, axis=1), e.rates.T.take(rate, axis=1)
+        initial = e.initial.take(outcome, axis=1)
+        own = _Learner(
+            first, outcome, rate, *rule, initial, initial.copy(), *np.zeros((2, len(rate)))
+        )
+        _learn(e, starts, own, records, overshooting, overshooting.sum(axis=1) > 0)
+        within = own.largest <= DIVERGED * np.maximum(own.rates[2], e.largest_start)
+        if not within.all():
+            raise diverged(own.alpha[:, within.argmin()], *own.rates[:2, within.argmin()])
+
     n_groups = 1 if n_steps * n_columns < _THREADS_PAY else 2 * n_threads()
-    cuts = np.searchsorted(experiment.starts, np.linspace(0, n_steps, n_groups + 1))
-    edges = np.unique(experiment.starts[cuts]).tolist()
-    tasks = [
-        (np.arange(j, min(j + _COLUMNS, n_columns)), low, high)
-        for j in range(0, n_columns, _COLUMNS)
-        for low, high in itertools.pairwise(edges)
-    ]
-    rates = experiment.alpha * experiment.rates[:, :2].max(axis=1)
-    overshooting = np.column_stack([overshoots(experiment.cues, rate) for rate in rates.T.copy()])
-    map_tasks(_run, (experiment, records, largest_start, overshooting), tasks, label="tracing")
+    cuts = np.unique(np.searchsorted(e.starts, np.linspace(0, n_steps, n_groups + 1)))
+    groups = [e.starts[low : high + 1] for low, high in itertools.pairwise(cuts)]
+    tasks = list(itertools.product(range(0, n_columns, _COLUMNS), groups))
+    map_tasks(run, None, tasks, label="tracing")
     return records
-
-
-def _run(shared: tuple[Experiment, Records, float, Bools], task: tuple[Ints, int, int]) -> None:
-    (e, records, largest_start, overshooting), (columns, low, high) = shared, task
-    rate, outcome = np.divmod(columns, e.initial.shape[1])
-    initial, alpha = e.initial.take(outcome, axis=1), e.alpha.take(rate, axis=1)
-    beta1, beta2, lambda_ = (values[rate] for values in e.rates.T)
-    rule = alpha, beta1, beta2, lambda_
-    n_steps, n_columns = len(e.steps), records.activation[0].size
-    by_column = (
-        records.activation.reshape(n_steps, n_columns),
-        records.error.reshape(n_steps, n_columns),
-        records.history.reshape(n_steps, len(e.kept), n_columns),
-    )
-    W, change, largest = initial.copy(), np.empty(len(columns)), np.zeros(len(columns))
-    watched = overshooting, overshooting.any(axis=1), rate
-    design = e.cues, records.present, outcome.astype(np.uint64), e.steps, e.starts, e.kept
-    given: list[Any] = [
-        W,
-        initial,
-        change,
-        largest,
-        *rule,
-        *watched,
-        *design,
-        *by_column,
-        int(columns[0]),
-    ]
-    rows_per_step = e.cues.mean_length + len(e.kept)
-    for span in spans(low, high, rows_per_step * (1 + len(columns) / 16)):
-        _learn(*given, *span)  # type: ignore[arg-type, call-arg]
-    within = largest <= DIVERGED * np.maximum(lambda_, largest_start)
-    if not within.all():
-        j = within.argmin()
-        raise diverged(alpha[:, j], beta1[j], beta2[j])
 
 
 @kernel(allocates=False)
@@ -114,75 +107,55 @@ def _mark(outcomes: Stream, column: Ints, present: Bools) -> None:
 
 @kernel(allocates=False)
 def _learn(
-    W: Floats,
-    initial: Floats,
-    change: Floats,
-    largest: Floats,
-    alpha: Floats,
-    beta1: Floats,
-    beta2: Floats,
-    lambda_: Floats,
-    overshoots_at: Bools,
-    overshoots_at_all: Bools,
-    rate: Ints,
-    cues: Stream,
-    present: Bools,
-    outcome: Ints,
-    steps: Ints,
-    starts: Ints,
-    kept: Ints,
-    activations: Floats,
-    errors: Floats,
-    history: Floats,
-    offset: int,
-    start: int,
-    stop: int,
+    e: Experiment, starts: Ints, own: _Learner, records: Records, high: Bools, any_high: Bools
 ) -> None:
-    """`largest` gathers the size of each column's weights after each participant's last trial.
-
-    The activations of events that overshoot go into it too, scaled to have the same limit.
-    """
-    n, person = W.shape[1], 0
-    for i in range(start, stop):
-        t = steps[i]
-        activation, error = activations[t, offset : offset + n], errors[t, offset : offset + n]
-        activate(activation, W, cues, t)
-        for k in range(n):
-            here = present[t, outcome[k]]
-            error[k] = lambda_[k] * here - activation[k]
-            change[k] = (beta1[k] if here else beta2[k]) * error[k]
-        for j in labels_at(cues, t):
-            c = cues.codes[j]
-            for k in range(n):
-                W[c, k] += alpha[c, k] * change[k]
-        for h in range(len(kept)):
-            record = history[t, h, offset : offset + n]
-            for k in range(n):
-                record[k] = W[kept[h], k]
-
-        while starts[person + 1] <= i:
-            person += 1
-        if i + 1 == starts[person + 1]:
-            first = starts[person]
-            for seen in steps[first : i + 1]:
-                if overshoots_at_all[cues.rows[seen]]:
-                    activate(change, W, cues, seen)
-                    for k in range(n):
-                        if overshoots_at[cues.rows[seen], rate[k]]:
-                            largest[k] = max(largest[k], abs(change[k]) * DIVERGED / OVERSHOT)
-            # Start afresh. Only the cues that they saw have changed.
-            if i - first >= len(W):
-                for c in range(len(W)):
-                    _reset(W, initial, largest, c)
-            else:
-                for seen in steps[first : i + 1]:
-                    for j in labels_at(cues, seen):
-                        _reset(W, initial, largest, cues.codes[j])
+    """`high` says whether a row of cues overshoots at each rate, and `any_high` at any."""
+    for person in range(len(starts) - 1):
+        steps = e.steps[starts[person] : starts[person + 1]]
+        for t in steps:
+            if t % _STEPS_PER_STOP == _STEPS_PER_STOP - 1:
+                check_stop()
+            _trial(e, own, records, t)
+        for t in steps:
+            if any_high[e.cues.rows[t]]:
+                activate(own.change, own.W, e.cues, t)
+                for k, a in enumerate(own.change):
+                    if high[e.cues.rows[t], own.rate[k]]:  # scaled to the weights' limit
+                        own.largest[k] = max(own.largest[k], abs(a) * DIVERGED / OVERSHOT)
+        # Start afresh. Only the cues that they saw have changed.
+        if len(steps) > len(own.W):
+            for c in range(len(own.W)):
+                _reset(own, c)
+        else:
+            for t in steps:
+                for j in labels_at(e.cues, t):
+                    _reset(own, e.cues.codes[j])
 
 
 @inline
-def _reset(W: Floats, initial: Floats, largest: Floats, c: int) -> None:
-    for k in range(len(largest)):
-        size = abs(W[c, k])
-        largest[k] = max(largest[k], size if size == size else np.inf)
-        W[c, k] = initial[c, k]
+def _trial(e: Experiment, own: _Learner, records: Records, t: int) -> None:
+    W, change = own.W, own.change
+    beta1, beta2, lambda_ = own.rates[0], own.rates[1], own.rates[2]
+    n, columns = len(change), slice(own.first, own.first + len(change))
+    activation, error = records.activation[t, columns], records.error[t, columns]
+    activate(activation, W, e.cues, t)
+    for k in range(n):
+        here = records.present[t, own.outcome[k]]
+        error[k] = lambda_[k] * here - activation[k]
+        change[k] = (beta1[k] if here else beta2[k]) * error[k]
+    for j in labels_at(e.cues, t):
+        c = e.cues.codes[j]
+        for k in range(n):
+            W[c, k] += own.alpha[c, k] * change[k]
+    for h, c in enumerate(e.kept):
+        record = records.history[t, h, columns]
+        for k in range(n):
+            record[k] = W[c, k]
+
+
+@inline
+def _reset(own: _Learner, c: int) -> None:
+    for k in range(len(own.largest)):
+        size = abs(own.W[c, k])
+        own.largest[k] = max(own.largest[k], size if size == size else np.inf)
+        own.W[c, k] = own.initial[c, k]

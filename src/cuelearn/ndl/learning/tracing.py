@@ -1,14 +1,13 @@
 """The delta rule trial by trial, for models of experiments."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
@@ -22,9 +21,6 @@ from cuelearn.ndl.learning.rates import cue_alphas, is_per_cue, rate_lists
 from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.trace_pass import Experiment, run_trials
 from cuelearn.ndl.weights import check_weights
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -58,8 +54,6 @@ class Trace:
 
     def to_frame(self) -> pd.DataFrame:
         """Return the activations and errors as a table: a row per rate, event and outcome."""
-        import xarray as xr
-
         parts = {"present": self.present, "activation": self.activation, "error": self.error}
         frame = xr.Dataset(parts).to_dataframe(self.activation.dims).reset_index()
         return frame[[*(name for name in frame.columns if name not in parts), *parts]]
@@ -129,8 +123,6 @@ def trace(
         >>> run.history.sel(cue="tone", outcome="food").values.tolist()
         [0.0, 0.0, 0.125]
     """
-    import xarray as xr
-
     alphas, rates, several = rate_lists(alpha, betas, lambda_)
     start = None if weights is None else check_weights(weights)
     schedule = make_schedule(events, start, remove_duplicates, shuffle, seed, epochs)
@@ -161,8 +153,9 @@ def trace(
         rates=rates,
         initial=initial.dense(len(cues)) if initial else np.zeros((len(cues), len(followed))),
         kept=kept,
+        largest_start=initial.largest if initial else 0.0,
     )
-    results = run_trials(experiment, initial.largest if initial else 0.0)
+    results = run_trials(experiment)
 
     trial = np.empty(len(order), np.int64)
     trial[steps] = np.arange(len(order)) - starts[person[steps]] + 1
@@ -182,7 +175,7 @@ def trace(
 
     def label(name: str, values: Floats, **more: Any) -> xr.DataArray:
         dims = ("rate", "event", *more, "outcome")
-        values = np.moveaxis(values, -2, 0)
+        values = np.moveaxis(values.reshape(*values.shape[:-1], *shape[1:]), -2, 0)
         if not several:
             dims, values = dims[1:], values[0]
         return xr.DataArray(values, coords | more, dims, name, schedule.attrs)

@@ -21,7 +21,7 @@ from cuelearn.core.lanes import aligned_zeros, fma
 from cuelearn.core.numba_internals import row, set_row
 from cuelearn.core.tasks import check_stop, map_tasks, progress
 from cuelearn.ndl.learning.divergence import STABLE_GAIN, largest_activation, overshoots
-from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
+from cuelearn.ndl.learning.streams import AHEAD, Span, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
 
 _BATCH = 96
@@ -120,21 +120,15 @@ def _learn_tile(shared: tuple[Floats, Stream, Stream, Any, float], columns: slic
     tile, targets = aligned_zeros(len(W), width), aligned_zeros(len(Y), width)
     tile[:, :n], targets[:, :n] = W[:, columns], Y[:, columns]
     for span in spans(0, len(cues.rows), cues.mean_length + outcomes.mean_length):
-        _learn((0,) * width, tile, targets, cues, outcomes, eta, *span)
+        _learn((0,) * width, tile, targets, cues, outcomes, eta, span)
     W[:, columns] = tile[:, :n]
 
 
 @kernel(allocates=False)
 def _learn(
-    like: Any,
-    W: Floats,
-    Y: Floats,
-    cues: Stream,
-    outcomes: Stream,
-    eta: float,
-    start: int,
-    stop: int,
+    like: Any, W: Floats, Y: Floats, cues: Stream, outcomes: Stream, eta: float, steps: Span
 ) -> None:
+    start, stop = steps
     for t in range(start, stop):
         if t + AHEAD < stop:
             look_ahead(cues, t, 1)

@@ -1,12 +1,11 @@
 """Widrow-Hoff learning: the delta rule where cues, outcomes or both are real vectors."""
 
-from __future__ import annotations
-
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_number
@@ -21,9 +20,6 @@ from cuelearn.ndl.learning.rescorla_wagner import learn
 from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.vector_tables import read_vectors
 from cuelearn.ndl.weights import check_weights, label_weights
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _PYNDL_DIMS = {"cue_vector_dimensions": "cue_dimension", "outcome_vector_dimensions": "outcome"}
 

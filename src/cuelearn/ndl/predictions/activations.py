@@ -1,14 +1,13 @@
 """How strongly each event's cues support every outcome."""
 
-from __future__ import annotations
-
 import dataclasses
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory, check_option
@@ -21,9 +20,6 @@ from cuelearn.ndl.events.reading import EventSource, read_probes
 from cuelearn.ndl.predictions.matching import Columns, CueSets, match_cues, members, unknown_labels
 from cuelearn.ndl.predictions.summing import activate
 from cuelearn.ndl.weights import check_weights, claim_pages
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _CHUNKS_PER_TASK = 64
 
@@ -93,8 +89,6 @@ def estimate_activations(
         >>> found.new_cues
         ['large']
     """
-    import xarray as xr
-
     check_option("unique", unique, (True, False))
     path = None if out is None else _check_store(out, unique)
     weights = check_weights(weights)
@@ -154,10 +148,8 @@ def _to_store(
 def _write(shared: tuple[Columns, CueSets, Any], part: tuple[slice, range]) -> None:
     (columns, sets, draft), (events, span) = shared, part
     which, needed = pd.factorize(sets.which[events])
-    out = np.empty((len(which), len(span)))
-    sets = sets._replace(rows=sets.rows.take(needed))
-    _fill(columns, sets, span, members(which, len(needed)), out, span.start)
-    draft.write(events.start, span.start, out)
+    sets = sets._replace(rows=sets.rows.take(needed), which=which)
+    draft.write(events.start, span.start, _span((columns, sets), span).pop())
 
 
 def _activations(columns: Columns, sets: CueSets, index: Ints, executor: Any) -> Floats:
@@ -179,17 +171,16 @@ def _activations(columns: Columns, sets: CueSets, index: Ints, executor: Any) ->
         def place(task: int, parcel: list[Floats]) -> None:
             out[:, spans[task].start : spans[task].stop] = parcel.pop()[index]
 
-        shared = columns, sets._replace(which=index[:0])
+        shared = columns, sets._replace(which=np.arange(sets.rows.n_rows))
         map_tasks(_span, shared, spans, executor=executor, label="activations", on_result=place)
     return out
 
 
 def _span(shared: tuple[Columns, CueSets], span: range) -> list[Floats]:
-    """Each set's activations, in a list that the caller empties to free them."""
+    """The events' activations, in a list that the caller empties to free them."""
     columns, sets = shared
-    n = sets.rows.n_rows
-    out = np.empty((n, len(span)))
-    _fill(columns, sets, span, members(np.arange(n), n), out, span.start)
+    out = np.empty((len(sets.which), len(span)))
+    _fill(columns, sets, span, members(sets.which, sets.rows.n_rows), out, span.start)
     return [out]
 
 
@@ -197,7 +188,7 @@ def _fill(
     columns: Columns, sets: CueSets, span: range, rows: Ragged, out: Floats, origin: int
 ) -> None:
     for place, tile in columns.tiles(span, sets.used):
-        activate(np.empty(len(place)), tile, place.start - origin, *sets.rows, *rows, out)
+        activate(np.empty(len(place)), tile, place.start - origin, sets.rows, rows, out)
 
 
 def _firsts(groups: Ints) -> Ints:

@@ -1,13 +1,12 @@
 """Events matched to given weights, and those weights read a few columns at a time."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import xarray as xr
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
@@ -15,9 +14,6 @@ from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
 from cuelearn.ndl.events.coded import Side, with_label
 from cuelearn.ndl.weights import BACKGROUND, in_store
-
-if TYPE_CHECKING:
-    import xarray as xr
 
 _TILE = 512  # columns
 _TILE_NUMBERS = 2**21  # so that a tile stays in the processor's cache

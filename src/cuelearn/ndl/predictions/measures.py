@@ -15,7 +15,15 @@ from cuelearn.io.matrices.labels import has_outcome_vectors, label_text
 from cuelearn.ndl.events.coded import Side
 from cuelearn.ndl.events.reading import EventSource, read_probes
 from cuelearn.ndl.predictions.matching import Columns, CueSets, finite, match_cues, unknown_cues
-from cuelearn.ndl.predictions.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, summarise
+from cuelearn.ndl.predictions.summing import (
+    DIVERSITY,
+    EXP_SUM,
+    PEAK,
+    PEAK_AT,
+    Cases,
+    Summary,
+    summarise,
+)
 from cuelearn.ndl.weights import check_weights
 
 MEASURES = (
@@ -109,8 +117,8 @@ def measures(
     own = np.append(outcomes.get_indexer(side.labels), -1)[lines.codes]
     case_starts = np.searchsorted(set_of_case, np.arange(sets.rows.n_rows + 1))
     sets = sets._replace(which=np.repeat(set_of_case, lines.lengths))
-    job = _Job(Columns(weights), sets, case_starts, lines.starts, own, asked)
-    found = _measure(job, executor)
+    cases = Cases(case_starts, lines.starts, own, np.zeros(0))  # activations come first
+    found = _measure(_Job(Columns(weights), sets, cases, asked), executor)
 
     rows = Ragged(lines.starts, np.arange(len(own))).take(case_of_event)
     event = np.repeat(np.arange(len(events)), rows.lengths)
@@ -159,13 +167,9 @@ def strongest_cues(weights: Any, outcome: str, n: int = 10) -> pd.Series:
 
 
 class _Job(NamedTuple):
-    """A case is a distinct pair of a set of cues and a set of outcomes. It has a line for each."""
-
     columns: Columns
     sets: CueSets  # with a set for each line
-    case_starts: Ints  # by set
-    line_starts: Ints  # by case
-    own: Ints  # by line: the outcome's column, or -1
+    cases: Cases
     asked: list[str]
 
 
@@ -186,7 +190,7 @@ def _labels_at(labels: pd.Index, codes: Ints) -> Any:
 
 def _measure(job: _Job, executor: Any) -> dict[str, Any]:
     """Each measure, by line."""
-    n_lines, n_outcomes = len(job.own), job.columns.n_outcomes
+    n_lines, n_outcomes = len(job.cases.own), job.columns.n_outcomes
     found = {name: np.full(n_lines, np.nan) for name in MEASURES}
     found["diversity"], found["predicted"] = np.zeros(n_lines), np.full(n_lines, n_outcomes)
     if not (n_lines and n_outcomes):
@@ -200,8 +204,9 @@ def _measure(job: _Job, executor: Any) -> dict[str, Any]:
     if _OF_ALL_OUTCOMES.isdisjoint(job.asked):
         return found
 
-    a, shared = found["activation"], (job, found["activation"])
-    parts = map_tasks(_of_all, shared, spans, executor=executor, label="all outcomes")
+    a = found["activation"]
+    job = job._replace(cases=job.cases._replace(activation=a))
+    parts = map_tasks(_of_all, job, spans, executor=executor, label="all outcomes")
     summary, rival, n_above = parts[0]
     for more, more_rival, more_above in parts[1:]:
         peak = np.maximum(summary[:, PEAK], more[:, PEAK])
@@ -212,11 +217,11 @@ def _measure(job: _Job, executor: Any) -> dict[str, Any]:
         summary[:, PEAK] = peak
         summary[:, DIVERSITY] += more[:, DIVERSITY]
         rival, n_above = np.maximum(rival, more_rival), n_above + more_above
-    summary, rival = summary[job.sets.which], np.repeat(rival, np.diff(job.line_starts))
+    summary, rival = summary[job.sets.which], np.repeat(rival, np.diff(job.cases.line_starts))
     return found | {
         "diversity": summary[:, DIVERSITY],
         "support": np.where(rival > -np.inf, a - rival, np.nan),
-        "rank": np.where(job.own >= 0, 1.0 + n_above, np.nan),
+        "rank": np.where(job.cases.own >= 0, 1.0 + n_above, np.nan),
         "probability": np.exp(a - summary[:, PEAK]) / summary[:, EXP_SUM]
         if "probability" in job.asked
         else None,
@@ -226,9 +231,9 @@ def _measure(job: _Job, executor: Any) -> dict[str, Any]:
 
 def _of_own(job: _Job, span: range) -> tuple[Ints, Floats]:
     """The lines whose outcome is in the span, and their activation, prior and mad."""
-    lines = np.flatnonzero((job.own >= span.start) & (job.own < span.stop))
-    lines = lines[np.argsort(job.own[lines], kind="stable")]
-    own, found = job.own[lines], np.full((3, len(lines)), np.nan)
+    lines = np.flatnonzero((job.cases.own >= span.start) & (job.cases.own < span.stop))
+    lines = lines[np.argsort(job.cases.own[lines], kind="stable")]
+    own, found = job.cases.own[lines], np.full((3, len(lines)), np.nan)
     for block in job.columns.blocks(span, job.columns.n_cues):
         here = slice(*np.searchsorted(own, [block.start, block.stop]))
         if here.start == here.stop:
@@ -269,16 +274,15 @@ def _medians(rows: Floats) -> Floats:
     )
 
 
-def _of_all(shared: tuple[_Job, Floats], span: range) -> tuple[Floats, Floats, Ints]:
+def _of_all(job: _Job, span: range) -> Summary:
     """What `summarise` finds in the span."""
-    (columns, sets, case_starts, line_starts, own, asked), activation = shared
-    summary = np.zeros((sets.rows.n_rows, 4))
-    summary[:, PEAK] = -np.inf
-    found = summary, np.full(len(line_starts) - 1, -np.inf), np.zeros(len(own), np.int64)
+    columns, sets, cases, asked = job
+    rival = np.full(len(cases.line_starts) - 1, -np.inf)
+    found = Summary(np.zeros((sets.rows.n_rows, 4)), rival, np.zeros(len(cases.own), np.int64))
+    found.by_set[:, PEAK] = -np.inf
     if "rank" not in asked and "support" not in asked:
-        case_starts = np.zeros_like(case_starts)
-    cases = case_starts, line_starts, own, activation
+        cases = cases._replace(starts=np.zeros_like(cases.starts))
     for place, tile in columns.tiles(span, sets.used):
         a, exps = np.empty(len(place)), np.empty(len(place) if "probability" in asked else 0)
-        summarise(a, tile, place.start, *sets.rows, *cases, exps, *found)
+        summarise(a, exps, tile, place.start, sets.rows, cases, found)
     return found

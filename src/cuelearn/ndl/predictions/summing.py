@@ -1,20 +1,40 @@
 """Kernels over one tile of weights: a[o] = Σ W[c, o] over an event's cues, and what follows.
 
-Set s has the cues `cues[starts[s] : starts[s + 1]]`, which are rows of the tile. The tile begins
+Each row of `sets` is a set of cues, which are rows of the tile. The tile begins
 at `column` of the weights, and `a` is room for a row as wide.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline, kernel
+from cuelearn.core.labels import Ragged
 from cuelearn.core.lanes import exp
 from cuelearn.core.tasks import check_stop
 
 DIVERSITY, PEAK, PEAK_AT, EXP_SUM = range(4)
-"""The columns of a summary. EXP_SUM is Σ exp(a − PEAK)."""
+"""The columns of `Summary.by_set`. EXP_SUM is Σ exp(a − PEAK)."""
 
 _SETS_PER_STOP = 2**14  # between checks for Ctrl-C
+
+
+class Cases(NamedTuple):
+    """A case is a set of cues with a set of outcomes, its own. It has a line for each of those."""
+
+    starts: Ints  # by set of cues
+    line_starts: Ints  # by case
+    own: Ints  # by line: the outcome's column, or -1
+    activation: Floats  # by line
+
+
+class Summary(NamedTuple):
+    """What is known of the activations so far."""
+
+    by_set: Floats  # DIVERSITY, PEAK, PEAK_AT and EXP_SUM
+    rival: Floats  # by case: the largest activation among the other outcomes
+    n_above: Ints  # by line: the number of outcomes that are more active
 
 
 # Only this sum may be reordered. That would undo the rounding inside `exp`, and an activation must
@@ -28,13 +48,13 @@ def _sum_of_sizes(a: Floats) -> float:
 
 
 @inline
-def _sum(tile: Floats, starts: Ints, cues: Ints, s: int, a: Floats) -> None:
+def _sum(tile: Floats, sets: Ragged, s: int, a: Floats) -> None:
     if s % _SETS_PER_STOP == _SETS_PER_STOP - 1:
         check_stop()
     for o in range(len(a)):
         a[o] = 0.0
-    for i in range(starts[s], starts[s + 1]):
-        w = tile[cues[i]]
+    for i in range(sets.starts[s], sets.starts[s + 1]):
+        w = tile[sets.codes[i]]
         for o in range(len(a)):
             a[o] += w[o]
 
@@ -59,49 +79,24 @@ def _best_above(a: Floats, floor: float) -> int:
 
 
 @kernel(allocates=False)
-def activate(
-    a: Floats,
-    tile: Floats,
-    column: int,
-    starts: Ints,
-    cues: Ints,
-    row_starts: Ints,
-    rows: Ints,
-    out: Floats,
-) -> None:
+def activate(a: Floats, tile: Floats, column: int, sets: Ragged, rows: Ragged, out: Floats) -> None:
     """Write each set's activations to each of its `rows` of `out`."""
-    for s in range(len(starts) - 1):
-        _sum(tile, starts, cues, s, a)
-        for i in range(row_starts[s], row_starts[s + 1]):
-            row = out[rows[i], column:]
+    for s in range(len(sets.starts) - 1):
+        _sum(tile, sets, s, a)
+        for i in range(rows.starts[s], rows.starts[s + 1]):
+            row = out[rows.codes[i], column:]
             for o in range(len(a)):
                 row[o] = a[o]
 
 
 @kernel(allocates=False)
 def summarise(
-    a: Floats,
-    tile: Floats,
-    column: int,
-    starts: Ints,
-    cues: Ints,
-    case_starts: Ints,
-    own_starts: Ints,
-    own: Ints,
-    own_activation: Floats,
-    exps: Floats,
-    summary: Floats,
-    rival: Floats,
-    n_above: Ints,
+    a: Floats, exps: Floats, tile: Floats, column: int, sets: Ragged, cases: Cases, found: Summary
 ) -> None:
-    """Add a tile to the running `summary` of each set, and to `rival` and `n_above`.
-
-    A case is a set of cues with one set of outcomes, its `own`. `rival` is a case's largest
-    activation among the other outcomes. `n_above` counts those more active than each own one.
-    `exps` is room for the softmax, or empty if that is not wanted.
-    """
-    for s in range(len(starts) - 1):
-        _sum(tile, starts, cues, s, a)
+    """Add a tile to what is found. `exps` is room for the softmax, or empty if none is wanted."""
+    (case_starts, own_starts, own, own_activation), (summary, rival, n_above) = cases, found
+    for s in range(len(sets.starts) - 1):
+        _sum(tile, sets, s, a)
         summary[s, DIVERSITY] += _sum_of_sizes(a)
         best = _best_above(a, summary[s, PEAK])
         if best >= 0:
