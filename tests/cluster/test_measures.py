@@ -35,11 +35,19 @@ def test_the_client_neither_reads_nor_sends_a_store(client, problem, monkeypatch
     store = cl.load(path)
     assert len(pickle.dumps(Columns(store))) < weights.nbytes / 100
     expected = ndl.measures(events, store)
-    monkeypatch.setattr(type(store.variable._data.array), "_read", None)  # in this process only
+    reader = type(store.variable._data.array)
+    read, sizes = reader._read, []
+
+    def counting(self, key):
+        values = read(self, key)
+        sizes.append(values.size)
+        return values
+
+    monkeypatch.setattr(reader, "_read", counting)  # in this process only
     pd.testing.assert_frame_equal(ndl.measures(events, store, executor=client), expected)
     out = path.with_name("a.zarr")
     found = ndl.estimate_activations(events, store, out=out, executor=client).activation_matrix
-    monkeypatch.undo()
+    assert sum(sizes) < 10  # single values, which tell a store from an array
     np.testing.assert_array_equal(found, ndl.estimate_activations(events, store).activation_matrix)
 
 

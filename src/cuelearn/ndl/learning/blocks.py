@@ -14,7 +14,7 @@ from cuelearn.io.matrices.storage import CHUNK_VALUES, is_already_learnt
 from cuelearn.ndl.learning import backward, forward
 from cuelearn.ndl.learning.tiles import tile_width
 from cuelearn.ndl.learning.training import Training
-from cuelearn.ndl.weights import claim_pages, in_store
+from cuelearn.ndl.weights import claim_pages
 
 _BLOCK_VALUES = 2**24
 _HELD_BYTES = 2**30  # the most initial weights that the backward pass reads or converts whole
@@ -115,7 +115,7 @@ def goes_backwards(training: Training) -> bool:
     backward_steps = float((cues.last + 1).sum()) + len(training.overshooting) * n_steps
     backward_cost = backward_steps * training.labels_per_step
     if initial := training.initial:
-        if 8 * initial.values.size > _HELD_BYTES and in_store(initial.values):
+        if 8 * initial.values.size > _HELD_BYTES and initial.on_disk:
             return False
         backward_cost += _INITIAL_COST * training.shape[0] * initial.values.size
     return backward_cost < forward_cost
@@ -131,7 +131,7 @@ def _plan(training: Training, dtype: Any) -> _Plan:
     if initial := training.initial:  # every tile reads all of them, so read or convert them once
         values, columns = initial.read(initial.columns)
         held = xr.Variable(initial.values.dims, values)
-        initial = dataclasses.replace(initial, values=held, columns=columns)
+        initial = dataclasses.replace(initial, values=held, on_disk=False, columns=columns)
         training = dataclasses.replace(training, initial=initial)
     return _Plan(training, True, tile_width(n_cues, 0), dtype)
 

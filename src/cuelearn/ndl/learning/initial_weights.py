@@ -20,6 +20,7 @@ class InitialWeights:
     """Weights, in memory or in a store, and where their labels are among the new ones."""
 
     values: xr.Variable
+    on_disk: bool
     rows: Ints  # for each of their cues, its new row
     columns: Ints  # for each new outcome, their column, or -1
     largest: float  # in absolute value
@@ -38,12 +39,12 @@ class InitialWeights:
         """Place and check weights that `check_weights` returned. `cues` has all of theirs."""
         if weights is None:
             return None
-        values = weights.variable
+        values, on_disk = weights.variable, in_store(weights.variable)
         found = map_tasks(
             _survey,
             (values, hashed),
             list(blocks(weights)),
-            executor=executor if in_store(values) else None,
+            executor=executor if on_disk else None,
             label="checking weights",
         )
         largest = np.max([0.0, *(size for size, _ in found)])
@@ -51,11 +52,12 @@ class InitialWeights:
             raise InputError("the earlier weights must be finite, but some are NaN or infinite")
         rows = cues.get_indexer(weights.indexes["cue"])
         columns = weights.indexes["outcome"].get_indexer(outcomes)
-        return cls(values, rows, columns, float(largest), b"".join(part for _, part in found))
+        digest = b"".join(part for _, part in found)
+        return cls(values, on_disk, rows, columns, float(largest), digest)
 
     def read(self, columns: Ints) -> tuple[Floats, Ints]:
         """A C-ordered matrix with those of their columns, and where each is in it, or -1."""
-        if not in_store(self.values):
+        if not self.on_disk:
             data = self.values.data
             if data.dtype == np.float64 and data.flags.c_contiguous and data.flags.writeable:
                 return data, columns
