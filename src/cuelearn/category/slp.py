@@ -152,7 +152,7 @@ def _feed(table: Floats, ctrl: Ints, colskip: int, dims: list[int], unsupervised
         group=np.zeros(len(starts) - 1, np.int64),
         n_options=np.full((1, len(dims) + 1), first_unit[-1] - first_unit[first_asked]),
         nominal=np.ones(len(dims) + 1, bool),
-        first_unit=first_unit,
+        first_unit=first_unit.astype(np.uint32),
         n_shown=len(dims),
         first_asked=first_asked,
         first_taught=first_asked,

@@ -236,8 +236,8 @@ def _lane_by_lane(function: Any) -> Any:
 def _folded(combine: Any, first: float) -> Any:
     def body(array: Floats) -> Any:
         result = first
-        for value in array.flat:
-            result = combine(result, value)
+        for index in np.ndindex(array.shape):
+            result = combine(result, array[index])
         return result
 
     return body

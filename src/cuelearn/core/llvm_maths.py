@@ -6,6 +6,7 @@ The C library's take one float a call, and Numba has vector forms only with Inte
 import math
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 
 from cuelearn.core.numba_internals import call_llvm
@@ -13,8 +14,9 @@ from cuelearn.core.numba_internals import call_llvm
 # ln 2 in two parts. The first has few digits, so that a whole number times it is exact.
 _LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32
 _LN2_LOW = 1.9082149292705877e-10
-# Adding this to a float rounds it to a whole number, which is left in the low bits.
-_ROUNDER = 1.5 * 2**52
+# Adding this to a float rounds it to a whole number k, and leaves in the low bits the exponent
+# of 2^(k-1).
+_ROUNDER = 1.5 * 2**52 + 1022
 _SQRT_HALF_BITS = 0x3FE6A09E667F3BCD
 
 
@@ -25,6 +27,13 @@ def _constants(x: Any) -> tuple[Any, Any]:
     width = x.type.count
     whole = ir.VectorType(ir.IntType(64), width)
     return lambda v: x.type([float(v)] * width), lambda v: whole([v] * width)
+
+
+def _shortened(terms: list[float], n: int, limit: float) -> list[float]:
+    """A power series cut to `n` terms, among which the rest are spread (Chebyshev's economy)."""
+    tail = np.polynomial.Polynomial([0.0] * n + terms[n:])
+    spread = tail.convert([-limit, limit], np.polynomial.Chebyshev).truncate(n)
+    return (terms[:n] + spread.convert(kind=np.polynomial.Polynomial).coef).tolist()
 
 
 def _polynomial(b: Any, x: Any, terms: list[Any]) -> Any:
@@ -40,17 +49,18 @@ def _polynomial(b: Any, x: Any, terms: list[Any]) -> Any:
 def emit_exp(b: Any, x: Any) -> Any:
     """e^x = 2^k · e^r, with k whole and |r| ≤ ln(2) / 2."""
     real, whole = _constants(x)
-    tiny = b.fcmp_ordered("<", x, real(-708))
-    x = b.select(tiny, real(0), b.select(b.fcmp_ordered(">", x, real(710)), real(710), x))
+    # At the lower limit the exponent's bits are all 0, and so is the result.
+    x = b.select(b.fcmp_ordered("<", x, real(-708.5)), real(-708.5), x)
+    x = b.select(b.fcmp_ordered(">", x, real(710)), real(710), x)
     rounded = call_llvm(b, "fmuladd", x, real(1 / math.log(2)), real(_ROUNDER))
     k = b.fsub(rounded, real(_ROUNDER))
     r = call_llvm(b, "fmuladd", k, real(-_LN2_HIGH), x)
     r = call_llvm(b, "fmuladd", k, real(-_LN2_LOW), r)
     # 2·e^r times 2^(k-1), since 2^k itself overflows just before e^x does.
-    series = _polynomial(b, r, [real(2 / math.factorial(n)) for n in range(1, 14)])
+    terms = _shortened([2 / math.factorial(n) for n in range(2, 16)], 10, math.log(2) / 2)
+    series = call_llvm(b, "fmuladd", _polynomial(b, r, list(map(real, terms))), r, real(2))
     twice = call_llvm(b, "fmuladd", series, r, real(2))
-    bits = b.shl(b.add(b.bitcast(rounded, whole(0).type), whole(1022)), whole(52))
-    return b.select(tiny, real(0), b.fmul(twice, b.bitcast(bits, x.type)))
+    return b.fmul(twice, b.bitcast(b.shl(b.bitcast(rounded, whole(0).type), whole(52)), x.type))
 
 
 def emit_log(b: Any, x: Any) -> Any:

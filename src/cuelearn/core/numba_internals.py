@@ -234,6 +234,17 @@ def new_zeros(like: Any, shape: Any) -> Any:
     return kind(like, types.UniTuple(types.intp, len(shape))), lower
 
 
+def new_counters() -> Any:
+    """An array of three integers on the stack, which the compiler can keep in registers."""
+    kind = types.Array(types.int64, 1, "C")
+
+    def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        data = cgutils.alloca_once(builder, cgutils.intp_t, size=3)
+        return _array(context, builder, kind, data, [cgutils.intp_t(3)])
+
+    return kind(), lower
+
+
 def view_lanes(array: Any) -> Any:
     """View a C-ordered float array, whose last axis is `WIDTH` long, as an array of lanes.
 
@@ -403,6 +414,11 @@ def record(name: str, methods: dict[str, Any], checked: dict[str, bool], *conten
     return kind
 
 
+def _keep_loops_short(builder: Any) -> None:
+    """A model's loops run over a few dimensions or categories, which unrolling only slows."""
+    builder.function.attributes.add("optsize")
+
+
 def define_record(function: Any, kind_of: Callable[[Any], Any]) -> None:
     """Compile `function(model, memory, places, others)` as making the record `kind_of(model)`.
 
@@ -419,6 +435,7 @@ def define_record(function: Any, kind_of: Callable[[Any], Any]) -> None:
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         made, values = signature.return_type, []
+        _keep_loops_short(builder)
         memory = context.make_array(signature.args[1])(context, builder, args[1]).data
         places = context.make_array(signature.args[2])(context, builder, args[2]).data
         for ndim, view in zip(made.arrays.values(), made.values, strict=False):
@@ -462,6 +479,7 @@ def _field(context: Any, builder: Any, owner: Record, value: Any, name: str) -> 
 
 @extending.lower_getattr_generic(Record)
 def _get(context: Any, builder: Any, owner: Record, value: Any, name: str) -> Any:
+    _keep_loops_short(builder)
     stored, array = _field(context, builder, owner, value, name)
     if array is not None and owner.arrays.get(name) == 0:
         return builder.load(array.data, align=8)

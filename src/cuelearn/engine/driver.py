@@ -25,6 +25,7 @@ from cuelearn.core.lanes import (
     where,
     with_lane,
 )
+from cuelearn.core.numba_internals import lower_as, new_counters
 from cuelearn.core.random import check_draws, start_stream
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
 from cuelearn.engine import compiling
@@ -54,7 +55,7 @@ class Feed(NamedTuple):
     group: Ints  # per learner
     n_options: Ints  # group × query
     nominal: Bools
-    first_unit: Ints
+    first_unit: Ints  # unsigned, so that kernels index with no test for negatives
     n_shown: int
     first_asked: int
     first_taught: int
@@ -128,12 +129,12 @@ def drive(
     out = np.empty(math.prod(shape) + 1)  # lanes whose learners have ended write to the last
     n_packs = -(-len(jobs.order) * shape[0] * shape[1] // width)
     bases, lanes = np.zeros(n_packs, np.int64), (width,) * (width > 1)
-    typical = layout.n_fixed + layout.row_size * (len(given.rows) // len(given.fixed) + 8)
+    typical = layout.n_fixed + layout.row_size * (len(given.rows) // max(len(given.fixed), 1) + 8)
     n_scratch = feed.values.shape[1] + n_options + jobs.columns.shape[1] + 8
     patience = _WORK_PER_STOP * bool(model.compiled)
 
     def run_packs(_: None, packs: tuple[int, int]) -> list[tuple[int, Floats]]:
-        cursor, room, kept = np.array([*packs, 0, 0, 0, 0]), max(_FIRST_ROOM, 2 * typical), []
+        cursor, room, kept = np.array([*packs, 0]), max(_FIRST_ROOM, 2 * typical), []
         scratch, streams = aligned_empty(n_scratch, *lanes), np.zeros(width, np.uint64)
         while cursor[0] < cursor[1]:
             check_memory("the learners' states", 16 * room * width, "use fewer trials or values")
@@ -168,7 +169,7 @@ def _run_packs(
     """Run the packs from `cursor[0]` to `cursor[1]`, with their states from `cursor[2]` on."""
     places, n_fixed, row_size, n_answers, patience = fixed
     out, bases, all_memory, all_saved, all_scratch, streams, cursor = space
-    scratch, saved, in_use = as_lanes(all_scratch), as_lanes(all_saved), cursor[3:]
+    scratch, saved, in_use = as_lanes(all_scratch), as_lanes(all_saved), _counters()
     n_features, n_trials = feed.values.shape[1] - feed.first_column, len(feed.query)
     codes, features = scratch[:5], scratch[5 : 5 + n_features]
     evidence = scratch[5 + n_features :][:n_answers]
@@ -243,7 +244,7 @@ def _run_packs(
                 out[int(at + (n_kept + m) * stride)] = memory[record.before[m]]
 
             for k in range(n_answers):
-                evidence[k] = 0.0
+                evidence[k] = 0.0 * n_options  # a plain 0 would become a slow call of memset
             model.respond(state, trial, evidence)
             for k in range(n_answers):
                 evidence[k] = where(k < maximum(n_options, 1), evidence[k], -math.inf)
@@ -279,6 +280,13 @@ def _run_packs(
         bases[pack] = cursor[2]
         cursor[0] = pack + 1
         cursor[2] += in_use[1] * record.final
+
+
+def _counters() -> Ints:
+    return np.zeros(3, np.int64)
+
+
+lower_as(_counters, new_counters)
 
 
 @inline

@@ -157,7 +157,7 @@ def _feed(trials: Trials) -> Feed:
         group=read_only(coding.group, np.int64),
         n_options=n_options,
         nominal=np.array([name not in roles.continuous for name in roles.names]),
-        first_unit=first_units(trials),
+        first_unit=first_units(trials).astype(np.uint32),
         n_shown=label + (first_asked < label and roles.label is not None),
         first_asked=first_asked,
         first_taught=0 if coded.answer.min(initial=0) < 0 else first_asked,

@@ -78,10 +78,11 @@ class Alcove(CategoryModel):
         h = position("node", "dimension")
         w = learned("node", "category")
         alpha = learned("dimension")
+        d = working("node", "dimension")
         a = working("node")
         out = working("category")
         e = working("category")
-        slope = working("dimension")
+        blame = working("node")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -105,7 +106,8 @@ class Alcove(CategoryModel):
         for j in range(len(s.h)):
             total = 0.0
             for i in range(len(s.alpha)):
-                total += s.alpha[i] * trial.distance(s.h[j, i], i) ** self.r
+                s.d[j, i] = d = trial.distance(s.h[j, i], i)
+                total += s.alpha[i] * d**self.r
             s.a[j] = where(j < s.n_rows, exp(-self.c * total ** (self.q / self.r)), 0.0)
         for k in range(len(s.out)):
             out = 0.0
@@ -117,16 +119,17 @@ class Alcove(CategoryModel):
         for k, out in enumerate(s.out):
             teacher = where(k == trial.category, maximum(out, 1.0), minimum(out, -1.0))
             s.e[k] = where(k < trial.n_options, teacher - out, 0.0)
-        s.slope[:] = 0.0
-        for j in range(len(s.h)):
+        for j, a in enumerate(s.a):
             back = 0.0
-            for k in range(len(s.e)):
-                back += s.e[k] * s.w[j, k]
-                s.w[j, k] += self.lw * s.e[k] * s.a[j]
-            for i in range(len(s.alpha)):
-                s.slope[i] += back * s.a[j] * trial.distance(s.h[j, i], i)
+            for k, e in enumerate(s.e):
+                back += e * s.w[j, k]
+                s.w[j, k] += self.lw * e * a
+            s.blame[j] = back * a
         for i in range(len(s.alpha)):
-            s.alpha[i] = maximum(s.alpha[i] - self.la * self.c * s.slope[i], 0.0)
+            slope = 0.0
+            for j in range(len(s.h)):
+                slope += s.blame[j] * s.d[j, i]
+            s.alpha[i] = maximum(s.alpha[i] - self.la * self.c * slope, 0.0)
 
     def diverged(self, s: Any) -> Any:
         return ~(largest(s.w) <= DIVERGED)  # the teachers are ±1

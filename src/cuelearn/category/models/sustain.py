@@ -101,7 +101,7 @@ class Sustain(CategoryModel):
         x = working("unit")
         is_seen, is_input, is_taught = working("feature"), working("feature"), working("feature")
         attention = reported("feature")  # λ^r / Σ λ^r
-        act, log_act, share = working("cluster"), working("cluster"), working("cluster")
+        act, log_act = working("cluster"), working("cluster")
         winner = reported(always=True)
         activation = reported(always=True)  # the winner's out
         recognition, endorsement = reported(always=True), reported(always=True)
@@ -198,10 +198,10 @@ class Sustain(CategoryModel):
 
     def output(self, s: Any, trial: Trial) -> None:
         """Set the output units (Equation 7), and their errors from a humble teacher (9)."""
-        error = 0.0
+        j, error = int(s.winner), 0.0
         for i in trial.taught:
             for u in trial.units(i):
-                x, unit = s.x[u], s.w[int(s.winner), u] * s.activation
+                x, unit = s.x[u], s.w[j, u] * s.activation
                 target = where(x == 1, maximum(unit, 1.0), where(x == 0, minimum(unit, 0.0), x))
                 s.units[u], s.miss[u] = unit, s.is_taught[i] * (target - unit)
                 error += abs(s.miss[u])
@@ -225,14 +225,14 @@ class Sustain(CategoryModel):
                 blank &= ~offered | (s.units[u] == 0)
         # In inference, a winner that has learned nothing of the queried dimension learns instead.
         wrong = (rival >= right) & ~blank
-        unfamiliar = (s.act.max() < self.tau) & ~(s.n_rows >= self.maxcat)
+        unfamiliar = (s.act[int(s.winner)] < self.tau) & ~(s.n_rows >= self.maxcat)
         return ((trial.category >= 0) & wrong) | ((trial.category < 0) & unfamiliar)
 
     def recruit(self, s: Any, trial: Trial, surprised: Any) -> None:
         """Let the first cluster that is exactly at the stimulus win, or else a new one there."""
-        found = s.n_rows
+        found, enough = s.n_rows, s.act[int(s.winner)] * (1 - 2 * TIE)
         for j in range(len(s.H) - 1, -1, -1):
-            same = surprised & (s.act[j] >= s.act[int(s.winner)] * (1 - 2 * TIE))
+            same = surprised & (s.act[j] >= enough)
             for i in range(len(s.tuning) if any_lane(same) else 0):
                 same &= (self.distance(s, trial, j, i) == 0) | (s.is_seen[i] == 0)
             found = where(same, j, found)
@@ -252,8 +252,9 @@ class Sustain(CategoryModel):
 
     def tune(self, s: Any, trial: Trial) -> None:
         """Sharpen the tuning of dimensions on which the winner matches (Equation 13)."""
+        j = int(s.winner)
         for i in trial.shown:
-            z = s.tuning[i] * self.distance(s, trial, int(s.winner), i)
+            z = s.tuning[i] * self.distance(s, trial, j, i)
             s.tuning[i] += s.is_input[i] * self.eta * exp(-z) * (1 - z)
 
     def move(self, s: Any, trial: Trial) -> None:
@@ -266,9 +267,10 @@ class Sustain(CategoryModel):
 
     def teach(self, s: Any, trial: Trial) -> None:
         """Change the winner's weights by the delta rule (Equation 14)."""
+        j = int(s.winner)
         for i in trial.taught:
             for u in trial.units(i):
-                s.w[int(s.winner), u] += self.eta * s.miss[u] * s.activation
+                s.w[j, u] += self.eta * s.miss[u] * s.activation
 
     # The rest is plain Python: checks, and the columns of the results.
 
