@@ -67,7 +67,7 @@ def run(model, data):
 
 def sweep(model, data, candidates):
     n_sim = 20 if isinstance(model, xsl.WordModel) else 1  # category.run is one run
-    return cl.sweep(model, data, candidates, seed=3, n_sim=n_sim).to_numpy()
+    return cl.sweep(model, data, candidates, "sse", seed=3, n_sim=n_sim).to_numpy()
 
 
 def box(model, n):
