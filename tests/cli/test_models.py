@@ -160,7 +160,7 @@ def test_continuous_dimensions(command, option, continuous):
         (f"xsl fit {WORDS} --free fazly.beta", "not being fitted"),
         (f"xsl fit {WORDS} --checkpoint c", "--each"),
         (f"xsl fit {WORDS} --intervals", "at least 5 people or conditions"),
-        (f"xsl fit {WORDS} --lapse 0.1", "a lapse rate goes with"),
+        (f"xsl fit {WORDS} --lapse 2", "lapse must be"),
         ("category run trials.csv", "--dimensions"),
         ("category run trials.csv --dimensions size", "size"),
         (f"category fit {TRIALS}", "no responses"),

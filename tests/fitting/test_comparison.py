@@ -100,3 +100,25 @@ def test_the_ranking_is_by_cv_loss_or_else_by_aic():
     assert table["aic"][0] > table["aic"][1]
     assert cl.plot.comparison(table.drop(columns="cv_loss")).get_xlabel().startswith("aic")
     plt.close()
+
+
+def test_folds_are_drawn_from_the_seed():
+    data = answers([9, 1], [8, 2], [7, 3], [3, 7], [2, 8], [1, 9])
+    losses = [cl.compare([Coin()], data, None, None, seed, cv=2, lapse=0) for seed in range(4)]
+    assert np.ptp([table["cv_loss"][0] for table in losses]) > 5
+
+
+def test_a_fold_that_does_not_converge_is_reported():
+    # Both people together make every p equally good, so that search ends at once.
+    def slope(p, items):
+        return 1 + (p[0] - 0.3) ** 2 * (items["who"].nunique() == 1)
+
+    call = {"objective": slope, "restarts": 1, "max_generations": 1}
+    assert cl.compare([Coin()], answers([1, 1], [1, 1]), cv=None, **call)["converged"][0]
+    assert not cl.compare([Coin()], answers([1, 1], [1, 1]), cv=2, **call)["converged"][0]
+
+
+def test_a_stochastic_cv_loss_has_as_many_runs_as_the_loss(exact):
+    # The noise of few runs adds to a squared error, and would count against the model.
+    row = cl.compare({"m": xsl.ProposeButVerify()}, exact, {"m": []}, cv=2, n_sim=1).iloc[0]
+    assert row["cv_loss"] == pytest.approx(row["loss"], rel=0.5)

@@ -67,7 +67,9 @@ def test_a_binomial_lapse_guesses_among_each_items_own_options():
     best = cl.fit(model, condition, [], "binomial", tol=1e-10)
     assert best.params["lapse"] == pytest.approx(0.4, abs=1e-4)
     assert cl.fit(model, condition, [], "binomial", lapse=0).n_floored == 5
+    assert best.bic == pytest.approx(math.log(20) + 2 * best.loss)
     assert cl.fit(model, condition, []).params == {}
+    assert cl.fit(model, condition, ["lapse"]).params["lapse"] == pytest.approx(0.4, abs=1e-3)
 
 
 def test_a_models_own_lapse_is_the_only_one():
@@ -87,6 +89,8 @@ def test_one_impossible_response_does_not_decide_a_comparison():
     b = 1 / 82 / 2  # the least lapse rate after 80 responses, of which half are B
     expected = -80 * math.log(79 / 80) - 19 * math.log(1 - b) - math.log(b)
     assert table["cv_loss"]["sure"] == pytest.approx(expected, abs=1e-3)
+    capped = cl.compare([ALWAYS_A], data, {"Coin": {"lapse": (0, 0.001)}})
+    assert capped["cv_loss"][0] == pytest.approx(-99 * math.log(0.9995) - math.log(0.0005))
     assert cl.compare(models, data, free, lapse=0)["model"][0] == "vague"
 
 
@@ -101,6 +105,11 @@ def test_a_fit_that_is_no_better_than_guessing_says_so(n_a, guessing):
     best = cl.fit(Coin(), answers([n_a, 100 - n_a]), lapse=0, restarts=1)
     assert best.guessing_loss == pytest.approx(100 * math.log(2))
     assert ("no better than guessing" in repr(best)) == guessing
+
+
+def test_more_parameters_must_beat_guessing_by_more():
+    best = cl.fit(Coin(), answers([61, 39]), restarts=1)  # gains 2.44, and χ²(2) / 2 is 3.00
+    assert "no better than guessing" in repr(best)
 
 
 def test_a_squared_error_is_compared_with_guessing_too():

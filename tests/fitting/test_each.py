@@ -136,3 +136,21 @@ def test_a_checkpoint_is_refused_once_the_code_differs_at_an_estimate(tmp_path, 
     )
     with pytest.raises(cl.InputError, match="code of the model"):
         cl.fit_each(Coin(), **call)
+
+
+@pytest.mark.parametrize(
+    ("line", "edit", "message"),
+    [
+        (0, lambda header: header.update(cuelearn_checkpoint=2), "from a later cuelearn"),
+        (1, lambda row: row["fit"].update(loss=row["fit"]["loss"] + 1e-6), "code of the model"),
+        (1, lambda row: row["fit"].pop("p"), "not a checkpoint"),
+    ],
+)
+def test_an_altered_checkpoint_is_refused(line, edit, message, tmp_path):
+    path = tmp_path / "c"
+    cl.fit_each(Coin(), answers([9, 1]), checkpoint=path, lapse=0)
+    lines = list(map(json.loads, path.read_text().splitlines()))
+    edit(lines[line])
+    path.write_text("".join(json.dumps(entry) + "\n" for entry in lines))
+    with pytest.raises(cl.InputError, match=message):
+        cl.fit_each(Coin(), answers([9, 1]), checkpoint=path, lapse=0)

@@ -1,3 +1,4 @@
+import dataclasses
 import math
 from dataclasses import dataclass
 
@@ -146,3 +147,23 @@ def test_nothing_to_score_is_an_error(designs, function):
     for data in (designs, []):
         with pytest.raises(cl.InputError, match="nothing to score"):
             function(RW, data)
+
+
+def test_an_estimate_near_a_bound_is_not_at_it_and_one_at_it_is_exactly_there():
+    call = {"lapse": 0, "restarts": 1, "tol": 1e-10}
+    assert cl.fit(Coin(), answers([999, 1]), **call).at_bound == ()
+    best = cl.fit(Coin(), answers([9, 1]), {"p": (0.1, 0.7)}, **call)
+    assert (best.params, best.at_bound) == ({"p": 0.7}, ("p",))
+
+
+def test_restarts_that_differ_by_a_unit_of_a_large_likelihood_are_noted():
+    best = cl.fit(Coin(), answers([700, 300]), lapse=0, restarts=1)
+    assert dataclasses.replace(best, loss_spread=0.9).notes == []
+    assert dataclasses.replace(best, loss_spread=1.1).notes == [
+        "the restarts differ by 1.1 in loss"
+    ]
+
+
+def test_the_reported_loss_uses_none_of_the_searchs_random_numbers(exact):
+    best = cl.fit(xsl.ProposeButVerify(), exact, [], n_sim=5)
+    assert best.loss != cl.sweep(best.model, exact, {"alpha": [best.model.alpha]}, n_sim=40)[0]

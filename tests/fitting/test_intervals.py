@@ -1,3 +1,5 @@
+import dataclasses
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -5,7 +7,7 @@ from scipy import optimize, stats
 
 import cuelearn as cl
 from cuelearn import xsl
-from cuelearn.fitting import resampling
+from cuelearn.fitting import resampling, uncertainty
 from tests.fitting.known import Coin, Die, answers
 
 RW = xsl.RescorlaWagner()
@@ -110,3 +112,41 @@ def test_a_loss_that_is_no_sum_over_people_is_refitted_to_each_sample(
     ((low, high),) = ends(best, n=12)
     assert low <= best.params["C"] <= high
     assert high - low > 0.01
+
+
+def test_an_interval_holds_its_estimate_wherever_the_samples_lie():
+    values = np.linspace(1, 2, 199)
+    assert uncertainty.widened_percentiles(values, 0.5, 12, 0.95)[0] == 0.5
+    assert uncertainty.widened_percentiles(values, 2.5, 12, 0.95)[1] == 2.5
+
+
+def test_the_samples_follow_from_the_fits_seed():
+    data = answers(*([n, 100 - n] for n in COUNTS))
+    a, b, c = (ends(cl.fit(Coin(), data, seed=seed, **QUICK), n=20) for seed in (1, 1, 2))
+    assert (a == b).all()
+    assert abs(a - c).max() > 0.005
+
+
+def test_a_samples_failed_search_does_not_widen_the_interval():
+    def needle(p):
+        return 0 if p[0] == found.params["p"] else abs(p[0] - 0.9) + 1
+
+    data = answers(*[[6, 4]] * 5)
+    found = cl.fit(Coin(), data, **QUICK)
+    problem = dataclasses.replace(found.task.problem, loss=needle)
+    best = dataclasses.replace(found, task=dataclasses.replace(found.task, problem=problem))
+    assert (ends(best, n=4) == found.params["p"]).all()
+
+
+def test_the_joint_search_leaves_a_point_that_all_its_starts_share(monkeypatch):
+    best = cl.fit(Coin(), answers(*([n, 100 - n] for n in COUNTS)), **QUICK)
+    expected = ends(best)
+    monkeypatch.setattr(resampling, "_refit", lambda shared, _: np.array(shared[2]))
+    assert_allclose(ends(best), expected, atol=0.003)
+
+
+def test_a_stochastic_models_interval(answered):
+    call = {"n_sim": 20, "tol": 1e-3, **QUICK}
+    best = cl.fit(xsl.ProposeButVerify(), answered[0], ["alpha"], **call)
+    ((low, high),) = ends(best, n=20)
+    assert 0 < low < best.params["alpha"] < high

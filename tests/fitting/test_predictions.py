@@ -62,6 +62,7 @@ def test_responses_keep_their_rows_and_get_the_lapse(untidy):
 
 def test_means_keep_their_keys(untidy):
     means = pd.DataFrame({"block": [3, 1], "error": [0.1, 0.4], "n": [20, 30]})
+    untidy = untidy.keep(np.arange(len(untidy)) > 6)  # so that the cells differ in size
     trials = untidy.with_curves(means, "block", error="error", n="n")
     table = cl.fit(category.Gcm(), trials, [], "binomial", lapse=0.2).predict()
     assert_allclose(table[["block", "accuracy", "n"]], [[3, 0.9, 20], [1, 0.6, 30]])

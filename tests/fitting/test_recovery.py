@@ -98,3 +98,19 @@ def test_only_what_is_free_has_a_truth():
         cl.recover(Coin(), data, [], lapse=0)
     with pytest.raises(cl.InputError, match="truth must map the names of models"):
         cl.recover_models([Coin()], data, truth={"p": (0, 1)})
+
+
+def test_the_truth_follows_from_the_seed_and_the_correlation_from_both():
+    call = {"n": 6, "lapse": 0, "restarts": 1}
+    a, b = (cl.recover(Coin(), answers([2, 2]), seed=seed, **call) for seed in (0, 1))
+    assert set(a.estimates["true"]).isdisjoint(b.estimates["true"])
+    r = np.corrcoef(a.estimates["true"], a.estimates["estimate"])[0, 1]
+    assert a.correlations["p"] == pytest.approx(r)
+    assert r < 0.999
+
+
+def test_true_values_that_diverge_are_drawn_again(designs):
+    call = {"n": 6, "restarts": 1, "max_generations": 1, "reps": 9}
+    assert cl.recover(RW, designs[0], {"beta": (0, 8)}, **call).estimates["true"].max() < 2
+    with pytest.raises(cl.DivergenceError, match="diverges all over"):
+        cl.recover(RW, designs[0], {"beta": (50, 60)}, **call)

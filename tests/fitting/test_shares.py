@@ -99,3 +99,9 @@ def test_the_gcms_weights_are_only_confounded_where_two_dimensions_are_one():
         model = category.Gcm(6, weights=[1, 1, 1], choice_bias=[1, 1])
         best = cl.fit(model, model.simulate(design, 0), ["weights", "choice_bias"], restarts=1)
         assert (best.confounded, best.n_params) == (groups, 4)
+
+
+def test_a_share_that_must_be_above_0_stays_so():
+    model = category.Gcm(gamma=0.1, choice_bias=[1, 1])
+    best = cl.fit(model, answers([20, 0]), ["choice_bias[0]"], **EXACT)
+    assert 0 < best.params["choice_bias[1]"] < 1e-6

@@ -88,7 +88,7 @@ def test_memory_does_not_grow_with_the_candidates_beyond_the_result(exact):
         ({"C": [1, 2]}, {}, "C of candidate 1"),
         ({"C": [1, np.nan, 0]}, {}, "C of candidate 1"),
         ({"C": ["1"]}, {}, "must be numbers"),
-        ({"lapse": [0.1]}, {}, "likelihood"),
+        ({"lapse": [0.1]}, {"objective": sum}, "gets no lapse rate"),
         (ONE, {"objective": "rmse"}, "'sse', 'binomial', 'likelihood'"),
         (ONE, {"objective": "likelihood"}, "nothing to score"),
         (ONE, {"objective": lambda p: p}, "one number"),

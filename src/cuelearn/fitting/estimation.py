@@ -12,7 +12,7 @@ from cuelearn.core.model import Model
 from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting import diagnosis
-from cuelearn.fitting.objectives import FLOOR, Loss
+from cuelearn.fitting.objectives import FLOOR, LIKELIHOODS, Loss
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.search import Effort, Found, search
 from cuelearn.fitting.space import Bounds, Free, Space, check_bounds
@@ -170,7 +170,8 @@ class Fitter:
         effort = Effort.take(options)
         problem = Problem.make(model, data, objective, seed, **options)
         bounds = check_bounds(problem, free)
-        if problem.has_lapse and options.get("lapse") is None and "lapse" not in bounds:
+        unset = options.get("lapse") is None and "lapse" not in bounds
+        if unset and problem.loss in LIKELIHOODS and problem.has_lapse:
             bounds |= check_bounds(problem, ["lapse"])
         return cls(problem, Space.make(problem, bounds), effort)
 

@@ -19,7 +19,7 @@ FLOOR = 1e-10
 """The smallest probability in a likelihood, which keeps it finite where there are no lapses."""
 
 LIKELIHOODS = ("likelihood", "binomial")
-"""The objectives that are −log L, and so have a lapse rate, AIC and BIC."""
+"""The objectives that are −log L, and so have AIC, BIC and by default a lapse rate."""
 
 Loss = str | Callable[..., float]
 

@@ -18,7 +18,6 @@ from cuelearn.core.model import Model, Parameter, count_candidates
 from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.objectives import (
-    LIKELIHOODS,
     Likelihood,
     Loss,
     Objective,
@@ -75,7 +74,7 @@ class Problem:
     @property
     def has_lapse(self) -> bool:
         """Whether the name `lapse` stands for the objective's rate. A model may have its own."""
-        return self.loss in LIKELIHOODS and self._is_lapse("lapse")
+        return not callable(self.loss) and self._is_lapse("lapse")
 
     def with_data(self, data: Data, seed: int) -> Self:
         return dataclasses.replace(self, data=data, seed=seed)
@@ -99,7 +98,7 @@ class Problem:
         if not self._is_lapse(name):
             return self.model.parameter(name)
         if not self.has_lapse:
-            raise InputError('a lapse rate goes with the objectives "likelihood" and "binomial"')
+            raise InputError("an objective of your own gets no lapse rate; add one in the function")
         return _LAPSE
 
     def at(self, params: Mapping[str, float]) -> Self:

@@ -41,8 +41,8 @@ def sweep(
         executor: A Dask client or a `concurrent.futures.Executor` over which to spread the
             candidates. By default they run on local threads. The result is the same.
         **options: `n_sim` (500) is the number of runs of a stochastic model; more give a less
-            noisy loss. `lapse`, from 0 to 1, is the share of responses that a likelihood takes
-            for guesses. A sweep estimates nothing, so it is 0 unless you give it here or as a
+            noisy loss. `lapse`, from 0 to 1, is the share of responses that are taken for
+            guesses. A sweep estimates nothing, so it is 0 unless you give it here or as a
             column of `candidates`. A word model also takes `reps`, `start_matrix`, `test_noise`,
             `lexicon` and `pool`, as in `xsl.run`.
 
