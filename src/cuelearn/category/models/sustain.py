@@ -100,6 +100,7 @@ class Sustain(CategoryModel):
 
         x = working("unit")
         is_seen, is_input, is_taught = working("feature"), working("feature"), working("feature")
+        is_blank = working()
         attention = reported("feature")  # λ^r / Σ λ^r
         act, log_act = working("cluster"), working("cluster")
         winner = reported(always=True)
@@ -157,6 +158,7 @@ class Sustain(CategoryModel):
         total = softmax(s.attention, trial.shown.stop, 1.0)
         for i in trial.shown:
             s.attention[i] *= s.is_input[i] / total
+        s.is_blank = s.is_input.max() == 0
 
     def distance(self, s: Any, trial: Trial, j: Any, i: int) -> Any:
         """μ, from cluster j to the stimulus on feature i (Equation 4)."""
@@ -167,11 +169,10 @@ class Sustain(CategoryModel):
 
     def activate(self, s: Any, trial: Trial, j: Any) -> Any:
         """The activation of cluster j, which is above 0 (Equation 5)."""
-        act, attended = 0.0, 0.0
+        act = s.is_blank  # with nothing to see, every cluster matches
         for i in trial.shown:
             act += s.attention[i] * exp(-s.tuning[i] * self.distance(s, trial, j, i))
-            attended += s.attention[i]
-        return where(attended > 0, maximum(act / attended, TINY), 1.0)  # all match a blank
+        return minimum(maximum(act, TINY), 1.0)
 
     def select(self, s: Any, trial: Trial) -> None:
         """Make the most active cluster the winner: the first of those tied, or one at random."""
@@ -225,7 +226,7 @@ class Sustain(CategoryModel):
                 blank &= ~offered | (s.units[u] == 0)
         # In inference, a winner that has learned nothing of the queried dimension learns instead.
         wrong = (rival >= right) & ~blank
-        unfamiliar = (s.act[int(s.winner)] < self.tau) & ~(s.n_rows >= self.maxcat)
+        unfamiliar = (s.act[int(s.winner)] < self.tau * (1 - TIE)) & ~(s.n_rows >= self.maxcat)
         return ((trial.category >= 0) & wrong) | ((trial.category < 0) & unfamiliar)
 
     def recruit(self, s: Any, trial: Trial, surprised: Any) -> None:
