@@ -22,7 +22,7 @@ best = cl.fit(xsl.RescorlaWagner(outcomes="all"), conditions)
 print(best)
 
 items = xsl.run(best.model, conditions).to_frame()
-means = items.groupby("condition")[["perf", "accuracy"]].mean()
+means = items.groupby("condition")[["p_correct", "accuracy"]].mean()
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 4.5), layout="constrained")
 cl.plot.predicted_observed(items, ax=left).set_title(f"{len(items)} words")
 cl.plot.predicted_observed(means, ax=right).set_title(f"{len(means)} conditions")

@@ -1,9 +1,9 @@
 from . import category as category
 from . import datasets as datasets
+from . import lanes as lanes
 from . import ndl as ndl
 from . import plot as plot
 from . import xsl as xsl
-from .core import lanes as lanes
 from .core.errors import ClusterError as ClusterError
 from .core.errors import DivergenceError as DivergenceError
 from .core.errors import InputError as InputError

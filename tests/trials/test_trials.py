@@ -180,3 +180,10 @@ def test_curves_units_and_selection():
     ]:
         with pytest.raises(cl.InputError, match=message):
             plain.with_curves(table, ["type", "block"], error="error")
+
+
+def test_the_codes_cannot_be_edited():
+    trials = category.studies.shepard(1, 1)
+    for copy in (trials, pickle.loads(pickle.dumps(trials))):
+        with pytest.raises(ValueError, match="read-only"):
+            copy.coded.answer[0] = 7

@@ -191,3 +191,38 @@ assert [round(float(cell), 9) for cell in cells] == [0.1, 0.09]
 """
     settings = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     subprocess.run([sys.executable, "-c", code], check=True, env=settings)
+
+
+@pytest.mark.parametrize("kind", [xsl.Cooccurrence, xsl.RescorlaWagner, xsl.UncertaintyFamiliarity])
+@pytest.mark.parametrize("trajectory", [False, True])
+def test_decay_keeps_the_ratios_of_a_word_that_is_not_heard_again(kind, trajectory):
+    def learned(n_other):
+        words, objects = [[1]] * 3 + [[3]] * n_other, [[1, 2], [1], [1]] + [[3]] * n_other
+        return xsl.Condition(words, objects, [1], xsl.ForcedChoice([1], [[1, 2]]))
+
+    early = xsl.run(kind(C=0.8), learned(1)).fits[0].p_correct[0]
+    assert early > 0.7
+    late = xsl.run(kind(C=0.8), learned(20_000), trajectory=trajectory)
+    assert late.fits[0].p_correct[0] == pytest.approx(early, rel=1e-9)
+    assert late.fits[0].matrix[0].max() < 1e-200
+    losses = cl.sweep(kind(), learned(20_000), {"C": [1, 0.8, 0.99]})
+    assert losses[1] == pytest.approx((1 - early) ** 2, rel=1e-9)
+
+
+def test_total_decay_forgets_everything():
+    condition = xsl.Condition([[1], [2]], [[1], [2]])
+    assert xsl.run(xsl.RescorlaWagner(C=0), condition).fits[0].p_correct.tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize("cues", ["words", "objects"])
+def test_a_trial_that_overshoots_and_ends_far_too_active_has_diverged(cues):
+    def condition(n_trials):
+        sides = [[list(range(21))] * n_trials, [[0]] * n_trials]
+        return xsl.Condition(*sides[:: 1 if cues == "words" else -1], {0: 1})
+
+    # The error is multiplied by -1.1 on each trial: by 1.1^23 = 8.95, and by 1.1^25 = 10.83.
+    model = xsl.RescorlaWagner(beta=0.1, cues=cues)
+    assert xsl.run(model, condition(23)).fits[0].matrix.sum() == pytest.approx(1 + 1.1**23)
+    with pytest.raises(cl.DivergenceError, match="lower beta"):
+        xsl.run(model, condition(25))
+    assert np.isinf(cl.sweep(model, condition(25), {"beta": [0.1, 0.09]})).tolist() == [True, False]

@@ -41,7 +41,7 @@ def _words() -> tuple[str, Any, Any]:
         trials = np.concatenate([rng.permutation(12) + 1 for _ in range(6)]).reshape(-1, size)
         conditions.append(cl.xsl.Condition(trials, trials, label=f"{size} words a trial"))
     run = cl.xsl.run(cl.xsl.RescorlaWagner(outcomes="all"), conditions)
-    table = run.to_frame().groupby("condition")["perf"].mean().rename_axis(None)
+    table = run.to_frame().groupby("condition")["p_correct"].mean().rename_axis(None)
     return (
         "Word learning (Rescorla-Wagner): 12 words, each heard 6 times among other words",
         table.to_frame("P(correct)"),

@@ -9,7 +9,6 @@ from typing import Any
 
 import cuelearn
 from cuelearn.core.errors import ClusterError
-from cuelearn.core.tasks import run_task
 
 try:
     import dask
@@ -43,7 +42,7 @@ class _Parcel:
 def map_on_cluster(
     client: Any, function: Any, shared: Any, tasks: Sequence[Any], finish: Any
 ) -> None:
-    """Call `finish(index, function(shared, task))` for every task."""
+    """Call `finish(index, function(shared, task, threads))` for every task."""
     if client.status != "running":
         raise ClusterError(f"the Dask client is {client.status}; connect to the scheduler again")
     workers = _check_workers(client)
@@ -102,12 +101,13 @@ def _unwrap(parcel: _Parcel) -> Any:
 
 
 def _run(task: _Parcel, job: _Parcel, each: int, version: str) -> Any:
-    from threadpoolctl import threadpool_limits
+    from threadpoolctl import ThreadpoolController
 
     worker = distributed.get_worker()
     _check_version(worker.address, cuelearn.__version__, version)  # it may have joined late
     function, shared = job.value
     # Tasks that share a worker share its threads. Dask limits neither ours nor BLAS's.
     threads = max(1, worker.state.nthreads // each)
-    with threadpool_limits(threads):
-        return run_task(function, shared, task.value, threads)
+    pools = ThreadpoolController()
+    with pools.limit(limits=min([threads, *(pool["num_threads"] for pool in pools.info())])):
+        return function(shared, task.value, threads)

@@ -3,6 +3,12 @@
 DIVERGED = 1000.0
 """Weights have diverged if one ends above this many times the target and the starting weights."""
 
+STABLE_GAIN = 2.0
+"""An event overshoots, so that its error grows, if its cues' learning rates sum to more."""
+
+OVERSHOT = 10.0
+"""Weights have diverged too if such an event's activation ends above this many times that scale."""
+
 
 class InputError(ValueError):
     """Bad input. The message names the file, row or parameter, and what was expected."""

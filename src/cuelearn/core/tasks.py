@@ -138,7 +138,7 @@ def map_tasks(
         elif _is_dask(executor):
             from cuelearn.core.cluster import map_on_cluster
 
-            map_on_cluster(executor, function, shared, tasks, finish)
+            map_on_cluster(executor, functools.partial(run_task, function), shared, tasks, finish)
         elif isinstance(executor, futures.Executor):
             _on_executor(executor, function, shared, tasks, finish)
         else:

@@ -9,7 +9,15 @@ from typing import Any
 from cuelearn.core.jit import inline
 from cuelearn.core.model import fingerprint
 
-_KNOWN = ("cuelearn.core.", "cuelearn.engine.choice.", "numpy.", "math.", "numba.", "builtins.")
+_KNOWN = (
+    "cuelearn.core.",
+    "cuelearn.lanes.",
+    "cuelearn.engine.choice.",
+    "numpy.",
+    "math.",
+    "numba.",
+    "builtins.",
+)
 
 
 def is_ours(definition: Any) -> bool:

@@ -8,6 +8,7 @@ import collections
 import copy
 import dataclasses
 import functools
+import linecache
 import math
 import operator
 import re
@@ -15,7 +16,6 @@ import types
 from pathlib import Path
 from typing import Any
 
-import numba
 import numpy as np
 from numba.extending import overload
 
@@ -37,7 +37,8 @@ from cuelearn.engine.model import TrialModel
 from cuelearn.engine.state import State, views
 from cuelearn.engine.trial import Trial
 
-_ENTRIES = ("start", "respond", "update", "diverged", "step", "strengths")
+_ENTRIES = ("start", "respond", "update", "diverged", "step", "strengths", "diverged_on")
+_CAUSES = r"(?:>>> |Unknown attr|Untyped global|Cannot unify|NRT|Use of uns|\w+ cannot be repl).*"
 _HINTS = {
     r"<class 'bool'>": "lanes cannot branch, so use where(condition, a, b) and & | ~ in place of "
     "if, and, or; or set compiled = True",
@@ -153,32 +154,32 @@ def _kernel(loop: Any, options: type, allocates: bool) -> Any:
 
 def _explain(name: str, report: str, files: set[str]) -> str:
     """Cut Numba's report, in which the innermost cause comes first, to the user's own line."""
-    own = {Path(file).name for file in files}
-    places = re.finditer(r'File "(.*?)", line (\d+)(?::\n(?:.*\n){1,5}?(.*)\n.*\^)?', report)
-    place = next((p for p in places if Path(p[1]).name in own), None)
-    before = report[: place.start()] if place else report
-    causes = re.findall(
-        r">>> .*|(?:Unknown attribute|Untyped global|Cannot unify|NRT|Use of unsup|Only acc|no "
-        r"option|\w+ cannot be replaced).*",
-        before,
-    ) or [before.strip().splitlines()[-1]]
-    cause = re.sub(r">>> ", "there is no ", re.sub(r"\w+_[0-9a-f]{16}_\d.*", name, causes[-1]))
+    before, line = report, ""
+    own = {Path(file).name: file for file in files}
+    for place in re.finditer(r'File "(.*?)", line (\d+)|During: .* at (.*) \((\d+)\)', report):
+        file, number = filter(None, place.groups())
+        if file := own.get(Path(file).name):
+            text = linecache.getline(file, int(number)).strip()
+            line = f" at {Path(file).name}, line {number}" + f" ({text})" * bool(text)
+            before = report[: place.start()]
+            break
+    cause = (re.findall(_CAUSES, before) or before.strip().splitlines())[-1]
+    cause = re.sub(r"\w+_[0-9a-f]{16}_\d.*", name, cause).replace(">>> ", "there is no ")
     hint = next((h for sign, h in _HINTS.items() if re.search(sign, before)), None)
-    line = f" at {place[1]}, line {place[2]}" if place else ""
-    line += f" ({place[3].strip()})" if place and place[3] else ""
     return f"{name} cannot be compiled{line}: {cause[:150]}; {hint or 'or set compiled = False'}"
 
 
-def _compare(options: Any, texts: Any, equal: bool) -> Any:
-    """Compile `self.option == "text"`, and `!=` and `in`, as a test of the option's place."""
-    texts = list(texts) if isinstance(texts, numba.types.BaseTuple) else [texts]
-    if not isinstance(options, Choice):
+def _compare(a: Any, b: Any, equal: bool) -> Any:
+    """Compile the comparison of an option with text, which for a literal is one of integers."""
+    if isinstance(b, Choice) and not isinstance(a, Choice):
+        return lambda a, b: (b == a) == equal
+    if not isinstance(a, Choice):
         return None
-    given = [getattr(text, "literal_value", None) for text in texts]
-    if not set(given) <= set(options.choices):
-        raise numba.TypingError(f"no option of {options.choices} is among {given}")
-    wanted = sum(1 << options.choices.index(text) for text in given)
-    return lambda a, b: ((wanted >> place_of(a)) & 1) == equal
+    choices, text = a.choices, getattr(b, "literal_value", None)
+    if text is None:
+        return lambda a, b: (choices[place_of(a)] == b) == equal
+    place = choices.index(text) if text in choices else -1
+    return lambda a, b: (place_of(a) == place) == equal
 
 
 for _operator, _equal in ((operator.eq, True), (operator.ne, False)):

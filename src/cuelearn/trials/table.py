@@ -10,6 +10,7 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Accuracies, Choices, beside
 from cuelearn.core.errors import InputError
+from cuelearn.core.frozen import freeze
 from cuelearn.core.labels import Ragged
 from cuelearn.core.model import fingerprint
 from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
@@ -181,6 +182,14 @@ class Trials:
             f"Trials({len(self):,} trials, {self.n_learners:,} learners, dimensions "
             f"{list(self.roles.dimensions)}, {len(self.coding.categories):,} categories)"
         )
+
+    def __post_init__(self) -> None:
+        for part in (self.coded, self.starts, self.coding, self.curves):
+            freeze(part)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.__post_init__()
 
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_derived": {}}

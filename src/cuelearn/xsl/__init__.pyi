@@ -13,3 +13,4 @@ from .reading import read_conditions as read_conditions
 from .running import Fit as Fit
 from .running import Run as Run
 from .running import run as run
+from .running import simulate as simulate

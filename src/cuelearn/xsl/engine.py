@@ -16,7 +16,7 @@ from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline
 from cuelearn.core.labels import Ragged
-from cuelearn.core.lanes import as_lanes, lane, n_lanes, zeros
+from cuelearn.core.lanes import any_lane, as_lanes, lane, n_lanes, where, zeros
 from cuelearn.core.model import Candidates, count_candidates
 from cuelearn.core.random import check_draws, generator, start_stream
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
@@ -53,7 +53,7 @@ class _Checked:
 
     def __init__(self, model: Any, seed: int, condition: int, run: int) -> None:
         self.model, self.rng = model, generator(model.stochastic, seed, condition, run)
-        self.start = model.start
+        self.start, self.diverged_on = model.start, model.diverged_on
 
     def step(self, state: Any, words: Ints, objects: Ints, _: Any) -> None:
         # Copies, which the model may shuffle, and signed, so that it may subtract.
@@ -96,6 +96,18 @@ def _train(model: Any, state: Any, design: Design, c: int, first: int, last: int
         O = objects.codes[objects.starts[t] : objects.starts[t + 1]]  # noqa: E741
         model.step(state, W, O, rng)
         t = t + 1 if t + 1 < end else begin
+
+
+@tight
+def _spoil_if_diverged(model: Any, state: Any, M: Floats, design: Design, c: int) -> None:
+    words, objects, diverged = design.words, design.objects, False
+    for t in range(design.first_trial[c], design.first_trial[c + 1]):
+        W = words.codes[words.starts[t] : words.starts[t + 1]]
+        O = objects.codes[objects.starts[t] : objects.starts[t + 1]]  # noqa: E741
+        diverged |= model.diverged_on(state, W, O)
+    for w in range(M.shape[0] if any_lane(diverged) else 0):
+        for o in range(M.shape[1]):
+            M[w, o] = where(diverged, np.nan, M[w, o])
 
 
 @tight
@@ -160,6 +172,8 @@ def _evaluate(options: Any, design: Design, job: Job, span: Any, rng: Any, most:
                                 "a word model's strengths(self, state) must return a matrix of "
                                 "the shape of M, with a row for each word"
                             )
+                        if done == n_steps:
+                            _spoil_if_diverged(model, state, learned, design, c)
                         if len(job.matrices):
                             _keep(
                                 learned, job, job.first_matrix[c] + first * job.every_trial * M.size

@@ -24,15 +24,31 @@ def softmax_parameter() -> Any:
 
 @dataclass(frozen=True)
 class WordModel(TrialModel):
-    """The base of every word model. A model declares its parameters and writes `step`.
+    """The base of every word model.
+
+    To write one, subclass this as a frozen dataclass, declare its numbers with
+    `cuelearn.parameter`, and write `step`. It then works in `run`, `fit` and `compare`.
 
     Attributes:
         compiled: False runs the methods as plain Python. True compiles them with Numba. `"lanes"`
-            also runs several candidates at once, so the methods must use `core.lanes.where`
-            and not `if` on anything that depends on a parameter.
+            also runs eight candidates at once, so the methods must use `cuelearn.lanes.where`,
+            and not `if`, on anything that depends on a parameter.
+        stochastic: Set it to True if the model draws random numbers.
         takes_start_matrix: Whether the state can start from a user's matrix.
         signed: Whether strengths can be negative.
-        rate_name: The parameter to lower when the model diverges.
+        rate_name: What a message tells the user to lower when the model diverges.
+
+    Examples:
+        >>> from dataclasses import dataclass
+        >>> import numpy as np
+        >>> from cuelearn import xsl
+        >>> @dataclass(frozen=True)
+        ... class Counting(xsl.WordModel):
+        ...     def step(self, M, words, objects, rng):
+        ...         M[np.ix_(words, objects)] += 1
+        >>> pairs = [[1, 2], [2, 3], [3, 1]]
+        >>> xsl.run(Counting(), xsl.Condition(pairs, pairs)).fits[0].p_correct.tolist()
+        [0.5, 0.5, 0.5]
     """
 
     takes_start_matrix: ClassVar[bool] = False
@@ -54,6 +70,10 @@ class WordModel(TrialModel):
     def strengths(self, state: Any) -> Floats:
         """Return the word × object matrix that choices read. Learning may go on afterwards."""
         return state
+
+    def diverged_on(self, state: Any, words: Ints, objects: Ints) -> Any:
+        """Whether the final state makes nonsense of this trial, and so has diverged."""
+        return False
 
     def state_size(self, n_words: int, n_objects: int) -> int:
         """About how many numbers a learner holds, for the check on memory."""

@@ -23,12 +23,11 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.errors import DIVERGED
+from cuelearn.core.errors import DIVERGED, OVERSHOT
 from cuelearn.core.jit import kernel
 from cuelearn.core.labels import Ragged
 from cuelearn.core.lanes import fma
 from cuelearn.core.numba_internals import full, prefetch, row, set_row
-from cuelearn.ndl.learning.divergence import OVERSHOT
 from cuelearn.ndl.learning.streams import AHEAD, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import TINY, tile_width
 from cuelearn.ndl.learning.training import Training

@@ -10,13 +10,10 @@ others, so they count as divergence only if their activation ends above `OVERSHO
 import numpy as np
 
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.errors import DivergenceError
+from cuelearn.core.errors import STABLE_GAIN, DivergenceError
 from cuelearn.core.jit import kernel
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.tiles import activate
-
-OVERSHOT = 10.0
-STABLE_GAIN = 2.0
 
 
 def diverged(alpha: Floats, beta1: float, beta2: float) -> DivergenceError:

@@ -12,11 +12,11 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.errors import DIVERGED
+from cuelearn.core.errors import DIVERGED, OVERSHOT
 from cuelearn.core.jit import kernel
 from cuelearn.core.lanes import fma, with_lane
 from cuelearn.core.numba_internals import row, set_row
-from cuelearn.ndl.learning.divergence import OVERSHOT, largest_activation
+from cuelearn.ndl.learning.divergence import largest_activation
 from cuelearn.ndl.learning.streams import AHEAD, Span, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
 from cuelearn.ndl.learning.training import Training

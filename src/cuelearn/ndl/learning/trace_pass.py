@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.errors import DIVERGED
+from cuelearn.core.errors import DIVERGED, OVERSHOT
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
-from cuelearn.ndl.learning.divergence import OVERSHOT, diverged, overshoots
+from cuelearn.ndl.learning.divergence import diverged, overshoots
 from cuelearn.ndl.learning.streams import Stream, labels_at
 from cuelearn.ndl.learning.tiles import activate
 

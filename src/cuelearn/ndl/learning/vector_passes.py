@@ -16,11 +16,12 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.arrays import Floats
+from cuelearn.core.errors import STABLE_GAIN
 from cuelearn.core.jit import kernel
 from cuelearn.core.lanes import aligned_zeros, fma
 from cuelearn.core.numba_internals import row, set_row
 from cuelearn.core.tasks import check_stop, map_tasks, progress
-from cuelearn.ndl.learning.divergence import STABLE_GAIN, largest_activation, overshoots
+from cuelearn.ndl.learning.divergence import largest_activation, overshoots
 from cuelearn.ndl.learning.streams import AHEAD, Span, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
 

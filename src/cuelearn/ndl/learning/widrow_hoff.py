@@ -9,12 +9,11 @@ import xarray as xr
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_number
-from cuelearn.core.errors import DIVERGED, DivergenceError, InputError
+from cuelearn.core.errors import DIVERGED, OVERSHOT, DivergenceError, InputError
 from cuelearn.io.matrices.storage import load
 from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.events.reading import EventSource
 from cuelearn.ndl.learning import vector_passes
-from cuelearn.ndl.learning.divergence import OVERSHOT
 from cuelearn.ndl.learning.initial_weights import InitialWeights
 from cuelearn.ndl.learning.rescorla_wagner import learn
 from cuelearn.ndl.learning.schedule import make_schedule

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.errors import DIVERGED
+from cuelearn.core.errors import DIVERGED, OVERSHOT, STABLE_GAIN
 from cuelearn.core.jit import inline
 from cuelearn.core.lanes import any_lane, largest, maximum, where
 from cuelearn.core.model import option, parameter
@@ -45,7 +45,7 @@ class RescorlaWagner(WordModel):
     rate_name = "beta"
 
     def start(self, M: Floats) -> Any:
-        return M, new_scale(M), DIVERGED * maximum(largest(M), self.lambda_)
+        return M, new_scale(M), maximum(largest(M), self.lambda_)
 
     def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
         M, scale, _ = state
@@ -57,11 +57,21 @@ class RescorlaWagner(WordModel):
         decay(M, scale, self.C)
 
     def strengths(self, state: Any) -> Floats:
-        M, scale, limit = state
-        diverged = ~(largest(M) * scale[0] <= limit)
+        M, scale, size = state
+        diverged = ~(largest(M) * scale[0] <= DIVERGED * size)
         if any_lane(diverged):
             scale[0] = where(diverged, math.nan, scale[0])
         return settle(M, scale)
+
+    def diverged_on(self, state: Any, words: Ints, objects: Ints) -> Any:
+        M, _, size = state
+        cues = words if self.cues == "words" else objects
+        overshoots = self.alpha * self.beta * self.lambda_ * len(cues) > STABLE_GAIN
+        worst = 0.0
+        for o in range(M.shape[1 if self.cues == "words" else 0] if any_lane(overshoots) else 0):
+            total = _prediction(M, cues, o) if self.cues == "words" else _prediction(M.T, cues, o)
+            worst = maximum(worst, abs(total))
+        return overshoots & (worst > OVERSHOT * size)
 
 
 @inline
