@@ -44,6 +44,7 @@ _HINTS = {
     "if, and, or; or set compiled = True",
     r"'super'|SUPER": "in place of super().step(...), name the class, as in Base.step(self, ...)",
     r"NRT|Only accept returning": "no array can be made during a trial; keep it in the state",
+    r"Unknown attr": "check the spelling, and that it is a field, a variable or a method",
     r"lanes [AC]|array\(": "write it as a loop over single numbers, or set compiled = False",
 }
 
