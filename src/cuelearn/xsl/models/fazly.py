@@ -19,11 +19,29 @@ class Fazly(WordModel):
         A[w, o] += (M[w, o] + epsilon) / (Σ M[W, o] + alpha · epsilon)     on W × O
 
     Args:
-        lambda_: The smoothing of meanings.
-        beta: The number of meanings that the learner expects.
-        alpha: The number of words that the learner expects.
-        epsilon: The smoothing of alignments.
-        phi: The inverse temperature of softmax choice, or None for Luce choice.
+        lambda_: The smoothing of meanings, above 0: the strength that every object has for a word
+            without any evidence. The larger it is, the more trials it takes to learn a word.
+        beta: The number of meanings that the learner expects, above 0. While `beta * lambda_` is
+            large beside a word's alignments, the word is unfamiliar, and competes weakly.
+        alpha: The number of words that the learner expects, at least 0. The larger it is, the
+            more of each object is aligned with none of the trial's words.
+        epsilon: The smoothing of alignments, at least 0. The larger it is, the more evenly a
+            trial's words share an object, whatever they are known to mean.
+        phi: Decision consistency, at least 0, for softmax choice: at 0 the learner guesses, and
+            when it is large the learner picks the strongest object. None is Luce's rule.
+
+    References:
+        Fazly, A., Alishahi, A., and Stevenson, S. (2010). A probabilistic computational model of
+        cross-situational word learning. *Cognitive Science*, 34, 1017–1063.
+
+    Examples:
+        A known word takes its own object, which leaves the new object to the new word.
+
+        >>> from cuelearn import xsl
+        >>> heard, seen = [["bim"], ["bim", "tol"]], [["cup"], ["cup", "dog"]]
+        >>> M = xsl.run(xsl.Fazly(), xsl.Condition(heard, seen)).fits[0].matrix
+        >>> M.sel(word="tol").idxmax().item()
+        'dog'
     """
 
     lambda_: float = parameter(above=True, fit=(1e-10, 2), default=1e-5)

@@ -24,13 +24,30 @@ class Kalman(WordModel):
                       M[:, o] += k · (y − xᵀM[:, o]);  S −= k uᵀ
 
     Args:
-        tau2: The variance that each trial adds.
-        sigma2_obs: The variance of an observation.
-        sigma2_0: The first variance. Only the ratios of the three matter, so fits leave it fixed.
-        covariance: `"independent"` keeps a variance v for each cell, and `"full"` a word × word
-            covariance S for each object.
+        tau2: The variance that each trial adds, at least 0. At 0 learning slows down for good,
+            and the larger it is, the more the latest trials count.
+        sigma2_obs: The variance of an observation, above 0. The larger it is, the less the learner
+            trusts a trial, and so the slower it learns.
+        sigma2_0: The variance before the first trial, above 0. The larger it is, the faster the
+            first trials are learned. Only the ratios of the three matter, so fits leave it fixed.
+        covariance: `"independent"` keeps a variance v for each cell. `"full"` keeps a word × word
+            covariance S for each object, so that words compete, and even absent ones change.
         outcomes: `"present"` updates the trial's objects, and `"all"` the absent ones as well.
-        phi: The inverse temperature of softmax choice, or None for Luce choice.
+        phi: Decision consistency, at least 0, for softmax choice: at 0 the learner guesses, and
+            when it is large the learner picks the strongest object. None is Luce's rule.
+
+    References:
+        Dayan, P., and Kakade, S. (2001). Explaining away in weight space. *Advances in Neural
+        Information Processing Systems*, 13, 451–457.
+
+    Examples:
+        Backward blocking: once "bim" alone is heard with the cup, the absent "tol" loses strength.
+
+        >>> from cuelearn import xsl
+        >>> condition = xsl.Condition([["bim", "tol"], ["bim"]], [["cup"], ["cup"]])
+        >>> run = xsl.run(xsl.Kalman(tau2=0, covariance="full"), condition, trajectory=True)
+        >>> run.fits[0].trajectory.sel(word="tol", object="cup").values.round(2).tolist()
+        [0.33, 0.2]
     """
 
     tau2: float = parameter(fit=(1e-6, 1), default=0.01)

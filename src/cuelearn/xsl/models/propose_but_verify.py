@@ -19,8 +19,24 @@ class ProposeButVerify(WordModel):
     `alpha_increase`. Otherwise the learner guesses one of the objects in view, with s = `alpha`.
 
     Args:
-        alpha: The probability of recalling a new guess.
-        alpha_increase: What each confirmation adds to it.
+        alpha: The probability of recalling a new guess, above 0 and at most 1. When it is small,
+            most guesses are forgotten before they can be confirmed.
+        alpha_increase: What each confirmation adds to that probability, from 0 to 1. At 0 a
+            confirmed guess is as easily forgotten as a new one.
+
+    References:
+        Trueswell, J. C., Medina, T. N., Hafri, A., and Gleitman, L. R. (2013). Propose but verify:
+        Fast mapping meets cross-situational word learning. *Cognitive Psychology*, 66, 126–156.
+
+    Examples:
+        Word 1 is heard three times, with its object and a different foil each time. With perfect
+        recall, a learner fails only by guessing the foil all three times.
+
+        >>> from cuelearn import xsl
+        >>> condition = xsl.Condition([[1]] * 3, [[1, 2], [1, 3], [1, 4]])
+        >>> run = xsl.run(xsl.ProposeButVerify(alpha=1), condition, n_sim=10_000)
+        >>> bool(abs(run.fits[0].p_correct[0] - 7 / 8) < 0.02)
+        True
     """
 
     alpha: float = parameter(0, 1, above=True, fit=(1e-4, 1), default=0.1)

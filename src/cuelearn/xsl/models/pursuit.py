@@ -29,9 +29,27 @@ class Pursuit(WordModel):
             (A[w, o] + lambda_) / (Σ A[w, :] + N · lambda_) > threshold
 
     Args:
-        gamma: The learning rate.
-        threshold: The probability at which a pair enters the lexicon.
-        lambda_: The smoothing of that probability.
+        gamma: The learning rate, above 0 and at most 1. At 1 a single failure wipes out a guess,
+            and when it is small a learner stays with a guess that has often been confirmed.
+        threshold: The probability at which a pair enters the lexicon, above 0 and at most 1. A
+            high one leaves words unlearned, and a low one lets in several objects for a word.
+            Below 1/N, even a word that has not been heard takes every object.
+        lambda_: The smoothing of that probability, above 0. The larger it is, the more rewards a
+            pair needs to enter.
+
+    References:
+        Stevens, J. S., Gleitman, L. R., Trueswell, J. C., and Yang, C. (2017). The pursuit of word
+        meanings. *Cognitive Science*, 41(S4), 638–676.
+
+    Examples:
+        A new word takes the object that no other word has claimed. The matrix is the share of
+        learners who have each pair in their lexicon.
+
+        >>> from cuelearn import xsl
+        >>> heard, seen = [["bim"], ["tol"]], [["cup"], ["cup", "dog"]]
+        >>> run = xsl.run(xsl.Pursuit(threshold=0.6), xsl.Condition(heard, seen))
+        >>> run.fits[0].matrix.sel(word="tol").values.round(2).tolist()
+        [0.0, 1.0]
     """
 
     gamma: float = parameter(0, 1, above=True, fit=(1e-5, 1), default=0.2)

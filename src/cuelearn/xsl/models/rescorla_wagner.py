@@ -23,13 +23,33 @@ class RescorlaWagner(WordModel):
     The target is `lambda_` if o is present and 0 if not. Then all of M is multiplied by `C`.
 
     Args:
-        C: Decay: the share of each association that survives a trial.
-        alpha: Salience. It enters only as `alpha * beta`, so fix it when fitting.
-        beta: The learning rate, as a proportion of `lambda_`.
-        lambda_: The largest association. It trades off with `beta` and `phi`, so fix it too.
-        outcomes: `"present"` updates the trial's outcomes, and `"all"` the absent ones as well.
+        C: The share of each association that survives a trial, from 0 to 1. At 1 nothing
+            is forgotten, and the smaller it is, the more the latest trials count.
+        alpha: The salience of cues, at least 0. It enters only as `alpha * beta`, so fits leave it
+            fixed.
+        beta: The learning rate, at least 0, as a proportion of `lambda_`. At 0 nothing is learned.
+            The weights can diverge if `alpha * beta * lambda_` times a trial's cues exceeds 2.
+        lambda_: The largest association, at least 0, which the cues of a trial share. It trades
+            off with `beta` and `phi`, so fits leave it fixed too.
+        outcomes: `"present"` updates the trial's outcomes. `"all"` updates the absent ones as well,
+            so that a cue unlearns what fails to appear, and associations can be negative.
         cues: `"words"` predict objects, or `"objects"` predict words. Rows are words either way.
-        phi: The inverse temperature of softmax choice, or None for Luce choice.
+        phi: Decision consistency, at least 0, for softmax choice: at 0 the learner guesses, and
+            when it is large the learner picks the strongest object. None is Luce's rule.
+
+    References:
+        Rescorla, R. A., and Wagner, A. R. (1972). A theory of Pavlovian conditioning: Variations
+        in the effectiveness of reinforcement and nonreinforcement. In A. H. Black and W. F.
+        Prokasy (Eds.), *Classical conditioning II: Current research and theory*, 64–99.
+
+    Examples:
+        Blocking: "bim" already predicts the cup, so "tol" gains little from being heard with it.
+
+        >>> from cuelearn import xsl
+        >>> condition = xsl.Condition([["bim"]] * 5 + [["bim", "tol"]] * 5, [["cup"]] * 10)
+        >>> M = xsl.run(xsl.RescorlaWagner(beta=0.3), condition).fits[0].matrix
+        >>> M.sel(object="cup").values.round(2).tolist()
+        [0.92, 0.08]
     """
 
     C: float = parameter(0, 1, fit=(0.8, 1), default=1.0)

@@ -28,10 +28,29 @@ class UncertaintyFamiliarity(WordModel):
     3. M is multiplied by `C`, and `X · s / Σ s` is added on W × O.
 
     Args:
-        X: The strength that a trial shares out.
-        B: The weight of uncertainty against familiarity.
-        C: Decay: the share of each association that survives a trial.
-        phi: The inverse temperature of softmax choice, or None for Luce choice.
+        X: The strength that a trial shares out, above 0. The larger it is beside the 0.01 that
+            every pair starts with, the faster the learner commits to some pairs.
+        B: The weight of uncertainty, at least 0. At 0 attention follows strength alone, and when
+            it is large it goes to the words and objects about which least is known.
+        C: The share of each association that survives a trial, above 0 and at most 1. At 1 nothing
+            is forgotten, and the smaller it is, the more the latest trials count.
+        phi: Decision consistency, at least 0, for softmax choice: at 0 the learner guesses, and
+            when it is large the learner picks the strongest object. None is Luce's rule.
+
+    References:
+        Kachergis, G., Yu, C., and Shiffrin, R. M. (2012). An associative model of adaptive
+        inference for learning word–referent mappings. *Psychonomic Bulletin & Review*, 19, 317–324.
+
+    Examples:
+        Pair 1 is known before pair 2 joins it. Uncertainty draws attention to the new pair.
+
+        >>> from cuelearn import xsl
+        >>> trials = [[1]] * 3 + [[1, 2]]
+        >>> for B in (0, 5):
+        ...     run = xsl.run(xsl.UncertaintyFamiliarity(B=B), xsl.Condition(trials, trials))
+        ...     print(run.fits[0].p_correct[1].round(2))
+        0.5
+        0.9
     """
 
     X: float = parameter(above=True, fit=(0.001, 5), default=0.1)
