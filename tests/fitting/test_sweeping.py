@@ -85,8 +85,8 @@ def test_memory_does_not_grow_with_the_candidates_beyond_the_result(exact):
     ("candidates", "options", "message"),
     [
         ({"gamma": [1]}, {}, "no parameter 'gamma'; it has C, alpha, beta, lambda_, phi"),
-        ({"C": [1, 2]}, {}, "C of candidate 1"),
-        ({"C": [1, np.nan, 0]}, {}, "C of candidate 1"),
+        ({"C": [1, 2]}, {}, "C in row 1"),
+        ({"C": [1, np.nan, 0]}, {}, "C in row 1"),
         ({"C": ["1"]}, {}, "must be numbers"),
         ({"lapse": [0.1]}, {"objective": sum}, "gets no lapse rate"),
         (ONE, {"objective": "rmse"}, "'sse', 'binomial', 'likelihood'"),

@@ -29,6 +29,7 @@ _EXTENDED = ("winner", "activation", "recognition", "endorsement")
 # The units say which answer is right, so a trial's category only tells its kind, by control code:
 # it is negative without supervision, and 1 or -2 on a reset.
 _KINDS = np.array([0, 1, 0, -1, -2, -1], np.int8)
+_LEARNS = np.array([True, True, False] * 2)
 
 
 @dataclass(frozen=True)
@@ -137,9 +138,10 @@ def _plan(n_dims: int, n_units: int) -> Plan:
 
 
 def _feed(table: Floats, ctrl: Ints, colskip: int, dims: list[int], unsupervised: bool) -> Feed:
-    resets = (ctrl == 1) | (ctrl == 4)
-    resets[0] = True
-    starts = np.append(resets.nonzero()[0], len(ctrl))
+    resets = np.empty(len(ctrl) + 1, bool)
+    resets[:-1] = (ctrl == 1) | (ctrl == 4)
+    resets[0] = resets[-1] = True
+    starts = resets.nonzero()[0]
     first_unit = np.array([0, *itertools.accumulate(dims), table.shape[1] - colskip])
     first_asked = 0 if unsupervised else len(dims)
     return Feed(
@@ -147,7 +149,7 @@ def _feed(table: Floats, ctrl: Ints, colskip: int, dims: list[int], unsupervised
         first_column=colskip,
         query=np.full(len(ctrl), len(dims), np.int32),
         answer=_KINDS.take(ctrl),
-        feedback=(ctrl != 2) & (ctrl != 5),
+        feedback=_LEARNS.take(ctrl),
         starts=starts,
         group=np.zeros(len(starts) - 1, np.int64),
         n_options=np.full((1, len(dims) + 1), first_unit[-1] - first_unit[first_asked]),

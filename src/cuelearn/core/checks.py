@@ -12,11 +12,15 @@ from cuelearn.core.limits import free_memory
 T = TypeVar("T")
 
 
+def _is_number(value: Any) -> bool:
+    return type(value) in (float, int) or (isinstance(value, Real) and not isinstance(value, bool))
+
+
 def check_number(
     name: str, value: Any, low: float = -math.inf, high: float = math.inf, *, above: bool = False
 ) -> float:
     """Return `value` as a finite float in [low, high], or in (low, high] with `above`."""
-    if isinstance(value, Real) and not isinstance(value, bool):
+    if _is_number(value):
         value = float(value)
         if math.isfinite(value) and low <= value <= high and not (above and value == low):
             return value
@@ -30,8 +34,7 @@ def check_number(
 
 def check_count(name: str, value: Any, low: int = 1, high: float = math.inf) -> int:
     """Return `value` as an int in [low, high]. R's whole floats are accepted."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
-    if is_number and low <= value <= high and math.isfinite(value) and value == int(value):
+    if _is_number(value) and low <= value <= high and math.isfinite(value) and value == int(value):
         return int(value)
     limits = f"from {low} to {high:,}" if high < math.inf else f"of at least {low}"
     raise InputError(f"{name} must be a whole number {limits}, not {value!r}")

@@ -48,6 +48,10 @@ class Parameter(NamedTuple):
         return values
 
 
+LAPSE = Parameter(0, 1, above=False, fit=(0, 1), vector=False)
+"""The share of responses that are guesses. It belongs to a person, and to no model."""
+
+
 def parameter(
     low: float = 0.0,
     high: float = math.inf,
@@ -210,11 +214,13 @@ class Model(ABC):
         n = count_candidates(varied)
         table = {}
         for name in self.parameters():
-            if flat := self._flat(name):
-                columns = np.empty((n, len(flat)))
+            if isinstance(value := getattr(self, name), float):
+                table[name] = np.empty(n)
+                table[name][:] = varied.get(name, value)
+            elif flat := self._flat(name):
+                table[name] = np.empty((n, len(flat)))
                 for i, (key, value) in enumerate(flat.items()):
-                    columns[:, i] = varied.get(key, value)
-                table[name] = columns[:, 0] if name in flat else columns
+                    table[name][:, i] = varied.get(key, value)
         return table
 
     def _flat(self, name: str) -> dict[str, float]:

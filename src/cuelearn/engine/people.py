@@ -7,11 +7,9 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.model import Model, Parameter
+from cuelearn.core.model import LAPSE, Model
 from cuelearn.core.spelling import spelling
 from cuelearn.io.tables import read_table
-
-_LAPSE = Parameter(0, 1, above=False, fit=None, vector=False)
 
 
 class People(NamedTuple):
@@ -35,7 +33,7 @@ class People(NamedTuple):
         }
         lapse = np.zeros(len(table))
         if "lapse" in table and "lapse" not in own:
-            lapse = _LAPSE.check_column("lapse", table["lapse"])
+            lapse = LAPSE.check_column("lapse", table["lapse"])
         keys = table.iloc[:, :first].rename(columns=lambda name: str(name).removesuffix("_key"))
         return cls(keys, params, lapse)
 

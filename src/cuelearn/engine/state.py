@@ -50,6 +50,12 @@ def learned(*axes: Axis) -> Any:
             `"feature"` (the dimensions and then the label), `"unit"` (the values of all features),
             a whole number, or the name of a field of the model that holds one. The state's own
             `rows` may be the first axis.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> class Network(cl.State):
+        ...     w = cl.learned("dimension", "category")
+        ...     trust = cl.learned()
     """
     return Variable("learned", axes)
 
@@ -58,6 +64,12 @@ def position(*axes: Axis) -> Any:
     """Declare a learned variable that holds stimuli, such as exemplars or clusters' positions.
 
     It is like `learned`, but the final state gives it in the units and labels of the user's table.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> class Memory(cl.State):
+        ...     rows = "exemplar"
+        ...     stored = cl.position("exemplar", "dimension")
     """
     return Variable("position", axes)
 
@@ -66,6 +78,11 @@ def working(*axes: Axis) -> Any:
     """Declare a variable that is worked out anew on each trial, such as an activation.
 
     The axes are as for `learned`. What `respond` leaves there, `update` can use.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> class Network(cl.State):
+        ...     output = cl.working("category")
     """
     return Variable("working", axes)
 
@@ -76,6 +93,11 @@ def reported(*axes: Axis, always: bool = False) -> Any:
     Args:
         *axes: As for `learned`, without the state's `rows`.
         always: Whether it is reported on every run, and not only with `regressors=True`.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> class Network(cl.State):
+        ...     surprise = cl.reported(always=True)
     """
     return Variable("column" if always else "regressor", axes)
 

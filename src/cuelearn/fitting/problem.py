@@ -14,7 +14,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.data import Data
 from cuelearn.core.errors import InputError
-from cuelearn.core.model import Model, Parameter, count_candidates
+from cuelearn.core.model import LAPSE, Model, Parameter, count_candidates
 from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.objectives import (
@@ -26,7 +26,6 @@ from cuelearn.fitting.objectives import (
     with_lapses,
 )
 
-_LAPSE = Parameter(0, 1, above=False, fit=(0, 1), vector=False)
 _FRESH_RUNS = 8
 _BLOCK_VALUES = 2**18  # a block's predictions stay in the processor's cache
 
@@ -59,7 +58,7 @@ class Problem:
     ) -> Self:
         """Check a user's arguments."""
         check_model(model)
-        lapse = 0.0 if lapse is None else _LAPSE.check("lapse", lapse)
+        lapse = 0.0 if lapse is None else LAPSE.check("lapse", lapse)
         n_sim, data = check_count("n_sim", n_sim, high=10_000_000), model.prepare(data, **options)
         loss = choose_objective(objective, data)
         problem = cls(model, data, loss, lapse, n_sim, check_seed(seed))
@@ -99,7 +98,7 @@ class Problem:
             return self.model.parameter(name)
         if not self.has_lapse:
             raise InputError("an objective of your own gets no lapse rate; add one in the function")
-        return _LAPSE
+        return LAPSE
 
     def at(self, params: Mapping[str, float]) -> Self:
         """The same problem with other values. This also turns optional parameters on."""

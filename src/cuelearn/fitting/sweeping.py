@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model
 from cuelearn.core.tasks import map_tasks, n_workers
@@ -67,7 +66,7 @@ def sweep(
         raise InputError(
             f"candidates has two columns {table.columns[table.columns.duplicated()][0]}"
         )
-    varied = {name: _checked(problem, name, table[name]) for name in table}
+    varied = {name: problem.parameter(name).check_column(name, table[name]) for name in table}
     problem.objective  # noqa: B018 - data with nothing to score is an error, even with no candidate
     losses = np.zeros(0)
     if len(table):
@@ -81,13 +80,3 @@ def sweep(
             done = map_tasks(Problem.losses, problem, parts, executor=executor, label="sweep")
             losses = np.concatenate(done)
     return pd.Series(losses if varied else losses.repeat(len(table)), table.index, name="loss")
-
-
-def _checked(problem: Problem, name: str, column: pd.Series) -> Floats:
-    parameter = problem.parameter(name)
-    if len(column) and column.dtype.kind not in "fiu":
-        raise InputError(f"the candidates' {name} must be numbers, not {column.dtype}")
-    values = column.to_numpy(float, na_value=np.nan)
-    for i in (values.argmin(), values.argmax()) if len(values) else ():  # both find a NaN
-        parameter.check(f"{name} of candidate {column.index[i]}", values[i].item())
-    return values

@@ -14,7 +14,13 @@ _FORMATS = (".png", ".pdf", ".svg", ".eps", ".jpg", ".jpeg", ".tif", ".tiff")
 
 
 def check_figure_path(path: "PathLike | None") -> Path | None:
-    """Refuse, before any work, a path that `save` could not write. None is always fine."""
+    """Refuse, before any work, a path that `save` could not write. None is always fine.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> cl.plot.check_figure_path("curves.pdf").name
+        'curves.pdf'
+    """
     if path is None:
         return None
     path = check_file(path)
@@ -29,7 +35,12 @@ def save(ax_or_figure: Any, path: "PathLike", *, dpi: float = 150) -> None:
     Args:
         ax_or_figure: A figure, or any of its axes.
         path: Its extension chooses the format: .png, .pdf, .svg, .eps, .jpg or .tif.
-        dpi: Pixels per inch.
+        dpi: Pixels per inch, in the formats that have pixels. Journals often ask for 300.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> run = cl.category.run(cl.category.Gcm(), cl.category.studies.shepard(2, 4))
+        >>> cl.plot.save(cl.plot.learning_curves(run, by="type"), "curves.pdf")
     """
     check_figure_path(path)
     if hasattr(ax_or_figure, "flat"):  # an array of axes

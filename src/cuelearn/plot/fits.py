@@ -29,7 +29,16 @@ def loss_surface(
         losses: What it returned.
         x: The parameter for the horizontal axis.
         y: The parameter for the vertical axis. Without one, the loss is drawn as a curve.
-        ax: The axes to draw on.
+        ax: The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import cuelearn as cl
+        >>> people = cl.category.simulate(cl.category.Gcm(4), cl.category.studies.shepard(2, 4))
+        >>> grid = pd.DataFrame({"sensitivity": range(1, 9)})
+        >>> losses = cl.sweep(cl.category.Gcm(), people.data, grid)
+        >>> cl.plot.loss_surface(grid, losses, "sensitivity").get_xlabel()
+        'sensitivity'
     """
     names = [x] if y is None else [x, y]
     frame = inputs.table(candidates, names)
@@ -68,7 +77,14 @@ def comparison(table: Any, loss: str | None = None, *, ax: Axes | None = None) -
     Args:
         table: One row for each model, with its name in the column `model`.
         loss: The column to draw. By default it is the one by which `compare` ranks the models.
-        ax: The axes to draw on.
+        ax: The Matplotlib axes to draw on. By default, a new figure is made.
+
+    Examples:
+        >>> import pandas as pd
+        >>> import cuelearn as cl
+        >>> table = pd.DataFrame({"model": ["Gcm", "Sustain"], "bic": [412.5, 398.1]})
+        >>> [label.get_text() for label in cl.plot.comparison(table).get_yticklabels()]
+        ['Sustain', 'Gcm']
     """
     loss = loss or ranking(inputs.table(table, ["model"], ["cv_loss", "aic"]))
     frame = inputs.table(table, ["model", loss])

@@ -37,6 +37,24 @@ class CategoryModel(TrialModel):
         stochastic: Set it to True if the model draws random numbers.
         unsupervised: Whether `update` is also called on a trial that has no right answer.
         rate_name: What a message tells the user to lower when the model diverges.
+
+    Examples:
+        This learner ignores the stimulus, and comes to prefer the answers that have been right.
+
+        >>> from dataclasses import dataclass
+        >>> import cuelearn as cl
+        >>> @dataclass(frozen=True)
+        ... class BaseRates(cl.category.CategoryModel):
+        ...     rate: float = cl.parameter(fit=(0, 5), default=1.0)
+        ...     class State(cl.State):
+        ...         count = cl.learned("category")
+        ...     def respond(self, s, trial, evidence):
+        ...         evidence[:] = self.rate * s.count
+        ...     def update(self, s, trial):
+        ...         s.count[trial.category] += 1
+        >>> run = cl.category.run(BaseRates(), cl.category.studies.shepard(1, 1, types=[1]))
+        >>> run.state.count[["count_A", "count_B"]].to_numpy().tolist()
+        [[8.0, 8.0]]
     """
 
     State: ClassVar[Any] = state.State

@@ -217,9 +217,9 @@ def _label(model: CategoryModel, trace: Trace) -> Run:
 
 
 def _probability_of(codes: Ints, trace: Trace) -> Floats:
-    result = np.full(len(codes), np.nan)
+    result, trial = np.full(len(codes), np.nan), np.arange(len(codes))
     for i, p in trace.probabilities.items():
-        asked = trace.trials.coded.query == i
-        for k in range(p.shape[1]):
-            result = np.where(asked & (codes == k), p[:, k], result)
+        if p.size:
+            asked = (trace.trials.coded.query == i) & (codes >= 0)
+            np.copyto(result, p.T.take(codes * len(codes) + trial, mode="clip"), where=asked)
     return result
