@@ -212,3 +212,9 @@ def test_the_best_f_score_is_that_of_a_search_of_every_threshold():
         assert score.f_score == pytest.approx(max(scores)[0])
         assert any(np.allclose((score.f_score, score.precision, score.recall), s) for s in scores)
         assert score.pairs["correct"].mean() == pytest.approx(score.precision)
+
+
+def test_a_simulation_tests_only_the_items_that_the_study_did():
+    condition = xsl.Condition(WORDS, OBJECTS, {1: 1}, n_subj=5)
+    drawn = xsl.simulate(COUNTING, condition).to_frame().dropna(subset="accuracy")
+    assert drawn["word"].tolist() == [1]

@@ -33,7 +33,7 @@ def _shortened(terms: list[float], n: int, limit: float) -> list[float]:
     """A power series cut to `n` terms, among which the rest are spread (Chebyshev's economy)."""
     tail = np.polynomial.Polynomial([0.0] * n + terms[n:])
     spread = tail.convert([-limit, limit], np.polynomial.Chebyshev).truncate(n)
-    return (terms[:n] + spread.convert(kind=np.polynomial.Polynomial).coef).tolist()
+    return (spread.convert(kind=np.polynomial.Polynomial).coef + np.array(terms[:n])).tolist()
 
 
 def _polynomial(b: Any, x: Any, terms: list[Any]) -> Any:

@@ -82,7 +82,7 @@ def comparison(table: Any, loss: str | None = None, *, ax: Axes | None = None) -
     Examples:
         >>> import pandas as pd
         >>> import cuelearn as cl
-        >>> table = pd.DataFrame({"model": ["Gcm", "Sustain"], "bic": [412.5, 398.1]})
+        >>> table = pd.DataFrame({"model": ["Gcm", "Sustain"], "cv_loss": [412.5, 398.1]})
         >>> [label.get_text() for label in cl.plot.comparison(table).get_yticklabels()]
         ['Sustain', 'Gcm']
     """

@@ -111,7 +111,9 @@ class WordModel(TrialModel):
         item: Ints
         for condition, first in zip(data.conditions, data.design.first_item, strict=False):
             if condition.responses is None:
-                asked = np.flatnonzero(lengths[first : first + len(condition.item_words)])
+                known = np.isfinite(condition.accuracy)  # a simulation tests what the study did
+                offered = lengths[first : first + len(known)] > 0
+                asked = np.flatnonzero(offered & (known | ~known.any()))
                 people = n_people + 1 + np.arange(condition.n_subj or 1)
                 who, item = people.repeat(len(asked)).astype(object), np.tile(asked, len(people))
                 n_people += len(people)

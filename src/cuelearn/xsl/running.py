@@ -188,7 +188,7 @@ def simulate(
     """Run a word model as participants, and draw their choices on the test.
 
     A condition with single responses gets new ones from the same people to the same items. In any
-    other, `n_subj` people, or else one, answer every item.
+    other, `n_subj` people, or else one, answer the items that have an accuracy, or all if none has.
 
     Args:
         model: A word model.
