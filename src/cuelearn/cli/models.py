@@ -39,7 +39,7 @@ def usual_free(task: str, spec: str, params: Sequence[str] | None = None) -> lis
     kind, values = _parse(task, spec, params)
     model, defaults = kind(**values), {f.name: f.default for f in dataclasses.fields(kind)}
     held = [name for name in values if isinstance(defaults[name], int | float)]
-    return [name for name in model.params if model.parameter(name).fit and name not in held]
+    return [name for name in model.usual_free() if name not in held]
 
 
 def _parse(task: str, spec: str, params: Sequence[str] | None) -> tuple[Any, dict[str, Any]]:

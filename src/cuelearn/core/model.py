@@ -6,7 +6,7 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Parameter(NamedTuple):
     vector: bool
     shares: bool = False
     per: str | None = None
+    direction: bool = False
 
     def check(self, name: str, value: Any) -> float:
         return check_number(name, value, self.low, self.high, above=self.above)
@@ -62,6 +63,7 @@ def parameter(
     vector: bool = False,
     shares: bool = False,
     per: str | None = None,
+    direction: bool = False,
 ) -> Any:
     """Declare a numeric field of a model, which is checked when the model is made.
 
@@ -80,6 +82,9 @@ def parameter(
             as shares of 1, and reports values that sum to 1.
         per: `"dimension"` or `"category"` makes it a vector with an entry for each of those in the
             trials.
+        direction: If true, only its direction matters, because the model gets it scaled to length
+            1. A fit that frees all k entries counts k − 1 parameters, and reports them at that
+            length. So one number alone is a sign, of which a fit tries both and counts none.
 
     Examples:
         >>> from dataclasses import dataclass
@@ -90,7 +95,7 @@ def parameter(
         >>> Leaky().params["leak"], Leaky().parameter("leak").fit
         (0.1, (0, 0.5))
     """
-    spec = Parameter(low, high, above, fit, vector or shares or bool(per), shares, per)
+    spec = Parameter(low, high, above, fit, vector or shares or bool(per), shares, per, direction)
     return dataclasses.field(default=default, metadata={"parameter": spec})
 
 
@@ -153,6 +158,8 @@ class Model(ABC):
         ((3.0, 2.0), (3.0, 1.0))
     """
 
+    lapses: ClassVar[bool] = True  # whether a likelihood fit adds a lapse rate unasked
+
     def __post_init__(self) -> None:
         if any(isinstance(value, dataclasses.Field) for value in vars(type(self)).values()):
             raise InputError(f"write @dataclass(frozen=True) above the class {type(self).__name__}")
@@ -164,6 +171,10 @@ class Model(ABC):
             elif "parameter" in field.metadata and not (value is None and field.default is None):
                 value = _checked(field.name, field.metadata["parameter"], value)
             object.__setattr__(self, field.name, value)
+        for name, spec in self.parameters().items():
+            if (spec.shares or spec.direction) and set(self._flat(name).values()) == {0}:
+                other = "above" if spec.shares else "other than"
+                raise InputError(f"{name} must have an entry {other} 0")
 
     @property
     def stochastic(self) -> bool:
@@ -191,6 +202,14 @@ class Model(ABC):
                 f"{type(self).__name__} has no parameter {name!r}; it has {', '.join(valid)}"
             )
         return self.parameters()[name.partition("[")[0]]
+
+    def usual_free(self) -> list[str]:
+        """What a fit frees unless it is told: the parameters that are set and have usual bounds."""
+        return [name for name in self.params if self.parameter(name).fit]
+
+    def with_entries(self, names: Iterable[str], data: Any) -> Self:
+        """The same model, in which the vectors among `names` have the entries that `data` asks."""
+        return self
 
     def replace(self, params: Mapping[str, float]) -> Self:
         """Return a copy with other values, which are given by their names in `params`."""

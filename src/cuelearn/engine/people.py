@@ -27,9 +27,9 @@ class People(NamedTuple):
             table = read_table(source, text=list(table.columns[: _first_parameter(model, table)]))
         first, own = _first_parameter(model, table), model.parameters()
         params = {
-            name: model.parameter(name).check_column(name, table[name])
+            name: parameter.check_column(name, table[name])
             for name in table.columns[first:]
-            if str(name).partition("[")[0] in own
+            if (parameter := own.get(str(name).partition("[")[0]))
         }
         lapse = np.zeros(len(table))
         if "lapse" in table and "lapse" not in own:

@@ -67,7 +67,8 @@ def _header(fitter: Fitter, by: str | None) -> dict[str, Any]:
     problem, bounds = fitter.problem, fitter.space.bounds
     # Three losses stand for the code of a user's own model or objective, which has no hash.
     probes = {name: np.linspace(*pair, 5)[1:4] for name, pair in bounds.items()}
-    losses = problem.at({name: values[0] for name, values in probes.items()}).losses(probes)
+    some = fitter.space.at([0.5] * fitter.space.size)
+    losses = problem.at({name: some[name] for name in bounds}).losses(probes)
     header = {
         "cuelearn_checkpoint": FORMAT_VERSION,
         "data": problem.data.fingerprint().hex(),

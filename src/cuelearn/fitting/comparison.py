@@ -112,7 +112,7 @@ def compare(
     results = dict(zip(tasks, done, strict=True))
     rows = []
     for name, fitter in fitters.items():
-        row = {"model": name, "n_params": fitter.space.size}
+        row = {"model": name, "n_params": fitter.space.n_params}
         if folds:
             params, converged = zip(*(results[name, i] for i in range(len(folds))), strict=True)
             held_out = [

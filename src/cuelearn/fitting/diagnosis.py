@@ -84,12 +84,12 @@ def _null_groups(problem: Problem, params: dict[str, float], space: Space) -> Gr
     if not np.isfinite(slopes).all():
         return ()
     slopes[abs(slopes).max(axis=1) < _ROUNDING] = 0
-    for parts in space.vectors.values():
-        # Scaling a whole vector of shares changes nothing, but is no move: its sum has to stay.
-        entries = [entry for part in parts if part.high for entry in part.fractions]
+    # Scaling a whole vector changes nothing, but is no move: its sum, or its length, has to stay.
+    shares = [[e for p in parts if p.high for e in p.fractions] for parts in space.vectors.values()]
+    for entries in [*shares, *map(list, space.directions.values())]:
         if set(entries) <= set(names):
-            step = h * np.isin(names, entries)
-            steepest = (np.linalg.norm(slopes, axis=1) / h)[step > 0].max()
+            step = h * np.isin(names, entries) * (1 if entries in shares else x)
+            steepest = (np.linalg.norm(slopes, axis=1) / h)[step != 0].max()
             slopes = np.column_stack([slopes, step * (steepest or 1)])
     slopes /= np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-300)
     directions, sizes, _ = np.linalg.svd(np.pad(slopes, ((0, 0), (0, k))), full_matrices=False)

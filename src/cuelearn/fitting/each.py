@@ -108,11 +108,12 @@ def _resume(
         fitted.model.stochastic and _is_close(np.mean(fitted.repeated_losses()), row["loss"])
     ):
         return None
-    totals = {name: sum(params[other] for other in space.together(name)) for name in params}
-    divided = all(name in space.numbers or _is_close(totals[name], 1) for name in params)
+    shares = [name for name in params if name.partition("[")[0] in space.vectors]
+    totals = {name: sum(params[other] for other in space.together(name)) for name in shares}
+    divided = all(_is_close(total, 1) for total in totals.values())
     if divided and params.keys() <= row.keys():
         return row
-    params = {name: x if name in space.numbers else x / totals[name] for name, x in params.items()}
+    params = {name: x / totals.get(name, 1) for name, x in params.items()}
     estimate = fitter.estimate([Found(params, loss, row["converged"], row["n_evaluations"])])
     return params | dataclasses.replace(estimate, loss_spread=row["loss_spread"]).summary()
 

@@ -15,7 +15,7 @@ from cuelearn.fitting import diagnosis
 from cuelearn.fitting.objectives import FLOOR, LIKELIHOODS, Loss
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.search import Effort, Found, search
-from cuelearn.fitting.space import Bounds, Free, Space, check_bounds
+from cuelearn.fitting.space import Bounds, Free, Space, check_bounds, named_bounds
 
 
 @dataclass(frozen=True)
@@ -27,8 +27,8 @@ class Estimate:
             `predict`, and not `run`, for the probabilities that were fitted.
         params: The estimate of each free parameter, with `lapse` if it was estimated. A vector of
             shares, such as the GCM's `weights`, has all its entries here, and they sum to 1.
-        n_params: The number k of free parameters. A vector of shares has one fewer than it has
-            entries, since the last follows from the rest.
+        n_params: The number k of free parameters. A vector of shares, or a direction, has one fewer
+            than it has entries, since the last follows from the rest.
         loss: The loss at the estimates. A stochastic model's comes from 8 × `n_sim` fresh runs,
             since the best loss that the search saw is partly luck.
         loss_error: The Monte Carlo standard error of `loss`. It is 0 for a deterministic model.
@@ -169,9 +169,11 @@ class Fitter:
     ) -> "Fitter":
         effort = Effort.take(options)
         problem = Problem.make(model, data, objective, seed, **options)
+        free = named_bounds(model.usual_free() if free is None else free)
+        problem = problem.with_entries(free)
         bounds = check_bounds(problem, free)
         unset = options.get("lapse") is None and "lapse" not in bounds
-        if unset and problem.loss in LIKELIHOODS and problem.has_lapse:
+        if unset and problem.loss in LIKELIHOODS and problem.has_lapse and model.lapses:
             bounds |= check_bounds(problem, ["lapse"])
         return cls(problem, Space.make(problem, bounds), effort)
 
@@ -202,7 +204,7 @@ class Fitter:
     def estimate(self, found: list[Found]) -> Estimate:
         """Score the best of the restarts, and look for reasons to doubt it."""
         best, space, objective = best_of(found), self.space, self.problem.objective
-        fitted, k, n = self.problem.at(best.params), space.size, objective.n_responses
+        fitted, k, n = self.problem.at(best.params), space.n_params, objective.n_responses
         fresh, n_floored = fitted.fresh(), 0
         loss = fresh.own_loss() if fitted.model.stochastic else best.loss
         if n is not None:
@@ -223,6 +225,7 @@ class Fitter:
                 name
                 for name in space.bounds
                 if diagnosis.is_at_bound(best.params[name], space.ranges[name])
+                and (name in space.numbers or space.together(name) != [name])  # not a sign
             ),
             confounded=ambiguity.confounded,
             flat=ambiguity.flat,

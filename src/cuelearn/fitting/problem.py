@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -74,6 +74,10 @@ class Problem:
     def has_lapse(self) -> bool:
         """Whether the name `lapse` stands for the objective's rate. A model may have its own."""
         return not callable(self.loss) and self._is_lapse("lapse")
+
+    def with_entries(self, names: Iterable[str]) -> Self:
+        """The same problem, in which these names may be entries of the model's vectors."""
+        return self._with(model=self.model.with_entries(names, self.data))
 
     def with_data(self, data: Data, seed: int) -> Self:
         return dataclasses.replace(self, data=data, seed=seed)

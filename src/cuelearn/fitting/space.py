@@ -1,4 +1,4 @@
-"""The values that a fit may try: numbers within bounds, and vectors of shares that sum to 1."""
+"""The values that a fit may try: numbers within bounds, shares that sum to 1, and directions."""
 
 import dataclasses
 import functools
@@ -33,25 +33,38 @@ class Part(NamedTuple):
 
 @dataclass(frozen=True)
 class Space:
-    """A map from the unit cube, with an axis for each degree of freedom, to parameters."""
+    """A map from the unit cube, with an axis for each way to move, to parameters."""
 
     bounds: Bounds  # of the free parameters, as they were asked for
-    numbers: Bounds  # of those that are not shares; equal ends hold one still
+    numbers: Bounds  # of those that stand alone; equal ends hold one still
     vectors: dict[str, tuple[Part, ...]]
+    directions: dict[str, Bounds]  # of their entries, before those are scaled to length 1
 
     @classmethod
     def make(cls, problem: Problem, bounds: Bounds) -> "Space":
         shares = [name for name in bounds if problem.parameter(name).shares]
-        numbers = {name: pair for name, pair in bounds.items() if name not in shares}
-        names = dict.fromkeys(map(_vector_of, shares))
-        return cls(bounds, numbers, {name: _parts(problem, name, bounds) for name in names})
+        vectors = {name: _parts(problem, name, bounds) for name in map(_vector_of, shares)}
+        held = {_vector_of(name) for name in problem.model.params if name not in bounds}
+        numbers: Bounds = {}
+        directions: dict[str, Bounds] = {}
+        for name, pair in bounds.items():
+            if problem.parameter(name).direction and _vector_of(name) not in held:
+                directions.setdefault(_vector_of(name), {})[name] = pair
+            elif name not in shares:
+                numbers[name] = pair
+        return cls(bounds, numbers, vectors, directions)
 
     @functools.cached_property
     def size(self) -> int:
-        """The degrees of freedom. A vector has one fewer than it has parts that move."""
+        """The axes of the cube. A vector of shares has one fewer than it has parts that move."""
         moving = [sum(part.moves for part in parts) for parts in self.vectors.values()]
-        numbers = sum(low < high for low, high in self.numbers.values())
-        return numbers + sum(max(n - 1, 0) for n in moving)
+        pairs = [pair for own in (self.numbers, *self.directions.values()) for pair in own.values()]
+        return sum(low < high for low, high in pairs) + sum(max(n - 1, 0) for n in moving)
+
+    @property
+    def n_params(self) -> int:
+        """The degrees of freedom, which the length of a direction is not among."""
+        return self.size - len(self.directions)
 
     @functools.cached_property
     def ranges(self) -> Bounds:
@@ -60,24 +73,27 @@ class Space:
         for name in self.bounds:
             if name in self.numbers:
                 ranges[name] = self.numbers[name]
-                continue
-            for fractions, low, high in self.vectors[_vector_of(name)]:
+            elif _vector_of(name) in self.directions:
+                low, high = self.bounds[name]
+                ranges[name] = (-1.0 if low < 0 else 0.0, 1.0 if high > 0 else 0.0)
+            for fractions, low, high in self.vectors.get(_vector_of(name), ()):
                 ranges |= {entry: (f * low, f * high) for entry, f in fractions.items()}
         return ranges
 
     def together(self, name: str) -> list[str]:
-        """The values that change when this one does: itself, and the rest of its shares."""
+        """The values that change when this one does: itself, and the rest of its vector."""
         if name in self.numbers:
             return [name]
+        if _vector_of(name) in self.directions:
+            return list(self.directions[_vector_of(name)])
         return [entry for part in self.vectors[_vector_of(name)] for entry in part.fractions]
 
     def values(self, unit: Floats) -> dict[str, Floats]:
         """The candidates at points that are given as axes × points, and clipped to the cube."""
         axes, n = iter(np.clip(unit, 0, 1)), unit.shape[1]
-        values = {}
-        for name, (low, high) in self.numbers.items():
-            u = next(axes) if low < high else np.zeros(n)
-            values[name] = np.where(u < 1, np.minimum(low + u * (high - low), high), high)
+        values = _within(self.numbers, axes, n)
+        for entries in self.directions.values():
+            values |= _of_length_one(_within(entries, axes, n), entries)
         for parts in self.vectors.values():
             for part, share in _divide(parts, axes, n):
                 values |= {entry: f * share for entry, f in part.fractions.items()}
@@ -92,6 +108,9 @@ class Space:
         """The part of this space in which one value is fixed."""
         if name in self.numbers:
             return dataclasses.replace(self, numbers=self.numbers | {name: (value, value)})
+        if entries := self.directions.get(_vector_of(name)):
+            held = {_vector_of(name): entries | {name: (value, value)}}
+            return dataclasses.replace(self, directions=self.directions | held)
         parts = list(self.vectors[_vector_of(name)])
         for i, (fractions, _, _) in enumerate(parts):
             if fractions.get(name):
@@ -99,16 +118,18 @@ class Space:
         return dataclasses.replace(self, vectors=self.vectors | {_vector_of(name): _tight(parts)})
 
 
+def named_bounds(free: Any) -> dict[str, Any]:
+    """What a user has freed, as names with their bounds or None."""
+    if hasattr(free, "items"):  # a DataFrame or a Series of bounds has them too
+        return dict(free.items())
+    several = isinstance(free, Iterable) and not isinstance(free, str)
+    return dict.fromkeys(free if several else [str(free)])
+
+
 def check_bounds(problem: Problem, free: Free) -> Bounds:
     """The bounds of each free parameter: those given, or else its usual ones."""
-    model = problem.model
-    if free is None:
-        free = [name for name in model.params if model.parameter(name).fit]
-    if not hasattr(free, "items"):  # a DataFrame or a Series of bounds has them too
-        several = isinstance(free, Iterable) and not isinstance(free, str)
-        free = dict.fromkeys(free if several else [str(free)])
-    bounds = {}
-    for named, given in free.items():
+    model, bounds = problem.model, {}
+    for named, given in named_bounds(free).items():
         for name in [entry for entry in model.params if _vector_of(entry) == named] or [named]:
             bounds[name] = _checked_pair(problem, name, given)
     return bounds
@@ -118,6 +139,8 @@ def _checked_pair(problem: Problem, name: str, given: Any) -> tuple[float, float
     parameter = problem.parameter(name)
     if parameter.shares:
         parameter = parameter._replace(high=1.0, fit=parameter.fit or _USUAL_SHARE)
+    if parameter.direction:
+        parameter = parameter._replace(fit=parameter.fit or (-1.0, 1.0))
     pair: Any = parameter.fit if given is None else given
     if np.shape(pair) != (2,):
         raise InputError(f"{name} needs its bounds as (low, high), not {pair!r}")
@@ -133,6 +156,24 @@ def _checked_pair(problem: Problem, name: str, given: Any) -> tuple[float, float
 
 def _vector_of(name: str) -> str:
     return name.partition("[")[0]
+
+
+def _within(bounds: Bounds, axes: Iterator[Floats], n: int) -> dict[str, Floats]:
+    values = {}
+    for name, (low, high) in bounds.items():
+        u = next(axes) if low < high else np.zeros(n)
+        values[name] = np.where(u < 1, np.minimum(low + u * (high - low), high), high)
+    return values
+
+
+def _of_length_one(values: dict[str, Floats], bounds: Bounds) -> dict[str, Floats]:
+    """Scale the entries that move, or all if none does. Zeros point nowhere, so count as equal."""
+    moving = [name for name, (low, high) in bounds.items() if low < high] or list(bounds)
+    left = 1 - sum(bounds[name][0] ** 2 for name in bounds if name not in moving)
+    x = np.array([values[name] for name in moving])
+    x[:, ~x.any(axis=0)] = 1.0
+    x = x / np.linalg.norm(x, axis=0) * max(left, 0.0) ** 0.5
+    return values | dict(zip(moving, x, strict=True))
 
 
 def _parts(problem: Problem, vector: str, bounds: Bounds) -> tuple[Part, ...]:

@@ -66,6 +66,7 @@ def sweep(
         raise InputError(
             f"candidates has two columns {table.columns[table.columns.duplicated()][0]}"
         )
+    problem = problem.with_entries(table.columns)
     varied = {name: problem.parameter(name).check_column(name, table[name]) for name in table}
     problem.objective  # noqa: B018 - data with nothing to score is an error, even with no candidate
     losses = np.zeros(0)

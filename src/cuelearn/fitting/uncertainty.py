@@ -159,4 +159,6 @@ def _edge(shared: tuple[Fitter, dict[str, float], float], side: tuple[str, float
 
     if excess(bound) <= 0:
         return bound
+    if name not in fitter.space.numbers and fitter.space.together(name) == [name]:
+        return params[name]  # a sign has nothing between its ends
     return brentq(excess, params[name], bound, xtol=1e-5 * abs(bound - params[name]))

@@ -84,13 +84,15 @@ def parameter_blocks(model: Any, candidates: Candidates, axes: Mapping[Any, Axis
     for name, parameter in model.parameters().items():
         values = candidates.get(name)
         if values is None:
-            values = np.full(n, 1.0 if parameter.shares else np.nan)
+            values = np.full(n, 1.0 if parameter.shares or parameter.direction else np.nan)
         if parameter.per:
             values = _by_label(model, name, values, find_axis(parameter.per, axes, model).labels)
-        if parameter.shares:
-            with np.errstate(invalid="ignore"):  # a candidate with no share at all loses
-                values = (values.T / values.reshape(n, -1).sum(axis=1)).T
-        blocks.append(values.reshape(n, -1))
+        values = values.reshape(n, -1)
+        if parameter.shares or parameter.direction:
+            size = np.linalg.norm(values, 1 if parameter.shares else 2, axis=1, keepdims=True)
+            with np.errstate(invalid="ignore"):  # a candidate that is all zeros loses
+                values = values / size
+        blocks.append(values)
     return blocks
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import plain_label
 from cuelearn.trials.table import Trials
 
 
@@ -36,6 +37,20 @@ def exemplars(trials: Trials) -> tuple[Ints, Floats]:
     # Numbers are given in order of appearance, so each new one exceeds all before it.
     first = np.diff(np.maximum.accumulate(number), prepend=-1) > 0
     return learner[first], stimuli[first]
+
+
+def frozen_rows(what: str, rows: Any) -> Any:
+    """Stimuli that a user states, or None, as tuples that a frozen model can hold."""
+    if rows is None:
+        return None
+    if isinstance(rows, pd.DataFrame):
+        raise InputError(
+            f"give {what} as rows in the order of the dimensions: {what}[dims].to_numpy()"
+        )
+    rows = np.asarray(rows, object)
+    if rows.ndim != 2 or not rows.size or pd.isna(rows).any():
+        raise InputError(f"{what} must be a table with one row per node and no missing value")
+    return tuple(tuple(map(plain_label, row)) for row in rows)
 
 
 def stated_exemplars(what: str, rows: Any, trials: Trials) -> tuple[Ints, Floats]:

@@ -2,8 +2,8 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from collections.abc import Iterable, Mapping
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from cuelearn.engine import state
 from cuelearn.engine.driver import Contents, Record
 from cuelearn.engine.model import TrialModel
 from cuelearn.engine.trial import Trial
+from cuelearn.trials.axes import find_axis, table_axes
 from cuelearn.trials.drawing import draw_responses
 from cuelearn.trials.plain import Learner, learn_each
 from cuelearn.trials.plan import plan_for
@@ -140,6 +141,21 @@ class CategoryModel(TrialModel):
             raise InputError(f"{name} needs categories; name the trials' label column")
         if (trials.coded.query != len(trials.roles.dimensions)).any():
             raise InputError(f"{name} can be asked for the category only, not for a dimension")
+
+    def with_entries(self, names: Iterable[str], data: Trials) -> Self:
+        """Shares and directions that are equal by default get an entry for each label."""
+        changes: dict[str, Any] = {}
+        for name in {str(name).partition("[")[0] for name in names} & self.parameters().keys():
+            spec, value = self.parameters()[name], getattr(self, name)
+            if spec.per and (spec.shares or spec.direction) and isinstance(value, float | None):
+                axis = find_axis(spec.per, data.derived(table_axes), self)
+                if len(axis.own) > 1:  # AIC and BIC would count other groups' entries
+                    raise InputError(
+                        f"to fit {name}, all learners must have the same categories; fit those "
+                        "with other categories apart, or give all the same labels"
+                    )
+                changes[name] = dict.fromkeys(axis.labels, value or 1.0)
+        return dataclasses.replace(self, **changes)
 
     def answer(
         self,

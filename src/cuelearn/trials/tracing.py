@@ -52,6 +52,7 @@ def trace(
     if params is not None:
         people = People.read(model, params)
         rows = people.rows_of(_keys(trials, list(people.keys)))
+        model = model.with_entries(people.params, trials)
         model = model.replace({name: values[0] for name, values in people.params.items()})
         candidates = model.candidates(people.params)
         own, lapse = rows * bool(people.params), people.lapse[rows][trials.learner]
