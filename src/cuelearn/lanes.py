@@ -1,6 +1,17 @@
 """What a model needs to run in lanes, beyond the functions of Python, `math` and NumPy."""
 
-from cuelearn.core.lanes import any_lane, exp, largest, log, maximum, minimum, sqrt, where, zeros
+from cuelearn.core.lanes import (
+    any_lane,
+    exp,
+    largest,
+    log,
+    maximum,
+    minimum,
+    normal_cdf,
+    sqrt,
+    where,
+    zeros,
+)
 from cuelearn.core.random import uniform
 
 __all__ = [
@@ -10,6 +21,7 @@ __all__ = [
     "log",
     "maximum",
     "minimum",
+    "normal_cdf",
     "sqrt",
     "uniform",
     "where",

@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+from scipy.special import ndtr
 
 from cuelearn.core import lanes
 from cuelearn.core.jit import kernel
@@ -31,6 +32,20 @@ def test_exp_and_log_match_numpy_and_are_the_same_for_floats_and_lanes():
     with np.errstate(all="ignore"):
         np.testing.assert_allclose(by_lanes, [np.exp(x), np.log(x)], rtol=4.5e-16, atol=0)
     np.testing.assert_array_equal(by_lanes, by_floats)
+
+
+@kernel
+def normal_cdfs(z):
+    values = as_lanes(z)
+    for i in range(len(z)):
+        values[i] = lanes.normal_cdf(values[i])
+
+
+def test_the_normal_distribution_is_right_far_into_its_tails():
+    z = np.append(np.linspace(-37, 9, 3992), [0, 1e-300, 40, -40, -1e300, np.inf, -np.inf, np.nan])
+    expected = ndtr(z)
+    normal_cdfs(z.reshape(-1, WIDTH))
+    np.testing.assert_allclose(z, expected, rtol=1e-12, atol=0)
 
 
 @kernel

@@ -16,7 +16,8 @@ from llvmlite import ir
 from numba.extending import overload, overload_method
 
 from cuelearn.core.arrays import Floats
-from cuelearn.core.llvm_maths import emit_exp, emit_log
+from cuelearn.core.jit import inline
+from cuelearn.core.llvm_maths import emit_erfc, emit_exp, emit_log
 from cuelearn.core.numba_internals import (
     WIDTH,
     LaneArray,
@@ -62,6 +63,12 @@ def log(x: Any) -> Any:
 def sqrt(x: Any) -> Any:
     """The square root."""
     return np.sqrt(x)
+
+
+@inline
+def normal_cdf(z: Any) -> Any:
+    """Φ, the standard normal distribution function. Far tails keep 12 significant digits."""
+    return 0.5 * math.erfc(z * -math.sqrt(0.5))
 
 
 def fma(a: Any, x: Any, y: Any) -> Any:
@@ -180,6 +187,7 @@ define(int, "f", "i", _emit_int)
 define([abs, math.fabs, np.abs], "f", "f", _llvm("fabs"))
 define([math.floor, np.floor], "f", "f", _llvm("floor"))
 define([math.ceil, np.ceil], "f", "f", _llvm("ceil"))
+define(math.erfc, "f", "f", emit_erfc)
 define([math.isnan, np.isnan], "f", "b", lambda b, x: b.fcmp_unordered("uno", x, x))
 for _own, _others, _takes, _emit in [
     (where, [np.where], "bff", ir.IRBuilder.select),
@@ -260,7 +268,7 @@ _for_lanes(np.square, lambda x: x * x)
 _for_lanes(np.sign, lambda x: where(x > 0, 1.0, where(x < 0, -1.0, x)))
 _for_lanes(np.clip, lambda x, low, high: minimum(maximum(x, low), high))
 _for_lanes([np.dot, operator.matmul], _dot)
-for _name in ("tanh", "sin", "cos", "log1p", "expm1", "log2", "log10", "erf", "erfc", "lgamma"):
+for _name in ("tanh", "sin", "cos", "log1p", "expm1", "log2", "log10", "erf", "lgamma"):
     _spellings = [getattr(module, _name) for module in (math, np) if hasattr(module, _name)]
     _for_lanes(_spellings, _lane_by_lane(_spellings[0]))
 for _name, _also, _body in [

@@ -1,4 +1,4 @@
-"""exp and log as LLVM instructions, the same for one float as for lanes.
+"""exp, log and erfc as LLVM instructions, the same for one float as for lanes.
 
 The C library's take one float a call, and Numba has vector forms only with Intel's SVML.
 """
@@ -82,3 +82,21 @@ def emit_log(b: Any, x: Any) -> Any:
     result = b.select(b.fcmp_ordered("<", x, real(math.inf)), result, x)
     result = b.select(b.fcmp_ordered("==", x, real(0)), real(-math.inf), result)
     return b.select(b.fcmp_ordered("<", x, real(0)), real(math.nan), result)
+
+
+def emit_erfc(b: Any, x: Any) -> Any:
+    """erfc z = e^(−z²) · t · Q(t), where t = 3 / (3 + z) makes Q nearly a polynomial."""
+    real, _ = _constants(x)
+    z = call_llvm(b, "fabs", x)
+    t = b.fdiv(real(3), b.fadd(z, real(3)))
+    # Beyond the end of the fit, at z = 26.5, the result is below the smallest float anyway.
+    fitted = np.polynomial.Chebyshev.interpolate(_scaled_erfc, 19, (3 / 29.5, 1))
+    offset, scale = fitted.mapparms()
+    terms = list(map(real, np.polynomial.chebyshev.cheb2poly(fitted.coef).tolist()))
+    series = _polynomial(b, call_llvm(b, "fmuladd", t, real(scale), real(offset)), terms)
+    tail = b.fmul(b.fmul(series, t), emit_exp(b, b.fneg(b.fmul(z, z))))
+    return b.select(b.fcmp_ordered("<", x, real(0)), b.fsub(real(2), tail), tail)
+
+
+def _scaled_erfc(t: Any) -> Any:
+    return np.array([math.erfc(z) * math.exp(z * z) for z in 3 / t - 3]) / t
