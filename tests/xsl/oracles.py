@@ -28,7 +28,7 @@ def entropy(x):
     return -(p * np.log2(p)).sum()
 
 
-def uncertainty_familiarity(m, trials, M):
+def uncertainty_familiarity(m, trials, M, sample=lambda s: s):
     def fill(rows, columns):
         cells = np.ix_(rows, columns)
         M[cells] = np.where(M[cells] == 0, 0.01, M[cells])
@@ -41,7 +41,7 @@ def uncertainty_familiarity(m, trials, M):
         cells, gain = np.ix_(words, objects), 0
         if words and objects:
             H = np.add.outer([entropy(M[w]) for w in words], [entropy(M[:, o]) for o in objects])
-            s = M[cells] * np.exp(m.B * (H - H.max()))
+            s = sample(M[cells] * np.exp(m.B * (H - H.max())))
             gain = m.X * s / s.sum()
         M *= m.C
         M[cells] += gain
@@ -80,7 +80,41 @@ def kalman(m, trials, M):
     return M
 
 
+def bayesian_decay(m, trials, M):
+    P = np.ones(M.shape) / max(len(M), 1)
+    for words, objects in trials:
+        for w, o in np.ndindex(P.shape):
+            P[w, o] *= [1, m.alpha, m.delta][(w in words) + (o in objects)]
+        P /= P.sum(axis=0)
+    return P**m.ch_dec / (P**m.ch_dec).sum(axis=1, keepdims=True)
+
+
+def tilles(m, trials, M):
+    met, seen = set(), set()
+    for words, objects in trials:
+        if not objects:
+            continue
+        new = list(set(objects) - seen) or objects
+        seen |= set(objects)
+        S, absent, n = list(seen), list(seen - set(objects)), len(seen)
+        for w in set(words) - met:
+            M[w, S] = (1 - m.b) / n
+            M[w, new] += m.b / len(new)
+        met |= set(words)
+        for w in met:
+            a = 1 - (1 - m.alpha_0) * entropy(M[w]) / np.log2(n) if n > 1 else 1
+            part, givers, takers = (m.x, absent, objects) if w in words else (m.b, objects, absent)
+            if takers:
+                shares = M[w, takers] if M[w, takers].any() else np.ones(len(takers))
+                M[w, takers] += part * M[w, givers].sum() * shares / shares.sum()
+                M[w, givers] *= 1 - part
+            M[w, S] = a * M[w, S] + (1 - a) / n
+    return M
+
+
 ORACLES = {
+    "BayesianDecay": bayesian_decay,
+    "Tilles": tilles,
     "RescorlaWagner": rescorla_wagner,
     "Cooccurrence": cooccurrence,
     "UncertaintyFamiliarity": uncertainty_familiarity,
@@ -131,3 +165,22 @@ def pursuit(m, trials, shape, rng):
         P = (A + m.lambda_) / (A.sum(axis=1, keepdims=True) + shape[1] * m.lambda_)
         lexicon[m.threshold < P] = 1
     return lexicon
+
+
+def guess_and_test(m, trials, shape, rng):
+    M = np.zeros(shape)
+    for words, objects in trials:
+        for w in words if objects else ():
+            if rng.random() < m.f or not M[w, objects].any():
+                M[w] = 0
+            if not M[w].any() and rng.random() < m.sa:
+                M[w, rng.choice(objects)] = 1
+    return M
+
+
+def uncertainty_sampling(m, trials, shape, rng):
+    def sample(s):
+        drawn = [rng.choices(range(len(row)), row, k=int(m.K)) for row in s]
+        return s * [[o in own for o in range(s.shape[1])] for own in drawn]
+
+    return uncertainty_familiarity(m, trials, np.zeros(shape), sample)

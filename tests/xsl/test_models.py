@@ -22,7 +22,9 @@ def condition_of(case):
     return xsl.Condition(**given | {"test": given["test"] and xsl.ForcedChoice(**given["test"])})
 
 
-@pytest.mark.parametrize("case", reference("xsl") + reference("xsl_rivals"))
+@pytest.mark.parametrize(
+    "case", reference("xsl") + reference("xsl_rivals") + reference("more_rivals", "condition")
+)
 def test_reference_cases(case):
     name, params = ("RescorlaWagner", case["model"])
     if "params" in case:
@@ -81,6 +83,12 @@ def test_known_errors_of_rescorla_wagner(conditions, options, sse, unweighted):
         (xsl.ProposeButVerify(0.1, 0.5), True, 1.48),
         (xsl.Pursuit(0.2, 0.3, 0.05), False, 1.24),
         (xsl.Pursuit(0.2, 0.3, 0.05), True, 3.48),
+        (xsl.BayesianDecay(), False, 3.712160816),
+        (xsl.Tilles(), False, 1.418665771),
+        (xsl.GuessAndTest(), False, 0.51),
+        (xsl.GuessAndTest(), True, 1.32),
+        (xsl.UncertaintySampling(), False, 0.40),
+        (xsl.UncertaintySampling(), True, 0.39),
     ],
     ids=str,
 )
@@ -91,7 +99,10 @@ def test_known_errors_of_the_rivals(conditions, model, pool, sse):
 
 unit, outcomes = st.floats(0.01, 1), st.sampled_from(["present", "all"])
 decays = st.sampled_from([1e-60, 0.3, 0.9, 1])
+fraction = st.sampled_from([0, 0.25, 0.5, 0.875])
 MODELS = {
+    "BayesianDecay": st.builds(xsl.BayesianDecay, unit, st.floats(0.01, 10), st.floats(0.01, 2)),
+    "Tilles": st.builds(xsl.Tilles, fraction, fraction, fraction | st.just(1)),
     "RescorlaWagner": st.builds(
         xsl.RescorlaWagner,
         decays | st.just(0),
@@ -132,6 +143,8 @@ def test_equal_to_a_plain_version(name, data, trials, reps, from_start):
         (xsl.ProposeButVerify(0.6, 0.3), oracles.propose_but_verify),
         (xsl.Pursuit(0.4, 0.45, 0.05), oracles.pursuit),
         (xsl.Pursuit(0.4, 0.2, 0.05), oracles.pursuit),  # unheard words take every object
+        (xsl.GuessAndTest(0.3, 0.7), oracles.guess_and_test),
+        (xsl.UncertaintySampling(0.5, 1.5, 0.9, 2), oracles.uncertainty_sampling),
     ],
 )
 def test_stochastic_models_agree_with_plain_versions(model, oracle):
@@ -141,6 +154,23 @@ def test_stochastic_models_agree_with_plain_versions(model, oracle):
     plain = np.array([oracle(model, trials, (4, 4), rng) for _ in range(1500)])
     ours = xsl.run(model, xsl.Condition(words, objects), n_sim=30_000).fits[0].matrix
     assert (abs(ours - plain.mean(axis=0)) <= 4.5 * plain.std(axis=0) / 1500**0.5 + 0.003).all()
+
+
+def test_the_number_of_draws_can_be_swept_and_must_be_whole():
+    pairs = [[1, 2, 3], [2, 3, 4], [4, 1, 2]]
+    condition, draws = xsl.Condition(pairs, pairs, [1] * 4), [1, 20, 3, 1000]
+    losses = cl.sweep(xsl.UncertaintySampling(), condition, {"K": draws}, n_sim=5)
+    alone = [xsl.run(xsl.UncertaintySampling(K=K), condition, n_sim=5).sse for K in draws]
+    np.testing.assert_allclose(losses, alone, rtol=1e-12)
+    assert alone[-1] == pytest.approx(xsl.run(xsl.UncertaintyFamiliarity(), condition).sse)
+    with pytest.raises(cl.InputError, match="K must be a whole number"):
+        cl.sweep(xsl.UncertaintySampling(), condition, {"K": [1, 2.5]})
+
+
+def test_bayesian_decay_survives_evidence_that_would_underflow():
+    run = xsl.run(xsl.BayesianDecay(1e-5, 10, 1e-5), xsl.Condition([[1], [2]], [[1], [2]]), 5000)
+    odds = np.exp(1e-5 * 5000 * np.log(10 / 1e-10))
+    np.testing.assert_allclose(run.fits[0].p_correct, odds / (1 + odds))
 
 
 def test_long_decay_keeps_its_precision():

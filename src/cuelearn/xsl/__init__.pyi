@@ -2,13 +2,17 @@ from .conditions import Condition as Condition
 from .conditions import ForcedChoice as ForcedChoice
 from .lexicon import score_lexicon as score_lexicon
 from .model import WordModel as WordModel
+from .models.bayesian_decay import BayesianDecay as BayesianDecay
 from .models.cooccurrence import Cooccurrence as Cooccurrence
 from .models.fazly import Fazly as Fazly
+from .models.guess_and_test import GuessAndTest as GuessAndTest
 from .models.kalman import Kalman as Kalman
 from .models.propose_but_verify import ProposeButVerify as ProposeButVerify
 from .models.pursuit import Pursuit as Pursuit
 from .models.rescorla_wagner import RescorlaWagner as RescorlaWagner
+from .models.tilles import Tilles as Tilles
 from .models.uncertainty_familiarity import UncertaintyFamiliarity as UncertaintyFamiliarity
+from .models.uncertainty_sampling import UncertaintySampling as UncertaintySampling
 from .reading import read_conditions as read_conditions
 from .running import Fit as Fit
 from .running import Run as Run

@@ -6,8 +6,9 @@ same random numbers, whether it needs them or not.
 
 from typing import Any
 
-from cuelearn.core.arrays import Ints
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline
+from cuelearn.core.lanes import where
 from cuelearn.core.random import uniform
 
 
@@ -23,3 +24,12 @@ def is_among(guess: Any, objects: Ints) -> Any:
     for i in range(len(objects)):
         found |= guess == objects[i]
     return found
+
+
+@inline
+def as_matrix(M: Floats, guess: Floats, strength: Floats) -> Floats:
+    """Fill M with each word's strength at its guess, and 0 in the rest of its row."""
+    for w in range(M.shape[0]):
+        for o in range(M.shape[1]):
+            M[w, o] = where(guess[w] == o, strength[w], 0.0)
+    return M

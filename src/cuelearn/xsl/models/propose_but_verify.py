@@ -7,7 +7,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.lanes import where, zeros
 from cuelearn.core.model import parameter
 from cuelearn.core.random import uniform
-from cuelearn.xsl.hypotheses import draw, is_among
+from cuelearn.xsl.hypotheses import as_matrix, draw, is_among
 from cuelearn.xsl.model import WordModel
 
 
@@ -58,8 +58,4 @@ class ProposeButVerify(WordModel):
             s[w] = where(verified, s[w] + self.alpha_increase, self.alpha)
 
     def strengths(self, state: Any) -> Floats:
-        M, guess, s = state
-        for w in range(M.shape[0]):
-            for o in range(M.shape[1]):
-                M[w, o] = where(guess[w] == o, s[w], 0.0)
-        return M
+        return as_matrix(*state)

@@ -70,10 +70,11 @@ class UncertaintyFamiliarity(WordModel):
             for o in range(n_objects):
                 if any_lane(M[w, o] > 0):
                     filled[w, o] = known[0][w] = known[1][o] = True
-        return M, new_scale(M), filled, known, zeros(M, (n_words,)), zeros(M, (n_objects,))
+        biases = zeros(M, (n_words,)), zeros(M, (n_objects,))
+        return M, new_scale(M), filled, known, biases, zeros(M, M.shape)
 
     def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
-        M, scale, filled, (known_words, known_objects), word_bias, object_bias = state
+        M, scale, filled, (known_words, known_objects), (word_bias, object_bias), s = state
         for w in words:
             for o in objects:
                 known_words[w] = known_objects[o] = True
@@ -82,13 +83,20 @@ class UncertaintyFamiliarity(WordModel):
         _uncertainty(M, words, self.B, word_bias)
         _uncertainty(M.T, objects, self.B, object_bias)
         decay(M, scale, self.C)
+        for w in words:
+            for o in objects:
+                s[w, o] = M[w, o] * word_bias[w] * object_bias[o]
+        self.sample(s, words, objects, rng)
         total = 0.0
         for w in words:
             for o in objects:
-                total += M[w, o] * word_bias[w] * object_bias[o]
+                total += s[w, o]
         for w in words:
             for o in objects:
-                M[w, o] += M[w, o] * word_bias[w] * object_bias[o] / total * (self.X / scale[0])
+                M[w, o] += s[w, o] / total * (self.X / scale[0])
+
+    def sample(self, s: Floats, words: Ints, objects: Ints, rng: Any) -> None:
+        """Set s to 0 for the pairs that get no attention. In this model all of them get some."""
 
     def strengths(self, state: Any) -> Floats:
         return settle(state[0], state[1])
