@@ -15,6 +15,8 @@ from tests.own_models import Hebbian, Prototype
 
 def variants(model):
     """The model at its defaults, and with each option changed in turn."""
+    if isinstance(model, category.Guessing):  # its default has no number to vary
+        model = category.Guessing([1, 2])
     yield model
     for field in dataclasses.fields(model):
         for choice in field.metadata.get("choices", ())[1:]:
@@ -26,6 +28,10 @@ def variants(model):
 CLASSES = [*find_models("cuelearn.xsl.models").values(), Hebbian]
 CLASSES += [*find_models("cuelearn.category.models").values(), Prototype]
 pytestmark = pytest.mark.parametrize("model", [m for c in CLASSES for m in variants(c())], ids=str)
+
+
+# These get two values and categories, and which is the first of them matters.
+BINARY = (category.Covis, category.DecisionBound, category.Diva, category.Guessing)
 
 
 def data_for(model, rename=lambda label: label):
@@ -42,10 +48,12 @@ def data_for(model, rename=lambda label: label):
             conditions.append(xsl.Condition([[], *trials], [[], *objects], rng.random(16), test, 9))
         return conditions
     frame = pd.DataFrame(rng.integers(3, size=(90, 4)), columns=["a", "b", "label", "answer"])
+    if isinstance(model, BINARY):
+        frame, rename = frame % 2, sorted(map(rename, (0, 1))).__getitem__
     frame = frame.map(rename).assign(c=rng.random(90), learner=np.arange(90) % 3)
     return category.Trials.from_frame(
         frame,
-        ["a", "b", "c"],
+        ["c"] if isinstance(model, category.DecisionBound) else ["a", "b", "c"],
         "label",
         learner="learner",
         response="answer",
@@ -59,14 +67,14 @@ def run(model, data):
         result = xsl.run(model, data, n_sim=20, seed=3)
         p = result.to_frame()["perf"].to_numpy()
         return result.sse, p, p.reshape(-1, 4)
-    table = category.run(model, data, seed=3).trials
+    table = category.run(model, data, n_sim=2, seed=3).trials
     error = (table["p_correct"] - (table["answer"] == table["label"])) ** 2
     choices = table[[f"p_{label}" for label in data.categories]].to_numpy()
     return error.sum(), table["p_correct"].to_numpy(), choices
 
 
 def sweep(model, data, candidates):
-    n_sim = 20 if isinstance(model, xsl.WordModel) else 1  # category.run is one run
+    n_sim = 20 if isinstance(model, xsl.WordModel) else 2
     return cl.sweep(model, data, candidates, "sse", seed=3, n_sim=n_sim).to_numpy()
 
 
@@ -130,4 +138,6 @@ def test_it_can_be_simulated_and_fitted(model):
     name = box(model, 1).columns[0]
     quick = {"n_sim": 3, "restarts": 1, "population": 8, "max_generations": 2}
     found = cl.recover(model, data_for(model), [name], n=2, lapse=0.1, **quick).estimates
-    assert found["estimate"].between(*model.parameter(name).fit).sum() == 2
+    assert (
+        found.query("parameter == @name")["estimate"].between(*model.parameter(name).fit).sum() == 2
+    )

@@ -13,17 +13,19 @@ from tests.category import oracles
 from tests.category.oracles import experiment, read
 
 
-@pytest.mark.parametrize("case", reference("category_rivals"))
+@pytest.mark.parametrize("case", reference("category_rivals") + reference("more_rivals", "trials"))
 def test_reference(case):
     frame = pd.DataFrame(case["trials"])
-    ranges = dict.fromkeys(frame.filter(regex="^x"), (0, 1))
+    names, expected = list(frame.filter(regex="^x")), case["expected"]
+    ranges = dict.fromkeys(frame[names].select_dtypes("number"), (0, 1))
     trials = category.Trials.from_frame(
-        frame, list(ranges), "category", learner="learner", feedback="feedback", continuous=ranges
+        frame, names, "category", learner="learner", feedback="feedback", continuous=ranges
     )
-    result = category.run(getattr(category, case["model"])(**case["params"]), trials).trials
-    assert trials.categories == case["expected"]["categories"]
+    model = getattr(category, case["model"])(**case["params"])
+    result = category.run(model, trials, n_sim=expected.get("n_sim", 1)).trials
+    assert trials.categories == expected["categories"]
     columns = [f"p_{label}" for label in trials.categories]
-    assert_allclose(result[columns], case["expected"]["probabilities"], rtol=0, atol=1e-9)
+    assert_allclose(result[columns], expected["probabilities"], 0, expected.get("tolerance", 1e-9))
 
 
 @pytest.mark.parametrize(("r", "q"), [(1, 1), (1, 2), (2, 1), (2, 2)])

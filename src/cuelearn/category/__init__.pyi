@@ -1,6 +1,11 @@
 from . import studies as studies
 from .models.alcove import Alcove as Alcove
+from .models.covis import Covis as Covis
+from .models.decision_bound import DecisionBound as DecisionBound
+from .models.diva import Diva as Diva
 from .models.gcm import Gcm as Gcm
+from .models.guessing import Guessing as Guessing
+from .models.prototype import Prototype as Prototype
 from .models.sustain import Sustain as Sustain
 from .slp import slp_sustain as slp_sustain
 from .trials import CategoryModel as CategoryModel

@@ -5,17 +5,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from cuelearn.core.arrays import Floats
-from cuelearn.core.errors import DIVERGED, InputError
-from cuelearn.core.labels import plain_label
+from cuelearn.core.errors import DIVERGED
 from cuelearn.core.lanes import exp, largest, maximum, minimum, where
 from cuelearn.core.model import option, parameter
 from cuelearn.engine import state
 from cuelearn.engine.state import learned, position, working
 from cuelearn.engine.trial import Trial
-from cuelearn.trials.exemplars import exemplars, stated_exemplars
+from cuelearn.trials.exemplars import exemplars, frozen_rows, stated_exemplars
 from cuelearn.trials.model import CategoryModel
 from cuelearn.trials.table import Trials
 
@@ -86,13 +84,7 @@ class Alcove(CategoryModel):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if isinstance(self.h, pd.DataFrame):
-            raise InputError("give h as rows in the order of the dimensions: h[dims].to_numpy()")
-        if self.h is not None:
-            rows = np.asarray(self.h, object)
-            if rows.ndim != 2 or not rows.size or pd.isna(rows).any():
-                raise InputError("h must be a table with one row per node and no missing value")
-            object.__setattr__(self, "h", tuple(tuple(map(plain_label, row)) for row in rows))
+        object.__setattr__(self, "h", frozen_rows("h", self.h))
 
     def given(self, trials: Trials) -> Mapping[str, Any]:
         learner, h = exemplars(trials) if self.h is None else stated_exemplars("h", self.h, trials)

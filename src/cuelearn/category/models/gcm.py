@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from cuelearn.core.arrays import Floats
-from cuelearn.core.errors import InputError
 from cuelearn.core.lanes import any_lane, exp, log, minimum, where
 from cuelearn.core.model import option, parameter
 from cuelearn.engine import state
@@ -31,7 +30,7 @@ class Gcm(CategoryModel):
             count alike, and when it is large only the nearest does.
         weights: The attention to each dimension, at least 0, as a sequence or as a mapping from
             the dimensions' names. They are divided by their sum, and are equal by default. A fit
-            frees them if they are given.
+            frees them if they are given, or named in `free`.
         choice_bias: The preference for each category, above 0, as a sequence for the sorted
             categories or as a mapping from their names. They are equal by default.
         gamma: Response scaling, above 0. At 1 the learner matches its choices to the summed
@@ -71,17 +70,16 @@ class Gcm(CategoryModel):
         far = working("exemplar")
         log_similarity = reported("category")
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.weights is not None and not self.candidates()["weights"].any():
-            raise InputError("weights must have an entry above 0")
+    def difference(self, s: Any, trial: Trial, j: int, i: int) -> Any:
+        """|y − x|, from exemplar j to the stimulus on dimension i."""
+        return trial.distance(s.y[j, i], i)
 
     def respond(self, s: Any, trial: Trial, evidence: Floats) -> None:
         nearest = math.inf
         for j in range(len(s.y)):
             total = 0.0
             for i in range(len(trial.x)):
-                total += self.weights[i] * trial.distance(s.y[j, i], i) ** self.r_metric
+                total += self.weights[i] * self.difference(s, trial, j, i) ** self.r_metric
             far = self.sensitivity * total ** (self.p / self.r_metric)
             s.far[j] = far = where(j < s.n_rows, far, math.inf)
             nearest = minimum(far, nearest)
