@@ -146,7 +146,7 @@ def test_continuous_dimensions(command, option, continuous):
     ("line", "message"),
     [
         ("xsl run missing.csv", "missing.csv"),
-        ("xsl run training.csv --model nope", "there are cooccurrence, fazly"),
+        ("xsl run training.csv --model nope", "cooccurrence, fazly"),
         ("xsl run training.csv --model nope:Model", "cannot import"),
         ("xsl run training.csv --model cuelearn.xsl:WordModel", "has no method step"),
         ("xsl run training.csv -p gamma=1", "has C, alpha"),
