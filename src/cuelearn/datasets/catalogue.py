@@ -50,6 +50,12 @@ _XSLMODELS = Source(
     "GPL-3.0-or-later",
 )
 _PYNDL = Source("pyndl", "quantling/pyndl", "60b1d6b7c3ff99dcd90bc1ed2a81011f7f4c9b56", "MIT")
+_JUDILING = Source(
+    "JudiLing", "quantling/JudiLing.jl", "db043d30fbe33a031e12d76d1585a09975e873c6", "MIT"
+)
+_LANGUAGER = Source(
+    "languageR", "cran/languageR", "4679371a7ff4db2320cfd4431517aac04e8da5f7", "GPL-2.0-or-later"
+)
 
 _ALL = [
     Dataset(
@@ -195,6 +201,24 @@ _ALL = [
         "The weights that ndl2 learns from event_file_simple",
         "The authors of pyndl",
         "29f65c095e82beb03bcd766d15b622e0de429f8bcc000c62d6e81d50a29eba34",
+    ),
+    Dataset(
+        "latin.csv",
+        _JUDILING,
+        "examples/data",
+        "table",
+        "672 forms of eight Latin verbs, with their features",
+        "The authors of JudiLing",
+        "c2532c4c44196dc78dcf364c0fca61f4b3e2f06b0ce2e74ddf023f5c3596eba9",
+    ),
+    Dataset(
+        "lexdec.rda",
+        _LANGUAGER,
+        "data",
+        "table",
+        "21 people's lexical decision times for 79 English nouns",
+        "Harald Baayen and Jen Hay",
+        "a10242dd3632aa7f287fa173685ba856eebde4411e18f97d345cae05b3526050",
     ),
 ]
 DATASETS = {dataset.name: dataset for dataset in _ALL}
