@@ -56,7 +56,10 @@ def test_every_form_of_vectors(tmp_path):
     Y.to_csv(tmp_path / "y.csv")
     cl.save(as_in_pyndl, tmp_path / "y.nc")
     mapping = dict(zip(Y.index, Y.to_numpy(), strict=True))
-    for form in as_in_pyndl, as_in_pyndl.T, mapping, tmp_path / "y.csv", tmp_path / "y.nc":
+    Y.to_csv(tmp_path / "glove.txt", sep=" ", header=False)
+    (tmp_path / "y.vec").write_text("6 40\n" + (tmp_path / "glove.txt").read_text())
+    files = [tmp_path / name for name in ("y.csv", "y.nc", "glove.txt", "y.vec")]
+    for form in as_in_pyndl, as_in_pyndl.T, mapping, *files:
         np.testing.assert_array_equal(ndl.widrow_hoff(events, outcome_vectors=form), expected)
 
 
@@ -85,7 +88,7 @@ def test_small_cue_vectors_may_have_large_weights():
         ({"x": [1.0], "y": [1.0, 2.0]}, "equally long"),
         (np.ones((2, 2)), "labelled row"),
         (pd.DataFrame(np.ones((2, 2))), "no outcome labels"),
-        (pd.DataFrame(np.ones((3, 2)), ["x", "y", "x"]), "'x' twice"),
+        (pd.DataFrame(np.eye(3), ["x", "y", "x"]), "'x' twice"),
         (pd.DataFrame([["one"], ["two"]], ["x", "y"]), "only numbers"),
     ],
 )

@@ -8,14 +8,12 @@ from cuelearn.core.tasks import n_threads
 _THREADS_MATTER = 1e8  # steps; below this, finding the BLAS libraries takes longer than the work
 
 
-def blas_threads(n_steps: float) -> contextlib.AbstractContextManager[Any]:
-    """Keep BLAS within this call's threads. A lower limit, which is the user's, stays."""
+def blas_threads(n_steps: float, limit: int = 0) -> contextlib.AbstractContextManager[Any]:
+    """Keep BLAS within `limit`, or this call's threads. A lower limit, the user's, stays."""
     if n_steps < _THREADS_MATTER:
         return contextlib.nullcontext()
     from threadpoolctl import ThreadpoolController
 
-    libraries = ThreadpoolController().select(user_api="blas")
-    too_many = [
-        found["filepath"] for found in libraries.info() if found["num_threads"] > n_threads()
-    ]
-    return libraries.select(filepath=too_many).limit(limits=n_threads())
+    libraries, limit = ThreadpoolController().select(user_api="blas"), limit or n_threads()
+    too_many = [found["filepath"] for found in libraries.info() if found["num_threads"] > limit]
+    return libraries.select(filepath=too_many).limit(limits=limit)

@@ -29,6 +29,11 @@ def label_text(label: Any) -> str:
     return str(plain_label(label))
 
 
+def some(labels: Any) -> str:
+    """The first few of a list of labels, for a message."""
+    return ", ".join([*map(repr, labels[:5]), *["..."] * (len(labels) > 5)])
+
+
 def label_index(labels: Any) -> pd.Index:
     """Text labels in the one form that xarray can index and store with any version of pandas."""
     return pd.Index(labels, dtype=object).rename(None)

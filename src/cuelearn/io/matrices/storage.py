@@ -65,7 +65,8 @@ def save(
     check_option("layout", layout, ("cuelearn", "pyndl"))
     if not isinstance(matrix, xr.DataArray):
         raise InputError(
-            f"save takes a DataArray, not {type(matrix).__name__}; for a table, use write_table"
+            f"save takes a DataArray, not {type(matrix).__name__}; for a table, use write_table, "
+            "and for a lexicon, its own save"
         )
     if matrix.ndim != 2 or matrix.dtype.kind not in "fiu":
         raise InputError(
@@ -121,6 +122,8 @@ def load(path: str | os.PathLike[str]) -> xr.DataArray:
         from cuelearn.io.matrices.netcdf import read_netcdf
 
         return read_netcdf(path)
+    if path.suffix.lower() == ".npz":
+        raise InputError(f"{path} is not a labelled matrix; if it is a lexicon, use ldl.load")
     from cuelearn.io.matrices.r_weights import read_r_weights
 
     return read_r_weights(path)

@@ -1,4 +1,4 @@
-"""Weighted least squares of least norm, for a sparse X of counts and a sparse Y.
+"""Weighted least squares of least norm, for a sparse X of counts.
 
 Of all W that minimise Σ f[i]·‖Y[i] − X[i] W‖², find the one with the least ‖W‖.
 
@@ -34,9 +34,9 @@ _STRIP = 32  # rows
 
 
 def minimum_norm(x: Any, y: Any, f: Floats) -> Floats:
-    """Solve for W. `x` and `y` are CSR, and every `f` is positive."""
+    """Solve for W. `x` is CSR, `y` is CSR or dense, and every `f` is positive."""
     w = np.zeros((x.shape[1], y.shape[1]))
-    if not (x.nnz and y.nnz):
+    if not (x.nnz and y.size):
         return w
     n_entries = np.bincount(x.indices, minlength=x.shape[1])
     private, shared = np.flatnonzero(n_entries == 1), np.flatnonzero(n_entries > 1)
@@ -54,11 +54,11 @@ def minimum_norm(x: Any, y: Any, f: Floats) -> Floats:
             problem.refine(w)
 
     def fit_exactly(_: None, rows: slice) -> None:
-        error = y_exact[rows].toarray() - x_exact[rows] @ w
+        error = _array(y_exact[rows]) - x_exact[rows] @ w
         own = x_exact[rows][:, private].tocoo()
         w[private[own.col]] = error[own.row] * (own.data * d[rows][own.row])[:, None]
 
-    map_tasks(fit_exactly, None, _slices(len(d), max(8, _BLOCK // 16 // w.shape[1])))
+    map_tasks(fit_exactly, None, slices(len(d), max(8, _BLOCK // 16 // w.shape[1])))
     return w
 
 
@@ -108,19 +108,20 @@ class _Shared:
         if n.size and g.size:
             dvn = self.d * (self.v @ n)
             mn = n + self.v.T @ dvn
-            self.h = cholesky(_product(n.T, mn)), True
-            t = np.vstack([_product(s, mn[:r]), -dvn]).T
+            self.h = cholesky(product(n.T, mn)), True
+            t = np.vstack([product(s, mn[:r]), -dvn]).T
             del s, mn, dvn
             t = linalg.cho_solve(self.h, t, overwrite_b=True, check_finite=False)
             blas.dgemm(-1, n.T, t, 1, g, trans_a=True, overwrite_c=True)
 
     def solve(self, w: Floats) -> None:
-        right = sparse.vstack([self.xtf @ self.y, self.u]).T.tocsr()
+        parts = [self.xtf @ self.y, self.u]
+        right = sparse.vstack(parts).T.tocsr() if sparse.issparse(self.y) else np.vstack(parts).T
 
         def multiply(_: None, rows: slice) -> None:
             w[self.columns[rows]] = (right @ self.g[rows].T).T
 
-        map_tasks(multiply, None, _slices(len(self.g), max(_STRIP, 2**16 // w.shape[1])))
+        map_tasks(multiply, None, slices(len(self.g), max(_STRIP, 2**16 // w.shape[1])))
 
     def refine(self, w: Floats) -> None:
         """Correct W until it is exact, or as near as the arithmetic allows."""
@@ -128,23 +129,23 @@ class _Shared:
         mix = np.random.default_rng(0).standard_normal((w.shape[1], 4))
         y, u, last = self.y @ mix, self.u @ mix, np.inf
         while True:
-            probe = _product(w, mix)[self.columns]
+            probe = product(w, mix)[self.columns]
             error = np.abs(self._correction(probe, y, u)).max() / max(1, np.abs(probe).max())
             if not _EXACT < error < last / 2:
                 break
             last = error
-            for part in _slices(w.shape[1], max(64, _BLOCK // max(self.x.shape))):
-                targets = self.y[:, part].toarray(), self.u[:, part].toarray()
+            for part in slices(w.shape[1], max(64, _BLOCK // max(self.x.shape))):
+                targets = _array(self.y[:, part]), _array(self.u[:, part])
                 w[self.columns, part] += self._correction(w[self.columns, part], *targets)
         if not error < _WRONG:
             raise self._refusal()
 
     def _correction(self, w: Floats, y: Floats, u: Floats) -> Floats:
         # Subtracting before weighting by F is what keeps the rare rows' digits.
-        step = _product(self.g[:, : self.rank], self.xtf @ (y - self.x @ w))
+        step = product(self.g[:, : self.rank], self.xtf @ (y - self.x @ w))
         if self.n.size:
-            slope = _product(self.n.T, w + self.v.T @ (self.d * (self.v @ w - u)))
-            step -= _product(self.n, linalg.cho_solve(self.h, slope, check_finite=False))
+            slope = product(self.n.T, w + self.v.T @ (self.d * (self.v @ w - u)))
+            step -= product(self.n, linalg.cho_solve(self.h, slope, check_finite=False))
         return step
 
     def _refusal(self) -> InputError:
@@ -154,11 +155,16 @@ class _Shared:
         )
 
 
-def _slices(n: int, step: int) -> list[slice]:
+def _array(y: Any) -> Floats:
+    return y.toarray() if sparse.issparse(y) else y
+
+
+def slices(n: int, step: int) -> list[slice]:
+    """The numbers below `n`, in runs of `step`."""
     return [slice(start, min(start + step, n)) for start in range(0, n, step)]
 
 
-def _product(a: Floats, b: Floats) -> Floats:
+def product(a: Floats, b: Floats) -> Floats:
     """`a @ b` by SciPy's BLAS. NumPy has another, whose idle threads would spin against these."""
     if not (a.size and b.size):
         return a @ b

@@ -83,13 +83,24 @@ def check_sizes(grams: Any) -> list[int]:
 
 def ngram_cues(words: pa.Array, sizes: Sequence[int], sep_token: str | None = None) -> pa.Array:
     """Each word's n-grams, joined by underscores."""
-    edge = BOUNDARY + (sep_token or ""), (sep_token or "") + BOUNDARY
     cues = None
     for n in sizes:
-        padded = words if n == 1 else _paste(edge[0], words, edge[1])
-        grams = _ngrams(*(_tokens(padded, sep_token) if sep_token else _letters(padded)), n)
+        grams = joined(*ngrams(words, n, sep_token))
         cues = grams if cues is None else _paste(cues, SEPARATOR, grams)
     return pc.utf8_trim(cues, SEPARATOR) if len(sizes) > 1 else cues  # "" has no unigram
+
+
+def ngrams(
+    words: pa.Array, n: int, sep_token: str | None = None, keep_sep: bool = False
+) -> tuple[Ints, pa.Array]:
+    """Where each word's n-grams start, and the n-grams of all the words, end to end."""
+    sep = sep_token or ""
+    padded = words if n == 1 else _paste(BOUNDARY + sep, words, sep + BOUNDARY)
+    units, lengths = _tokens(padded, sep) if sep else _letters(padded)
+    if not (sep and keep_sep):
+        return _ngrams(units, lengths, n)
+    starts, grams = _ngrams(_paste(sep, units), lengths, n)
+    return starts, pc.utf8_slice_codeunits(grams, len(sep))
 
 
 def _paste(*parts: Any) -> pa.Array:
@@ -114,7 +125,7 @@ def _tokens(words: pa.Array, sep_token: str) -> tuple[pa.Array, Ints]:
     return lists.values.filter(kept), np.bincount(owners, minlength=len(words))
 
 
-def _ngrams(units: pa.Array, lengths: Ints, n: int) -> pa.Array:
+def _ngrams(units: pa.Array, lengths: Ints, n: int) -> tuple[Ints, pa.Array]:
     counts = np.maximum(lengths - n + 1, np.minimum(lengths, 1))  # a short word is one n-gram
     offsets = np.concatenate([[0], np.cumsum(counts)])
     first = np.arange(offsets[-1]) + np.repeat(np.cumsum(lengths) - lengths - offsets[:-1], counts)
@@ -127,4 +138,4 @@ def _ngrams(units: pa.Array, lengths: Ints, n: int) -> pa.Array:
     source = np.arange(ends[-1]) + np.repeat(start - ends[:-1], size)
     text = np.frombuffer(data or b"", np.uint8)[source]
     grams = pa.LargeStringArray.from_buffers(len(size), pa.py_buffer(ends), pa.py_buffer(text))
-    return joined(offsets, grams)
+    return offsets, grams

@@ -25,7 +25,7 @@ from cuelearn.ndl.learning.divergence import largest_activation, overshoots
 from cuelearn.ndl.learning.streams import AHEAD, Span, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
 
-_BATCH = 96
+BATCH = 96
 
 
 def learn(
@@ -33,23 +33,28 @@ def learn(
 ) -> Floats:
     """Learn on from `W`, which may be overwritten. `X` and `Y` hold each label's vector."""
     if X is None:
-        width = tile_width(W.shape[1], len(W))
-        tiles = [slice(j, j + width) for j in range(0, W.shape[1], width)]
-        map_tasks(_learn_tile, (W, cues, outcomes, Y, eta), tiles, label="learning")
+        map_tasks(_learn_tile, (W, cues, outcomes, Y, eta, None), _tiles(W), label="learning")
         return W
     n_steps, (n_in, n_out) = len(cues.rows), W.shape
     with np.errstate(all="ignore"):  # divergence is reported afterwards
         if 2 * n_steps * n_out <= n_in * (2 * n_steps + n_out):
-            for x, start, stop in _batches(cues, X, range(0, n_steps, _BATCH)):
-                _learn_batch(W, x, _sums(outcomes, Y, n_out, start, stop), eta)
+            for x, start, stop in _batches(cues, X, range(0, n_steps, BATCH)):
+                learn_batch(W, x, _sums(outcomes, Y, n_out, start, stop), eta)
             return W
         # With more outputs than inputs it is cheaper to go backwards, as `backward` explains.
         # That is the same rule, for P, with the events reversed and a target of 0.
         P, totals = np.eye(n_in), np.zeros((n_out if Y is None else len(Y), n_in))
-        for x, _, stop in _batches(cues, X, range(0, n_steps, _BATCH)[::-1]):
-            changes = _learn_batch(P, x[::-1].copy(), np.zeros(x.shape), eta)
+        for x, _, stop in _batches(cues, X, range(0, n_steps, BATCH)[::-1]):
+            changes = eta * learn_batch(P, x[::-1].copy(), np.zeros(x.shape), eta)
             _subtract(totals, outcomes, changes, stop)
         return P.T @ W + (totals.T if Y is None else totals.T @ Y)
+
+
+def predictions(W: Floats, cues: Stream, outcomes: Stream, Y: Floats, eta: float) -> Floats:
+    """Each step's Wᵀx before it is learnt. A step with no outcome is not learnt. `W` is kept."""
+    record = np.empty((len(cues.rows), W.shape[1]))
+    map_tasks(_learn_tile, (W, cues, outcomes, Y, eta, record), _tiles(W))
+    return record
 
 
 def largest_overshoot(W: Floats, cues: Stream, X: Floats | None, eta: float) -> float:
@@ -60,7 +65,7 @@ def largest_overshoot(W: Floats, cues: Stream, X: Floats | None, eta: float) -> 
     longest = np.diff(cues.starts)[rows] * np.linalg.norm(X, axis=1).max()  # that |x| could be
     suspects = cues._replace(rows=rows[eta * longest**2 > STABLE_GAIN].astype(cues.rows.dtype))
     largest = 0.0
-    for x, _, _ in _batches(suspects, X, range(0, len(suspects.rows), _BATCH)):
+    for x, _, _ in _batches(suspects, X, range(0, len(suspects.rows), BATCH)):
         with np.errstate(all="ignore"):
             overshooting = x[eta * np.einsum("ij,ij->i", x, x) > STABLE_GAIN]
             largest = np.abs(overshooting @ W).max(initial=largest)
@@ -71,20 +76,20 @@ def _batches(cues: Stream, X: Floats, starts: range) -> Iterator[tuple[Floats, i
     with progress("learning", len(starts)) as advance:
         for start in starts:
             check_stop()
-            stop = min(start + _BATCH, len(cues.rows))
+            stop = min(start + BATCH, len(cues.rows))
             yield _sums(cues, X, X.shape[1], start, stop), start, stop
             advance(1)
 
 
-def _learn_batch(W: Floats, X: Floats, Y: Floats, eta: float) -> Floats:
-    """Update `W` in place, and return η·E. `Y` is overwritten."""
+def learn_batch(W: Floats, X: Floats, Y: Floats, eta: float | Floats) -> Floats:
+    """Update `W` in place, and return E. `Y` is overwritten. `eta` may be a column, by event."""
     from scipy.linalg.blas import dgemm, dtrsm
 
     # BLAS is in column order, so it sees each matrix transposed.
-    errors = dgemm(-eta, W.T, X.T, eta, Y.T, overwrite_c=True)
-    overlaps = dgemm(eta, X.T, X.T, trans_a=True)
+    errors, taught = dgemm(-1.0, W.T, X.T, 1.0, Y.T, overwrite_c=True), eta * X
+    overlaps = dgemm(1.0, taught.T, X.T, trans_a=True)
     errors = dtrsm(1.0, overlaps, errors, side=1, diag=1, overwrite_b=True)
-    dgemm(1.0, errors, X.T, 1.0, W.T, trans_b=True, overwrite_c=True)
+    dgemm(1.0, errors, taught.T, 1.0, W.T, trans_b=True, overwrite_c=True)
     return errors.T
 
 
@@ -115,26 +120,48 @@ def _subtract(totals: Floats, outcomes: Stream, changes: Floats, stop: int) -> N
                 totals[o, k] -= changes[i, k]
 
 
-def _learn_tile(shared: tuple[Floats, Stream, Stream, Any, float], columns: slice) -> None:
-    W, cues, outcomes, Y, eta = shared
+def _tiles(W: Floats) -> list[slice]:
+    width = tile_width(W.shape[1], len(W))
+    return [slice(j, j + width) for j in range(0, W.shape[1], width)]
+
+
+def _learn_tile(shared: tuple[Floats, Stream, Stream, Any, float, Any], columns: slice) -> None:
+    """Write these columns of the record, or without one, those of the new weights."""
+    W, cues, outcomes, Y, eta, record = shared
     width, n = columns.stop - columns.start, W[:, columns].shape[1]
     tile, targets = aligned_zeros(len(W), width), aligned_zeros(len(Y), width)
     tile[:, :n], targets[:, :n] = W[:, columns], Y[:, columns]
+    predicted = None if record is None else np.empty((len(record), width))
     for span in spans(0, len(cues.rows), cues.mean_length + outcomes.mean_length):
-        _learn((0,) * width, tile, targets, cues, outcomes, eta, span)
-    W[:, columns] = tile[:, :n]
+        _learn((0,) * width, tile, targets, cues, outcomes, eta, span, predicted)
+    if predicted is None:
+        W[:, columns] = tile[:, :n]
+    else:
+        record[:, columns] = predicted[:, :n]
 
 
 @kernel(allocates=False)
 def _learn(
-    like: Any, W: Floats, Y: Floats, cues: Stream, outcomes: Stream, eta: float, steps: Span
+    like: Any,
+    W: Floats,
+    Y: Floats,
+    cues: Stream,
+    outcomes: Stream,
+    eta: float,
+    steps: Span,
+    record: Any,
 ) -> None:
     start, stop = steps
     for t in range(start, stop):
         if t + AHEAD < stop:
             look_ahead(cues, t, 1)
             look_ahead(outcomes, t, 1)
-        error = row_sum(like, Y, outcomes, t) - row_sum(like, W, cues, t)
+        predicted = row_sum(like, W, cues, t)
+        if record is not None:
+            set_row(record, t, predicted)
+            if not len(labels_at(outcomes, t)):
+                continue
+        error = row_sum(like, Y, outcomes, t) - predicted
         for j in labels_at(cues, t):
             c = cues.codes[j]
             set_row(W, c, fma(eta, error, row(like, W, c)))

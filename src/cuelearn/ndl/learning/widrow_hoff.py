@@ -10,14 +10,15 @@ import xarray as xr
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_number
 from cuelearn.core.errors import DIVERGED, OVERSHOT, DivergenceError, InputError
+from cuelearn.io.matrices.labels import text_labels
 from cuelearn.io.matrices.storage import load
+from cuelearn.io.matrices.vectors import find, take
 from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.events.reading import EventSource
 from cuelearn.ndl.learning import vector_passes
 from cuelearn.ndl.learning.initial_weights import InitialWeights
 from cuelearn.ndl.learning.rescorla_wagner import learn
 from cuelearn.ndl.learning.schedule import make_schedule
-from cuelearn.ndl.learning.vector_tables import read_vectors
 from cuelearn.ndl.weights import check_weights, label_weights
 
 _PYNDL_DIMS = {"cue_vector_dimensions": "cue_dimension", "outcome_vector_dimensions": "outcome"}
@@ -48,7 +49,8 @@ def widrow_hoff(
         eta: The learning rate η, at least 0. A higher one gives recent events more weight. Keep
             η·|x|² below 2.
         cue_vectors: A vector for every cue, all of one length: a DataFrame or DataArray with a
-            labelled row for each cue, a mapping from the cue, or the path of such a table.
+            labelled row for each cue, a mapping from the cue, or the path of such a table or of a
+            text file of word2vec, fastText or GloVe.
         outcome_vectors: A vector for every outcome, such as a word's embedding, in the same forms.
         weights: Weights to go on from, or their path, in place of zeros. They must have been
             learnt with vectors of the same columns.
@@ -146,7 +148,10 @@ def _vectors(
     """The vector of each of a side's labels, if it has any, and the labels of its weights."""
     if source is None:
         return None, labels
-    vectors, dimensions = read_vectors(side, source, labels)
+    name = f"{side}_vectors"
+    frame, rows = find(name, source, labels, side)
+    vectors = take(name, frame, rows, labels, side)
+    dimensions = text_labels(frame.columns, name, "column")
     if start is not None and set(start.indexes[side]) != set(dimensions):
         raise InputError(
             f"the earlier weights were not learnt with {side} vectors like these: their "
