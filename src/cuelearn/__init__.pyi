@@ -1,6 +1,7 @@
 from . import category as category
 from . import datasets as datasets
 from . import lanes as lanes
+from . import ldl as ldl
 from . import ndl as ndl
 from . import plot as plot
 from . import xsl as xsl

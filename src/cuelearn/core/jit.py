@@ -19,6 +19,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 # Enough to vectorise a sum. The other fast-math flags would remove our NaN checks.
 _REORDER = {"reassoc", "contract", "nsz"}
 _PACKAGE = Path(__file__).parent.parent
+_BUILT_ON = {"ldl": "ndl"}  # kernels of the one inline helpers of the other
 
 
 @overload
@@ -64,9 +65,8 @@ def _cache_folder(function: Any) -> Path:
 def _fingerprint(folder: str) -> str:
     """Numba misses edits to helpers in other files, so the cache is named after them all."""
     digest = hashlib.sha256()
-    for path in sorted(
-        {p for f in ("core", "engine", folder) for p in (_PACKAGE / f).rglob("*.py")}
-    ):
+    folders = "core", "engine", folder, _BUILT_ON.get(folder, folder)
+    for path in sorted({p for f in folders for p in (_PACKAGE / f).rglob("*.py")}):
         digest.update(path.read_bytes())
     return digest.hexdigest()[:16]
 

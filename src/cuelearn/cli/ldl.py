@@ -1,0 +1,244 @@
+"""`cuelearn ldl`."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import cuelearn as cl
+from cuelearn import ldl
+from cuelearn.cli.guards import check_distinct, check_outputs, stop_at_once
+from cuelearn.cli.options import Encoding, Output, Seed, group, names, with_groups
+from cuelearn.core.errors import InputError
+
+app = group("Linear discriminative learning: the discriminative lexicon.")
+_log = logging.getLogger("cuelearn")
+
+Top = Annotated[int | None, Option(help="List so many candidates for each form, best first.")]
+Tokens = Annotated[str | None, Option(help="A column of counts, for the accuracy by token.")]
+
+
+@dataclass
+class Reading:
+    """How a table of forms is read, and where their vectors are."""
+
+    words: Annotated[
+        str | None, Option(help="The column of forms. Default: Word, or that of training.")
+    ] = None
+    vectors: Annotated[
+        Path | None, Option(help="Meanings, as a text file of word2vec, fastText or GloVe.")
+    ] = None
+    vector_words: Annotated[
+        str | None, Option(help="The column to look up in --vectors. Default: that of forms.")
+    ] = None
+    skip_missing: Annotated[
+        bool, Option("--skip-missing", help="Leave out the forms that --vectors lacks.")
+    ] = False
+    encoding: Encoding = "utf-8"
+
+    def table(self, path: Any, words: str, *others: str | None) -> Any:
+        text = [words, *filter(None, [self.vector_words])]
+        columns = dict.fromkeys([*text, *filter(None, others)])
+        return cl.read_table(path, columns=columns, text=text, encoding=self.encoding)
+
+    def looked_up(self, table: Any, words: str, may_lack: bool = False) -> tuple[Any, Any]:
+        """The rows that are kept, and their vectors. One that may lack is of NaN."""
+        assert self.vectors
+        keys = table[self.vector_words or words].fillna("").str.strip()
+        found = ldl.read_vectors(self.vectors, keys.unique(), encoding=self.encoding)
+        if self.skip_missing:
+            kept = ~keys.isin(found.attrs["missing"]).to_numpy()
+            table, keys = table[kept], keys[kept]
+        elif found.attrs["missing"] and not may_lack:
+            raise InputError("each form needs a meaning; --skip-missing leaves those words out")
+        return table, found.to_pandas().reindex(keys).to_numpy()
+
+
+@dataclass
+class Test:
+    """A lexicon, and the forms to try it on."""
+
+    lexicon: Annotated[Path, Argument(metavar="LEXICON", help="The .npz file from estimate.")]
+    table: Annotated[
+        Path | None,
+        Argument(
+            metavar="[TABLE]",
+            help="A table of forms. Their meanings come from --vectors, or else from their "
+            "features as in training, or else are those of training. Default: the training table.",
+        ),
+    ] = None
+    only: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only these rows. May repeat.")
+    ] = None
+    output: Output = None
+
+    def read(
+        self, reading: Reading, *needs: str | None, plot: Path | None = None, may_lack: bool = False
+    ) -> tuple[Any, dict[str, Any]]:
+        """The lexicon, and the arguments of its methods that give the forms and meanings."""
+        from cuelearn.io.tables.cells import text_series
+
+        check_outputs([self.output], plot, self.lexicon, self.table, reading.vectors)
+        if not all("=" in pair for pair in self.only or ()):
+            raise InputError("--only takes COLUMN=VALUE, such as Lexeme=vocare")
+        only = [pair.split("=", 1) for pair in self.only or ()]
+        lexicon = ldl.load(self.lexicon)
+        words, simulation = reading.words or lexicon.words, lexicon.simulation
+        table = reading.table(self.table or lexicon.table, words, *needs, *dict(only))
+        meanings, features = None, simulation["features"] if simulation else []
+        has = [name for name in features if name.casefold() in table.columns.str.casefold()]
+        if reading.vectors:
+            table, meanings = reading.looked_up(table, words, may_lack)
+        elif self.table is None:
+            meanings = lexicon.meanings.values
+        elif simulation and set(has) - {words}:  # with some features, it must have them all
+            meanings = ldl.simulate_meanings(table, **simulation).values
+        for column, value in only:
+            if not (kept := (text_series(table[column]) == value).to_numpy()).any():
+                raise InputError(f"--only leaves no row with {value!r} in the column {column}")
+            table, meanings = table[kept], None if meanings is None else meanings[kept]
+        return lexicon, {"forms": table, "meanings": meanings, "words": words}
+
+
+@app.command()
+@with_groups
+def estimate(
+    table: Annotated[Path, Argument(metavar="TABLE", help="A table with a row for each form.")],
+    output: Annotated[Path, Option("--output", "-o", help="The lexicon, a .npz file.")],
+    reading: Reading,
+    features: Annotated[
+        str | None, Option(metavar="NAME,NAME", help="Simulate meanings from these columns.")
+    ] = None,
+    dimensions: Annotated[int, Option(help="The length of a simulated meaning.")] = 300,
+    grams: Annotated[int, Option(help="The letters or tokens in a cue.")] = 3,
+    sep_token: Annotated[
+        str | None, Option(help="Forms are tokens between this text, and not letters.")
+    ] = None,
+    frequency: Annotated[
+        str | None, Option(help="A column of counts, to learn frequent forms better.")
+    ] = None,
+    ridge: Annotated[float, Option(help="How much weights are drawn towards 0.")] = 0.02,
+    held_out: Annotated[
+        Path | None, Option(help="Keep some forms out of training, and write them to this table.")
+    ] = None,
+    test_size: Annotated[float, Option(help="Their share, or their number.")] = 0.1,
+    seed: Seed = 0,
+) -> None:
+    """Estimate the mappings between forms and meanings, given --features or --vectors.
+
+    \b
+    Example:
+      cuelearn ldl estimate latin.csv -o latin.npz --features Lexeme,Person,Number,Tense
+    """
+    from cuelearn.ldl.storage import check_lexicon_path
+
+    check_distinct(check_lexicon_path(output), table, reading.vectors)
+    if held_out:
+        check_outputs([held_out], None, table, reading.vectors)
+    if bool(columns := names(features)) == bool(reading.vectors):
+        raise InputError("give the meanings by --features or by --vectors, and not by both")
+    words = reading.words or "Word"
+    coding: dict[str, Any] = {"words": words, "grams": grams, "sep_token": sep_token}
+    coding["tokenized"] = sep_token is not None
+    with stop_at_once():
+        rows = reading.table(table, words, frequency, *columns).reset_index(drop=True)
+        if reading.vectors:
+            rows, meanings = reading.looked_up(rows, words)
+        else:
+            meanings = ldl.simulate_meanings(rows, columns, dimensions, seed)
+        if held_out:
+            training, test = ldl.split(rows, columns, test_size, seed=seed, **coding)
+            rows, meanings = training, meanings[rows.index.isin(training.index)]
+        lexicon = ldl.estimate(rows, meanings, frequency=frequency, ridge=ridge, **coding)
+    lexicon.save(output)
+    if held_out:
+        cl.write_table(test, held_out)
+    _log.info(f"saved {lexicon}")
+
+
+@app.command()
+@with_groups
+def comprehend(
+    test: Test,
+    reading: Reading,
+    top: Top = None,
+    features: Annotated[
+        str | None, Option(metavar="NAME,NAME", help="Also judge these columns, one by one.")
+    ] = None,
+    frequency: Tokens = None,
+) -> None:
+    """Find the meaning of each form, and report the accuracy.
+
+    \b
+    Example:
+      cuelearn ldl comprehend latin.npz held_out.csv --features Person,Tense -o understood.csv
+    """
+    with stop_at_once():
+        lexicon, given = test.read(reading, frequency)
+        results = lexicon.comprehend(**given, top=top, features=names(features))
+    _report(results, test.output, frequency)
+
+
+@app.command()
+@with_groups
+def produce(
+    test: Test,
+    reading: Reading,
+    threshold: Annotated[float, Option(help="The support that a cue needs.")] = 0.1,
+    max_weak: Annotated[int, Option(help="How many cues may fall short of it.")] = 0,
+    tolerance: Annotated[float | None, Option(help="The support that even those need.")] = None,
+    max_paths: Annotated[int, Option(help="Give up on a meaning after so many paths.")] = 100_000,
+    top: Top = None,
+    frequency: Tokens = None,
+    plot: Annotated[
+        Path | None,
+        Option(help="Also save a heat map of supports, for a paradigm that --only picks."),
+    ] = None,
+) -> None:
+    """Find the form of each meaning, and report the accuracy.
+
+    \b
+    Example:
+      cuelearn ldl produce latin.npz --only Lexeme=vocare --only Tense=past --plot supports.png
+    """
+    rules = {"threshold": threshold, "max_weak": max_weak, "tolerance": tolerance}
+    with stop_at_once():
+        lexicon, given = test.read(reading, frequency, plot=plot)
+        supports = lexicon.supports(**given) if plot else None
+        results = lexicon.produce(**given, **rules, max_paths=max_paths, top=top)
+    _report(results, test.output, frequency)
+    if plot:
+        cl.plot.save(cl.plot.heatmap(supports), plot)
+
+
+@app.command()
+@with_groups
+def measures(
+    test: Test,
+    reading: Reading,
+    columns: Annotated[
+        str | None, Option(metavar="NAME,NAME", help="The measures to compute. Default: all.")
+    ] = None,
+) -> None:
+    """Compute predictors for each form. One that has no meaning counts as a pseudoword.
+
+    \b
+    Example:
+      cuelearn ldl measures latin.npz items.csv -o measures.csv --columns density,support
+    """
+    with stop_at_once():
+        lexicon, given = test.read(reading, may_lack=True)
+        if given["meanings"] is None:
+            given["meanings"] = lexicon.meanings
+        results = lexicon.measures(**given, columns=names(columns) or None, pseudowords=True)
+    cl.write_table(results, test.output)
+
+
+def _report(results: Any, output: Path | None, frequency: str | None) -> None:
+    shares = ldl.accuracy(results, frequency)
+    cl.write_table(results, output)
+    for part, row in shares.iterrows():
+        right = ", ".join(f"{share:.4f} {by.replace('_', ' ')}" for by, share in row.items())
+        _log.info(f"accuracy ({part}): {right}")

@@ -1,0 +1,70 @@
+"""Small operations on rows of numbers, which comprehension and production share."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.jit import inline, kernel
+from cuelearn.core.tasks import map_tasks
+from cuelearn.ndl.blas import blas_threads
+from cuelearn.ndl.equilibrium.least_squares import slices
+
+TIE = 1e-12
+"""Correlations that are closer than this are equal, and the earlier one comes first."""
+
+
+def map_rows(
+    function: Callable[[Any, slice], Any], shared: Any, n: int, step: int, **options: Any
+) -> list[Any]:
+    """`map_tasks` over runs of rows. The tasks take the threads, so BLAS has one in each."""
+    with blas_threads(np.inf if n > step else 0, 1):
+        return map_tasks(function, shared, slices(n, step), **options)
+
+
+@inline
+def dot(A: Floats, i: int, B: Floats, j: int) -> float:
+    total = 0.0
+    for k in range(A.shape[1]):
+        total += A[i, k] * B[j, k]
+    return total
+
+
+@kernel(reorder=True)
+def moments(A: Floats) -> tuple[Floats, Floats]:
+    """Each row's mean, and its length once that is taken away."""
+    means, lengths = np.empty(len(A)), np.empty(len(A))
+    for i in range(len(A)):
+        total = squares = 0.0
+        for k in range(A.shape[1]):
+            total += A[i, k]
+        means[i] = mean = total / A.shape[1]
+        for k in range(A.shape[1]):
+            squares += (A[i, k] - mean) ** 2
+        lengths[i] = np.sqrt(squares)
+    return means, lengths
+
+
+def correlations(A: Floats, B: Floats) -> Floats:
+    """Pearson's r of each row of A with the same row of B. It is NaN if either is constant."""
+    (mean_a, length_a), (mean_b, length_b) = moments(A), moments(B)
+    return over(np.einsum("ij,ij->i", A, B) - A.shape[1] * mean_a * mean_b, length_a * length_b)
+
+
+def over(values: Floats, lengths: Floats) -> Floats:
+    """`values / lengths`, and NaN where a length is 0."""
+    return values / np.where(lengths > 0, lengths, np.nan)
+
+
+@inline
+def make_room(scores: Floats, kept: Ints, score: float) -> int:
+    """Put a score that beats the last of `scores` in its place. The rows of `kept` move along."""
+    place = len(scores) - 1
+    while place > 0 and score > scores[place - 1] + TIE:
+        scores[place] = scores[place - 1]
+        for k in range(kept.shape[1]):
+            kept[place, k] = kept[place - 1, k]
+        place -= 1
+    scores[place] = score
+    return place
