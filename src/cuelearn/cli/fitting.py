@@ -43,7 +43,9 @@ class Search:
         Option(help="Hold the share of guesses at this. Default: a likelihood fit estimates it."),
     ] = None
     restarts: Annotated[int, Option(help="Independent searches.")] = 4
-    n_sim: Annotated[int, Option(help="Runs of a stochastic model.")] = 500
+    n_sim: Annotated[
+        int | None, Option(help="Runs of a stochastic model. Default: 500 for each person or mean.")
+    ] = None
     seed: Seed = 0
     scheduler: Scheduler = None
 

@@ -6,7 +6,7 @@ import hashlib
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -158,8 +158,6 @@ class Model(ABC):
         ((3.0, 2.0), (3.0, 1.0))
     """
 
-    lapses: ClassVar[bool] = True  # whether a likelihood fit adds a lapse rate unasked
-
     def __post_init__(self) -> None:
         if any(isinstance(value, dataclasses.Field) for value in vars(type(self)).values()):
             raise InputError(f"write @dataclass(frozen=True) above the class {type(self).__name__}")
@@ -206,6 +204,10 @@ class Model(ABC):
     def usual_free(self) -> list[str]:
         """What a fit frees unless it is told: the parameters that are set and have usual bounds."""
         return [name for name in self.params if self.parameter(name).fit]
+
+    def usual_options(self, data: Any, of_means: bool) -> dict[str, Any]:
+        """The model's own defaults for the `lapse`, `n_sim` and `tol` of a fit, to means or not."""
+        return {}
 
     def with_entries(self, names: Iterable[str], data: Any) -> Self:
         """The same model, in which the vectors among `names` have the entries that `data` asks."""

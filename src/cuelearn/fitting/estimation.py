@@ -167,13 +167,18 @@ class Fitter:
         seed: int | None,
         **options: Any,
     ) -> "Fitter":
-        effort = Effort.take(options)
+        options = {k: v for k, v in options.items() if v is not None or k not in ("lapse", "n_sim")}
+        chosen, effort = set(options), Effort.take(options)
         problem = Problem.make(model, data, objective, seed, **options)
+        of_means = problem.loss != "likelihood" and problem.data.has_means()
+        usual = model.usual_options(problem.data, of_means)
+        usual = {name: value for name, value in usual.items() if name not in chosen}
+        effort = effort._replace(tol=usual.pop("tol", effort.tol))
         free = named_bounds(model.usual_free() if free is None else free)
-        problem = problem.with_entries(free)
+        problem = dataclasses.replace(problem, **usual).with_entries(free)
         bounds = check_bounds(problem, free)
-        unset = options.get("lapse") is None and "lapse" not in bounds
-        if unset and problem.loss in LIKELIHOODS and problem.has_lapse and model.lapses:
+        unset = "lapse" not in {*chosen, *usual, *bounds}
+        if unset and problem.loss in LIKELIHOODS and problem.has_lapse:
             bounds |= check_bounds(problem, ["lapse"])
         return cls(problem, Space.make(problem, bounds), effort)
 
@@ -273,8 +278,9 @@ def fit(
             lapses off. `restarts` (4) is the number of searches, `population` (16 for each free
             parameter) the number of candidates in each, and `max_generations` (1,000) how long
             each may go on. A search stops when its candidates' losses differ by the share `tol`
-            (1e-6). More effort makes it likelier that the best fit is found. The other options
-            are those of `sweep`.
+            (1e-6, or 1e-3 for a stochastic category model). More effort makes it likelier that the
+            best fit is found. The other options are those of `sweep`, except that for learning
+            curves `n_sim` is by default just enough to put 500 runs behind each mean.
 
     Returns:
         The estimates, their loss, and notes on what to doubt.

@@ -2,10 +2,12 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.data import Target
@@ -141,6 +143,16 @@ class CategoryModel(TrialModel):
             raise InputError(f"{name} needs categories; name the trials' label column")
         if (trials.coded.query != len(trials.roles.dimensions)).any():
             raise InputError(f"{name} can be asked for the category only, not for a dimension")
+
+    def usual_options(self, data: Trials, of_means: bool) -> dict[str, Any]:
+        """A simulated loss is not worth refining far below its noise, and learners are runs too."""
+        if not self.stochastic:
+            return {}
+        if not of_means or data.curves is None:
+            return {"tol": 1e-3}
+        cells = pd.DataFrame({"cell": data.curves.cell, "learner": data.learner}).query("cell >= 0")
+        n_learners = min(cells.groupby("cell")["learner"].nunique(), default=1)
+        return {"tol": 1e-3, "n_sim": math.ceil(500 / n_learners)}
 
     def with_entries(self, names: Iterable[str], data: Trials) -> Self:
         """Shares and directions that are equal by default get an entry for each label."""

@@ -40,7 +40,6 @@ class Guessing(CategoryModel):
     )
 
     compiled = "lanes"
-    lapses = False
 
     def respond(self, s: Any, trial: Trial, evidence: Floats) -> None:
         for k in range(len(evidence)):
@@ -48,3 +47,6 @@ class Guessing(CategoryModel):
 
     def usual_free(self) -> list[str]:
         return ["choice_bias"]
+
+    def usual_options(self, data: Any, of_means: bool) -> dict[str, Any]:
+        return {"lapse": 0.0}

@@ -284,6 +284,9 @@ class Sustain(CategoryModel):
     def stochastic(self) -> bool:
         return self.ties == "random"
 
+    def usual_options(self, data: Trials, of_means: bool) -> dict[str, Any]:
+        return {}  # ties are rare, so even with random ones the loss is nearly smooth
+
     def check(self, trials: Trials) -> None:
         trials.derived(_check_ranges)
 

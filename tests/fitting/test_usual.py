@@ -1,4 +1,4 @@
-"""Parameters of which only the direction matters, and vectors whose entries the data decide."""
+"""What a fit frees and counts by default: directions, signs, and vectors that the data decide."""
 
 import numpy as np
 import pandas as pd
@@ -8,6 +8,7 @@ from scipy import optimize, stats
 import cuelearn as cl
 from cuelearn import category
 from cuelearn.cli import main
+from cuelearn.fitting.estimation import Fitter
 
 
 def read(frame, **more):
@@ -83,3 +84,19 @@ def test_the_command_frees_the_same(frame, tmp_path):
     out = tmp_path / "out.csv"
     assert main(["category", "compare", str(tmp_path / "in.csv"), *words, "-o", str(out)]) == 0
     assert pd.read_csv(out, index_col="model")["n_params"][models].tolist() == [4, 3, 1]
+
+
+def test_a_stochastic_fit_to_curves_counts_learners_as_runs():
+    people = category.simulate(category.Gcm(), category.studies.shepard(60, 1, types=[1, 2]))
+    curves = people.curve(["type", "block"])
+    both = people.data.with_curves(curves, ["type", "block"], error="observed_error")
+
+    def settings(**options):
+        task = Fitter.make(
+            category.Diva(), both, None, options.pop("objective", None), 0, **options
+        )
+        return task.problem.n_sim, task.effort.tol
+
+    assert settings() == (9, 1e-3)
+    assert settings(objective="likelihood") == (500, 1e-3)
+    assert settings(n_sim=40, tol=1e-5) == (40, 1e-5)
