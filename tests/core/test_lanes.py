@@ -48,6 +48,11 @@ def test_the_normal_distribution_is_right_far_into_its_tails():
     np.testing.assert_allclose(z, expected, rtol=1e-12, atol=0)
 
 
+def test_the_cosine_that_normal_draws_use():
+    u = np.linspace(0, 1, 1001)
+    np.testing.assert_allclose(lanes.cos_of_turns(u), np.cos(2 * np.pi * u), rtol=0, atol=1e-15)
+
+
 @kernel
 def mixed(x, out):
     values = as_lanes(x)

@@ -71,6 +71,15 @@ def normal_cdf(z: Any) -> Any:
     return 0.5 * math.erfc(z * -math.sqrt(0.5))
 
 
+@inline
+def cos_of_turns(u: Any) -> Any:
+    """cos 2πu for u from 0 to 1. The C library's cosine would take one lane at a time."""
+    x, series = 2 * math.pi * (abs(u - 0.5) - 0.25), 1.0
+    for n in range(20, 0, -2):  # the Taylor series of sin x, which is the same
+        series = 1 - series * x * x * (1 / (n * (n + 1)))
+    return x * series
+
+
 def fma(a: Any, x: Any, y: Any) -> Any:
     """`a * x + y`, in one instruction where the processor has it."""
     return a * x + y

@@ -1,11 +1,10 @@
 """One trial, as a model's `respond` and `update` see it."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.lanes import log, maximum, minimum, n_lanes, sqrt, where, with_lane
+from cuelearn.core.lanes import cos_of_turns, log, maximum, minimum, n_lanes, sqrt, where, with_lane
 from cuelearn.core.random import uniform
 
 
@@ -62,4 +61,4 @@ class Trial:
     def normal(self) -> Any:
         """A random number from the standard normal distribution. It takes two of `uniform`."""
         radius = sqrt(maximum(-2 * log(1 - self.uniform()), 0.0))
-        return radius * math.cos(2 * math.pi * self.uniform())
+        return radius * cos_of_turns(self.uniform())
