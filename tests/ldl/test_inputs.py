@@ -58,7 +58,10 @@ def test_every_form_of_forms_and_meanings(tmp_path):
         ({"meanings": [S[0], S[1], [1, 2]]}, "equally long"),
         ({"meanings": None}, "a row for each form"),
         ({"meanings": pd.DataFrame(S, ["cats", "cat", "dog"])}, "no vector for 'dög'"),
-        ({"meanings": ldl.simulate_meanings(TABLE[::-1], "Word")}, "different orders"),
+        (
+            {"forms": TABLE[::-1], "meanings": ldl.simulate_meanings(TABLE, "Word")},
+            "different orders",
+        ),
         ({"forms": ["cat", "c#t", "dog"]}, "form 2, 'c#t', holds '#'"),
         ({"forms": ["cat", None, "dog"]}, "form 2 .* missing"),
         ({"forms": ["cat", " ", "dog"]}, "form 2 .* missing"),

@@ -123,6 +123,14 @@ def test_measures_of_training_rows_new_words_and_pseudowords(large):
     assert lexicon.comprehend(["xyz"])["understood"].isna().all()
 
 
+def test_a_meaning_never_outranks_itself():
+    table, S = language(20, dimensions=60)
+    lexicon = ldl.estimate(table, S + 1e4, grams=5, ridge=0)
+    found = lexicon.measures()
+    is_best = np.isclose(found["target_correlation"], found["nearest_correlation"], 0, 1e-7)
+    assert is_best.any() and (found["rank"] == 1).tolist() == is_best.tolist()
+
+
 def test_a_training_row_is_not_known_twice(large):
     lexicon, rows = large[0], [5, 5, 300]
     again = lexicon.measures(lexicon.table.iloc[rows], lexicon.meanings.values[rows])

@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ LONGEST_FORM = 1000
 
 def as_table(forms: Any, words: str, columns: Iterable[str] = ()) -> pd.DataFrame:
     """A user's table, which must have the `columns`, or a list of forms as one."""
-    if isinstance(forms, str) and not os.path.splitext(forms)[1]:  # noqa: PTH122
+    if isinstance(forms, str) and "." not in forms and not Path(forms).is_file():
         forms = [forms]
     if not isinstance(forms, str | os.PathLike | pd.DataFrame):
         if not isinstance(forms, Iterable) or getattr(forms, "ndim", 1) != 1:
@@ -78,7 +79,9 @@ def frequencies(table: pd.DataFrame, given: Any) -> Floats:
 def check_order(table: pd.DataFrame, rows: Any, name: str) -> None:
     """Refuse values that were made for this table before its rows were reordered."""
     index = table.index
-    if isinstance(rows, pd.Index) and not rows.equals(index) and set(rows) == set(index):
+    if not isinstance(rows, pd.Index) or index.equals(pd.RangeIndex(len(index))):
+        return  # as for a list of forms, the index may only count the rows
+    if not rows.equals(index) and set(rows) == set(index):
         raise InputError(
             f"the forms and {name} have the same row labels in different orders; put them in one "
             f"order, or pass the .values of {name} to match them by position"

@@ -8,7 +8,8 @@ from scipy import linalg, sparse
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
-from cuelearn.ndl.blas import blas_threads
+from cuelearn.core.tasks import progress
+from cuelearn.ldl.vectors import blas_for
 from cuelearn.ndl.equilibrium.cholesky import cholesky, dense
 from cuelearn.ndl.equilibrium.least_squares import minimum_norm, product
 
@@ -24,21 +25,24 @@ def mappings(C: Any, S: Floats, p: Floats, ridge: float) -> tuple[Floats, Floats
         ),
         "use smaller grams, or fewer forms or dimensions",
     )
-    with blas_threads(n_cues**3 + n * d**2):
+    with blas_for(n_cues**2 * (n_cues + d) + n * d**2), progress("estimating", 2) as advance:
         if not ridge:
             seen = p > 0
-            F, G = minimum_norm(C[seen], S[seen], p[seen]), (C.T @ _shares(S, p)).T
+            F = minimum_norm(C[seen], S[seen], p[seen])
+            advance(1)
+            G = (C.T @ _shares(S, p)).T
         else:
             weighted = (sparse.diags_array(p) @ C).T.tocsr()
             cross = weighted @ S
             F = _solve(dense(weighted @ C), cross, ridge)
+            advance(1)
             G = _solve(product(S.T, S if (p == 1).all() else p[:, None] * S), cross.T, ridge)
     return np.ascontiguousarray(F), np.ascontiguousarray(G)
 
 
 def form_weights(C: Any, S: Floats, p: Floats, G: Floats, ridge: float) -> Floats:
     """H = (CᵀC + ridge·I)⁻¹ Gᵀ, so that C H s says how much of each training form is in s G."""
-    with blas_threads(C.shape[1] ** 3):
+    with blas_for(G.shape[1] * (G.shape[1] ** 2 + G.size)):
         if not ridge:
             return minimum_norm(C, _shares(S, p), np.ones(len(S)))
         return _solve(dense(C.T @ C), G.T, ridge)

@@ -107,7 +107,7 @@ def _compare(
         if len(own_r):
             n_higher[i] += _count_above(a, (own_r[i] + TIE) / scale[i])
             d, means, centres, lengths = geometry
-            for j in range(len(a)):  # less the squared distance, but for a term that all share
+            for j in range(len(a)):  # minus the squared distance, but for a term that all share
                 a[j] = lengths[j] * (2 * a[j] - lengths[j]) - d * (means[i] - centres[j]) ** 2
             if _count_above(a, -distance[i]):
                 for j in range(len(a)):

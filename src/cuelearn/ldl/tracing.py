@@ -8,11 +8,11 @@ import numpy as np
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import OVERSHOT, STABLE_GAIN, DivergenceError, InputError
 from cuelearn.core.labels import Ragged, code_labels
-from cuelearn.core.tasks import check_stop, map_tasks, n_threads
+from cuelearn.core.tasks import check_stop, map_tasks
 from cuelearn.ldl.forms import by_row
 from cuelearn.ldl.items import Items, Learnt
 from cuelearn.ldl.measures import OF_FORM, Columns, of_form, of_meaning, spoken, stacked
-from cuelearn.ndl.blas import blas_threads
+from cuelearn.ldl.vectors import blas_for
 from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.vector_passes import BATCH, learn_batch, predictions
@@ -34,8 +34,7 @@ def trace(
             raise InputError(f"trial {who.argmin() + 1:,} has no participant")
     order = np.argsort(who, kind="stable")
     people = np.split(order, np.flatnonzero(np.diff(who[order])) + 1)
-    steps = len(items) * learnt.G.size * (asked != ["target_correlation"])
-    with blas_threads(steps, max(1, n_threads() // len(people))):
+    with blas_for(len(items) * learnt.G.size if len(people) == 1 else 0):  # or people take them
         shared = learnt, items, etas, asked
         found = stacked(map_tasks(_person, shared, people, executor=executor, label="learning"))
     if found.pop("diverged").any():

@@ -1,25 +1,33 @@
 """Small operations on rows of numbers, which comprehension and production share."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline, kernel
-from cuelearn.core.tasks import map_tasks
+from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.equilibrium.least_squares import slices
 
-TIE = 1e-12
+_SMALL = 2e9  # steps
+
+TIE = 1e-10
 """Correlations that are closer than this are equal, and the earlier one comes first."""
+
+
+def blas_for(n_steps: float) -> AbstractContextManager[Any]:
+    """A small job gets one of BLAS's threads. On a busy machine, more take many times as long."""
+    return blas_threads(np.inf, 1 if n_steps < _SMALL else n_threads())
 
 
 def map_rows(
     function: Callable[[Any, slice], Any], shared: Any, n: int, step: int, **options: Any
 ) -> list[Any]:
-    """`map_tasks` over runs of rows. The tasks take the threads, so BLAS has one in each."""
-    with blas_threads(np.inf if n > step else 0, 1):
+    """`map_tasks` over runs of rows. BLAS has one thread in each, whatever their number."""
+    with blas_for(0):
         return map_tasks(function, shared, slices(n, step), **options)
 
 
@@ -46,10 +54,16 @@ def moments(A: Floats) -> tuple[Floats, Floats]:
     return means, lengths
 
 
+@kernel(reorder=True)
 def correlations(A: Floats, B: Floats) -> Floats:
     """Pearson's r of each row of A with the same row of B. It is NaN if either is constant."""
-    (mean_a, length_a), (mean_b, length_b) = moments(A), moments(B)
-    return over(np.einsum("ij,ij->i", A, B) - A.shape[1] * mean_a * mean_b, length_a * length_b)
+    (mean_a, length_a), (mean_b, length_b), r = moments(A), moments(B), np.empty(len(A))
+    for i in range(len(A)):
+        total = 0.0
+        for k in range(A.shape[1]):
+            total += (A[i, k] - mean_a[i]) * (B[i, k] - mean_b[i])
+        r[i] = total / (length_a[i] * length_b[i])
+    return r
 
 
 def over(values: Floats, lengths: Floats) -> Floats:

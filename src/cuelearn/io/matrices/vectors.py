@@ -64,7 +64,10 @@ def read_vectors(
     if isinstance(words, pd.DataFrame) or not isinstance(words, Iterable | None):
         raise InputError(f"words must be a list or one column, not {type(words).__name__}")
     if words is not None:
-        asked = label_index([words] if isinstance(words, str) else [*map(label_text, words)])
+        asked = label_index([words] if isinstance(words, str) else np.fromiter(words, object))
+        if asked.hasnans:
+            raise InputError(f"word {asked.isna().argmax() + 1:,} is missing")
+        asked = label_index([*map(label_text, asked)])
     frame = _read(path, asked, encoding)
     asked = label_index(table_labels(frame.index, path, "word")) if asked is None else asked
     rows = _rows(frame, asked, path, "word")
@@ -108,7 +111,7 @@ def find(name: str, source: Any, labels: pd.Index, kind: str) -> tuple[pd.DataFr
         if len(twice := source.index[source.index.duplicated()]):
             raise InputError(
                 f"{name} has the {kind} {twice[0]!r} twice, with different vectors, so it cannot "
-                "be looked up"
+                "be looked up; say which one is meant"
             )
     return source, _rows(source, labels, name, kind)
 

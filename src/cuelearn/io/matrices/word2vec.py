@@ -45,7 +45,7 @@ def read_word2vec(path: Path, wanted: Collection[str] | None, encoding: str) -> 
             length = len(first) - 1
             if length == 1 and all(map(bytes.isdigit, first)):
                 declared, length = map(int, first)
-                size = 16 * length * (declared if wanted is None else len(wanted))
+                size = 24 * length * (declared if wanted is None else len(wanted))
                 check_memory(f"the vectors of {path}", size, "name the words that you need")
                 continue
         n_read += 1
