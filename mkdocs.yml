@@ -29,6 +29,7 @@ nav:
       - tutorials/word-learning.md
       - tutorials/category-learning.md
       - tutorials/discriminative-learning.md
+      - tutorials/discriminative-lexicon.md
   - How to:
       - how-to/fitting.md
       - how-to/own-model.md
@@ -43,14 +44,17 @@ nav:
       - cookbook/free-sorting.md
       - cookbook/inference.md
       - cookbook/rivals.md
+      - cookbook/lexical-decision.md
   - Models:
       - models/word-learning.md
       - models/category-learning.md
       - models/discriminative-learning.md
-  - Coming from R and pyndl:
+      - models/discriminative-lexicon.md
+  - Coming from other packages:
       - coming-from/xslmodels.md
       - coming-from/catlearn.md
       - coming-from/ndl.md
+      - coming-from/judiling.md
   - Files and limits:
       - reference/files.md
       - reference/word-learning-data.md
@@ -61,6 +65,7 @@ nav:
       - reference/xsl.md
       - reference/category.md
       - reference/ndl.md
+      - reference/ldl.md
       - reference/plot.md
       - reference/commands.md
   - performance.md
