@@ -17,7 +17,7 @@ from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
 from cuelearn.ldl.items import Learnt
 from cuelearn.ldl.mappings import form_weights
-from cuelearn.ldl.vectors import TIE, dot, make_room, map_rows, moments
+from cuelearn.ldl.vectors import TIE, centred, dot, make_room, map_rows, moments
 from cuelearn.ndl.equilibrium.danks import incidence
 from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.events.ngrams import BOUNDARY
@@ -66,7 +66,7 @@ def make_graph(learnt: Learnt) -> Graph:
         np.array([cue.endswith(BOUNDARY) for cue in training.cues]),
         node,
         (Y.T @ training.C).tocsr() @ H,
-        learnt.F - learnt.F.mean(axis=1, keepdims=True),
+        centred(learnt.F),
     )
 
 

@@ -66,6 +66,10 @@ def correlations(A: Floats, B: Floats) -> Floats:
     return r
 
 
+def centred(A: Floats) -> Floats:
+    return A - A.mean(axis=1, keepdims=True)
+
+
 def over(values: Floats, lengths: Floats) -> Floats:
     """`values / lengths`, and NaN where a length is 0."""
     return values / np.where(lengths > 0, lengths, np.nan)
