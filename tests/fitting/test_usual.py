@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import cuelearn as cl
-from cuelearn import category
+from cuelearn import category, xsl
 from cuelearn.cli import main
 from cuelearn.fitting.estimation import Fitter
 
@@ -84,6 +84,21 @@ def test_the_command_frees_the_same(frame, tmp_path):
     out = tmp_path / "out.csv"
     assert main(["category", "compare", str(tmp_path / "in.csv"), *words, "-o", str(out)]) == 0
     assert pd.read_csv(out, index_col="model")["n_params"][models].tolist() == [4, 3, 1]
+
+
+@pytest.mark.parametrize(("extra", "n_params"), [([], 2), ([[1]], 3)])
+def test_bayesian_decay_frees_delta_only_where_words_differ_in_frequency(extra, n_params):
+    orders = [[[1, 2], [3, 4], [1, 3], [2, 4]], [[1, 2], [2, 3], [3, 1], *extra]]
+    data = [xsl.Condition(order, order, {1: 0.8, 2: 0.6}) for order in orders]
+    assert Fitter.make(xsl.BayesianDecay(), data, None, None, 0).space.n_params == n_params
+    losses = cl.sweep(xsl.BayesianDecay(), data, {"alpha": [0.5, 1], "delta": [1, 4]})
+    assert np.isclose(*losses) == (n_params == 2)
+
+
+def test_a_noisy_likelihood_is_noted():
+    people = category.simulate(category.Diva(), category.studies.shepard(8, 2, types=[2])).data
+    few, many = (cl.fit(category.Diva(), people, [], lapse=0.1, n_sim=n) for n in (1, 500))
+    assert ["raise n_sim" in repr(best) for best in (few, many)] == [True, False]
 
 
 def test_a_stochastic_fit_to_curves_counts_learners_as_runs():

@@ -128,7 +128,7 @@ def add_commands(
         with executor_at(search.scheduler) as executor, stop_at_once():
             data = source.read(start)
             call = {
-                "free": search.free_of(start) or usual_free(task, model, param),
+                "free": search.free_of(start) or usual_free(task, model, data, param),
                 "executor": executor,
                 **search.options(),
             }
@@ -175,7 +175,10 @@ def add_commands(
         folds = int(cv) if cv.isdecimal() else None if cv.lower() == "none" else cv
         with executor_at(search.scheduler) as executor, stop_at_once():
             data = source.read(models[model[0]])
-            free = {spec: search.free_of(m) or usual_free(task, spec) for spec, m in models.items()}
+            free = {
+                spec: search.free_of(m) or usual_free(task, spec, data)
+                for spec, m in models.items()
+            }
             call = search.options()
             table = cl.compare(models, data, free, cv=folds, by=by, executor=executor, **call)
         cl.write_table(table, output)

@@ -31,7 +31,7 @@ def make_model(task: str, spec: str, params: Sequence[str] | None = None) -> Any
     return model(**values)
 
 
-def usual_free(task: str, spec: str, params: Sequence[str] | None = None) -> list[str]:
+def usual_free(task: str, spec: str, data: Any, params: Sequence[str] | None = None) -> list[str]:
     """The model's usual free parameters, less those that the user has set.
 
     One with no value of its own, such as `phi`, must be set to be used at all, so it stays free.
@@ -39,7 +39,7 @@ def usual_free(task: str, spec: str, params: Sequence[str] | None = None) -> lis
     kind, values = _parse(task, spec, params)
     model, defaults = kind(**values), {f.name: f.default for f in dataclasses.fields(kind)}
     held = [name for name in values if isinstance(defaults[name], int | float)]
-    return [name for name in model.usual_free() if name not in held]
+    return [name for name in model.usual_free(data) if name not in held]
 
 
 def _parse(task: str, spec: str, params: Sequence[str] | None) -> tuple[Any, dict[str, Any]]:

@@ -201,7 +201,7 @@ class Model(ABC):
             )
         return self.parameters()[name.partition("[")[0]]
 
-    def usual_free(self) -> list[str]:
+    def usual_free(self, data: Any) -> list[str]:
         """What a fit frees unless it is told: the parameters that are set and have usual bounds."""
         return [name for name in self.params if self.parameter(name).fit]
 

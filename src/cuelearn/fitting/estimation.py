@@ -118,6 +118,10 @@ class Estimate:
             notes.append(apart if others else f"{last} has no effect here")
         for name, (low, high) in self.flat.items():
             notes.append(f"{name} fits equally well from {low:.3g} to {high:.3g}")
+        if self.aic is not None and self.loss_error > 1:
+            notes.append(
+                "a few runs carry the likelihood, so the loss may be too high; raise n_sim"
+            )
         if not self.converged:
             notes.append("the search did not converge")
         # A likelihood has a scale of its own: a comparison can turn on one unit of it.
@@ -174,7 +178,7 @@ class Fitter:
         usual = model.usual_options(problem.data, of_means)
         usual = {name: value for name, value in usual.items() if name not in chosen}
         effort = effort._replace(tol=usual.pop("tol", effort.tol))
-        free = named_bounds(model.usual_free() if free is None else free)
+        free = named_bounds(model.usual_free(problem.data) if free is None else free)
         problem = dataclasses.replace(problem, **usual).with_entries(free)
         bounds = check_bounds(problem, free)
         unset = "lapse" not in {*chosen, *usual, *bounds}

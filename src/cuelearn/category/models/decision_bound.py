@@ -91,9 +91,9 @@ class DecisionBound(CategoryModel):
         if self.dimension is not None and self.weights is not None:
             raise InputError("give a DecisionBound either weights or a dimension, not both")
 
-    def usual_free(self) -> list[str]:
+    def usual_free(self, data: Trials) -> list[str]:
         # Weights can point either way, so they leave nothing for `side` to do.
-        return ["weights" if self.dimension is None else "side", *super().usual_free()]
+        return ["weights" if self.dimension is None else "side", *super().usual_free(data)]
 
     def check(self, trials: Trials) -> None:
         super().check(trials)

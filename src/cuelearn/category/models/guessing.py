@@ -45,7 +45,7 @@ class Guessing(CategoryModel):
         for k in range(len(evidence)):
             evidence[k] = log(self.choice_bias[k])
 
-    def usual_free(self) -> list[str]:
+    def usual_free(self, data: Any) -> list[str]:
         return ["choice_bias"]
 
     def usual_options(self, data: Any, of_means: bool) -> dict[str, Any]:

@@ -1,13 +1,17 @@
 """The model `bayesian_decay` of the R package XSLmodels."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
+
+import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.lanes import exp, log, zeros
 from cuelearn.core.model import parameter
 from cuelearn.engine.choice import softmax
 from cuelearn.xsl.model import WordModel
+from cuelearn.xsl.study import Study
 
 
 @dataclass(frozen=True)
@@ -21,8 +25,8 @@ class BayesianDecay(WordModel):
 
     Each column of P is scaled to sum to 1. M is P^ch_dec, with each row scaled to sum to 1.
 
-    If all words are equally frequent, only `ch_dec` and `delta / alpha²` matter. Then leave
-    `delta` out of a fit's `free`, or AIC and BIC count one parameter too many.
+    If the words of each condition are equally frequent, only `ch_dec` and `delta / alpha²` matter,
+    so a fit then leaves `delta` fixed, and counts two parameters.
 
     Args:
         alpha: The likelihood of meeting a word or its object without the other, above 0. Near 0,
@@ -84,3 +88,9 @@ class BayesianDecay(WordModel):
             for o in range(n_objects):
                 M[w, o] *= per_unit
         return M
+
+    def usual_free(self, data: Study) -> list[str]:
+        words, starts = data.design.words, data.design.words.starts[data.design.first_trial]
+        counts = (np.bincount(words.codes[first:end]) for first, end in itertools.pairwise(starts))
+        unequal = any(len(set(n)) > 1 for n in counts)
+        return [name for name in super().usual_free(data) if unequal or name != "delta"]
