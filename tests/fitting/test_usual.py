@@ -97,7 +97,7 @@ def test_bayesian_decay_frees_delta_only_where_words_differ_in_frequency(extra, 
 
 def test_a_noisy_likelihood_is_noted():
     people = category.simulate(category.Diva(), category.studies.shepard(8, 2, types=[2])).data
-    few, many = (cl.fit(category.Diva(), people, [], lapse=0.1, n_sim=n) for n in (1, 500))
+    few, many = (cl.fit(category.Diva(), people, [], lapse=0.3, n_sim=n) for n in (1, 300))
     assert ["raise n_sim" in repr(best) for best in (few, many)] == [True, False]
 
 

@@ -119,9 +119,7 @@ class Estimate:
         for name, (low, high) in self.flat.items():
             notes.append(f"{name} fits equally well from {low:.3g} to {high:.3g}")
         if self.aic is not None and self.loss_error > 1:
-            notes.append(
-                "a few runs carry the likelihood, so the loss may be too high; raise n_sim"
-            )
+            notes.append("the simulated likelihood is noisy, and may be too low; raise n_sim")
         if not self.converged:
             notes.append("the search did not converge")
         # A likelihood has a scale of its own: a comparison can turn on one unit of it.
