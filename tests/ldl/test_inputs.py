@@ -34,6 +34,14 @@ def test_a_meaning_depends_on_its_features_and_the_seed_alone():
     assert not np.allclose(ldl.simulate_meanings(table, FEATURES, 12, seed=4), meanings)
 
 
+def test_a_slip_in_a_feature_is_refused_and_capitalised_lexemes_are_not():
+    with pytest.raises(cl.InputError, match="Number has both 'Sg' and 'sg'"):
+        ldl.simulate_meanings(pd.DataFrame({"Number": ["sg", "pl", "Sg"]}), "Number")
+    lexemes = pd.DataFrame({"Lexeme": ["Essen", "essen", *(f"w{i}" for i in range(20))]})
+    meanings = ldl.simulate_meanings(lexemes, "Lexeme")
+    assert abs(np.corrcoef(meanings[:2])[0, 1]) < 0.2
+
+
 def test_every_form_of_forms_and_meanings(tmp_path):
     expected, labelled = ldl.estimate(FORMS, S), pd.DataFrame(S, FORMS)
     labelled[::-1].to_csv(tmp_path / "v.txt", sep=" ", header=False)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import os
-import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -17,12 +16,15 @@ from cuelearn.core.checks import check_count, check_memory, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.core.random import check_seed
+from cuelearn.core.spelling import refuse_twins, tidy_column
 from cuelearn.io.matrices.labels import as_frame, some
 from cuelearn.io.matrices.vectors import find, take
 from cuelearn.io.matrices.vectors import read_vectors as read_vectors
 from cuelearn.io.tables import Source, read_table
 from cuelearn.io.tables.cells import text_series
 from cuelearn.ldl.forms import by_row, check_order
+
+_FEW_VALUES = 20  # among cases, Sg and sg are a slip; among lexemes, Essen and essen are two
 
 
 def simulate_meanings(
@@ -46,7 +48,8 @@ def simulate_meanings(
     Args:
         table: A DataFrame or a file's path, with a row for each form.
         features: The names of the columns to use. An empty or missing value adds nothing. Equal
-            values in different columns are different features.
+            values in different columns are different features. In a column of up to 20 values, two
+            that differ only as `Sg` and `sg` do are refused, unless it is a Categorical.
         dimensions: The length of a meaning, at least 2. Production improves with it, up to about
             the number of cues.
         seed: A whole number of at least 0 that fixes the vectors. None draws a new one.
@@ -110,10 +113,10 @@ def code_features(table: pd.DataFrame, names: list[str]) -> tuple[Ints, list[tup
     """A code for each row's value in each column, or -1, and the column and value of each code."""
     codes, values = np.empty((len(table), len(names)), np.int64), list[tuple[str, str]]()
     for j, name in enumerate(names):
-        typed, labels = code_labels(text_series(table[name]))
-        tidy = [unicodedata.normalize("NFC", label.strip()) or None for label in labels]
-        merged, labels = code_labels([*tidy, None])
-        codes[:, j] = np.where(merged < 0, -1, merged + len(values))[typed]
+        own, labels = code_labels(text_series(tidy_column(table[name])))
+        if len(labels) <= _FEW_VALUES and table[name].dtype != "category":
+            refuse_twins(labels, f"the column {name}")
+        codes[:, j] = np.where(own < 0, -1, own + len(values))
         values += [(name.casefold(), label) for label in labels]
     return codes, values
 

@@ -14,7 +14,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.tasks import check_stop
-from cuelearn.ldl.vectors import TIE, centred, make_room, map_rows, moments, over
+from cuelearn.ldl.vectors import TIE, centred, entries, make_room, map_rows, moments, over
 from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.tiles import activate
@@ -48,7 +48,7 @@ def neighbours(
     if factors is None or n < len(factors[1]):
         factors = sparse.eye_array(n, format="csr"), predicted
     C, F = factors[0], centred(factors[1])  # or large means would cost digits
-    steps = Stream(C.indptr.astype(np.int64), C.indices.astype(np.uint32), np.arange(n))
+    steps = Stream(*entries(C), np.arange(n))
     means, lengths = moments(predicted)
     scale = over(np.ones(n), lengths)
     shared = F, steps, scale, means, np.zeros(0) if own_r is None else own_r, known, top

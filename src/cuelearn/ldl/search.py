@@ -17,7 +17,7 @@ from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
 from cuelearn.ldl.items import Learnt
 from cuelearn.ldl.mappings import form_weights
-from cuelearn.ldl.vectors import TIE, centred, dot, make_room, map_rows, moments
+from cuelearn.ldl.vectors import TIE, centred, dot, entries, make_room, map_rows, moments
 from cuelearn.ndl.equilibrium.danks import incidence
 from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.events.ngrams import BOUNDARY
@@ -62,7 +62,7 @@ def make_graph(learnt: Learnt) -> Graph:
     Y = incidence(Ragged(starts, which + 1), len(nodes) + 1)
     H = form_weights(training.C, training.S, learnt.p, learnt.G, learnt.ridge)
     return Graph(
-        Ragged(links.indptr.astype(np.int64), links.indices.astype(np.uint32)),
+        entries(links),
         np.array([cue.endswith(BOUNDARY) for cue in training.cues]),
         node,
         (Y.T @ training.C).tocsr() @ H,

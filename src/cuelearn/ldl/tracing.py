@@ -7,12 +7,13 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import OVERSHOT, STABLE_GAIN, DivergenceError, InputError
-from cuelearn.core.labels import Ragged, code_labels
+from cuelearn.core.labels import Ragged
+from cuelearn.core.spelling import code_people
 from cuelearn.core.tasks import check_stop, map_tasks
 from cuelearn.ldl.forms import by_row
 from cuelearn.ldl.items import Items, Learnt
 from cuelearn.ldl.measures import OF_FORM, Columns, of_form, of_meaning, spoken, stacked
-from cuelearn.ldl.vectors import blas_for
+from cuelearn.ldl.vectors import blas_for, entries
 from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.vector_passes import BATCH, learn_batch, predictions
@@ -29,7 +30,7 @@ def trace(
     """The measures before each trial's update, in the order of the rows."""
     who: Ints = np.zeros(len(items), np.int64)
     if participant is not None:
-        who = code_labels(by_row(items.table, participant, "participant"))[0]
+        who = code_people(by_row(items.table, participant, "participant"))[0]
         if (who < 0).any():
             raise InputError(f"trial {who.argmin() + 1:,} has no participant")
     order = np.argsort(who, kind="stable")
@@ -50,7 +51,7 @@ def _person(shared: tuple[Learnt, Items, tuple[float, float], list[str]], rows: 
     learnt, items, (eta, eta_production), asked = shared
     items = items if len(rows) == len(items) else items.take(rows)
     C, trials = items.C, np.arange(len(rows), dtype=np.uint32)
-    cues = Stream(C.indptr.astype(np.int64), C.indices.astype(np.uint32), trials)
+    cues = Stream(*entries(C), trials)
     meanings = Stream(
         *Ragged.from_lengths(items.is_word.astype(int), trials[items.is_word]), trials
     )

@@ -8,6 +8,7 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline, kernel
+from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.equilibrium.least_squares import slices
@@ -29,6 +30,11 @@ def map_rows(
     """`map_tasks` over runs of rows. BLAS has one thread in each, whatever their number."""
     with blas_for(0):
         return map_tasks(function, shared, slices(n, step), **options)
+
+
+def entries(matrix: Any) -> Ragged:
+    """The columns that each row of a CSR matrix has."""
+    return Ragged.from_lengths(np.diff(matrix.indptr), matrix.indices)
 
 
 @inline

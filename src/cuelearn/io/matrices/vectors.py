@@ -2,7 +2,6 @@
 
 import logging
 import os
-import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +11,7 @@ import xarray as xr
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import spelling
 from cuelearn.io.matrices.labels import (
     as_frame,
     axis_of,
@@ -105,7 +105,7 @@ def find(name: str, source: Any, labels: pd.Index, kind: str) -> tuple[pd.DataFr
             f"or a path, not {type(source).__name__}"
         )
     if source.index.has_duplicates:  # which matter only if they are wanted, and their rows differ
-        source = source[_normal(map(label_text, source.index)).isin(_normal(labels))]
+        source = source[_normal(source.index).isin(_normal(labels))]
         rows = pd.util.hash_pandas_object(source, index=True)
         source = source[~rows.duplicated().to_numpy()]
         if len(twice := source.index[source.index.duplicated()]):
@@ -132,8 +132,8 @@ def take(name: object, frame: pd.DataFrame, rows: Ints, labels: pd.Index, kind: 
     return vectors
 
 
-def _normal(labels: Iterable[str]) -> pd.Index:
-    return label_index([unicodedata.normalize("NFC", label) for label in labels])
+def _normal(labels: Iterable[Any]) -> pd.Index:
+    return label_index([*map(spelling, labels)])
 
 
 def _rows(frame: pd.DataFrame, labels: pd.Index, name: object, kind: str) -> Ints:
