@@ -50,7 +50,9 @@ def test_words_come_as_asked_and_the_others_are_listed(read, caplog):
     assert "has 5 vectors, and its first line says 9" in caplog.text
 
 
-@pytest.mark.parametrize("header", ["word,a,b", "\t0\t1", "word\t1\t2", "1\t2"])
+@pytest.mark.parametrize(
+    "header", ["word,a,b", "\t0\t1", "word\t1\t2", "1\t2", "\t10\t20", ",0.5,1.5"]
+)
 def test_tables(read, header):
     rows = "\nx,1,2\ny,3,4\n".replace(",", "," if "," in header else "\t")
     found = read(header + rows, name="v.txt")

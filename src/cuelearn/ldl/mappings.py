@@ -17,12 +17,10 @@ from cuelearn.ndl.equilibrium.least_squares import minimum_norm, product
 def mappings(C: Any, S: Floats, p: Floats, ridge: float) -> tuple[Floats, Floats]:
     """F = (CᵀPC + ridge·I)⁻¹ CᵀPS and G = (SᵀPS + ridge·I)⁻¹ SᵀPC."""
     (n, n_cues), d = C.shape, S.shape[1]
+    squares, copies = (1.25, 1) if ridge else (3, 4)
     check_memory(
         f"the mappings between {n_cues:,} cues and {d:,} dimensions",
-        8.0
-        * (
-            n_cues**2 * (1.25 if ridge else 3) + d**2 + 4 * n_cues * d + (1 if ridge else 4) * n * d
-        ),
+        8.0 * (squares * n_cues**2 + d * (d + 4 * n_cues + copies * n)),
         "use smaller grams, or fewer forms or dimensions",
     )
     with blas_for(n_cues**2 * (n_cues + d) + n * d**2), progress("estimating", 2) as advance:

@@ -156,7 +156,7 @@ def _read(path: PathLike, labels: pd.Index | None, encoding: str = "utf-8") -> p
         return _stacked(read_word2vec(path, wanted, encoding))
     frame = read_table(path, row_names=True, encoding=encoding)
     names = frame.columns.astype(str).tolist()
-    if all(map(is_number, names)) and not all(map(str.isdigit, names)):
+    if frame.index.name and all(map(is_number, names)) and not all(map(str.isdigit, names)):
         raise InputError(f"{path} begins with a vector; a table needs a first row of column names")
     return frame
 

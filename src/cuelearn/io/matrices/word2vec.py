@@ -29,8 +29,8 @@ def is_word2vec(path: Path, encoding: str) -> bool:
     first = next(filter(bytes.strip, lines), b"")
     fields = first.split()
     counting = [b"%d" % i for i in range(len(fields) + 1)]
-    numbered = first.split(b"\t")[1:] in (counting[:-2], counting[1:-1], counting[:-1])
-    if b"\t" in first and numbered:  # columns that pandas or R has numbered
+    numbered = first.split(b"\t")[1:] in (counting[:-2], counting[1:-1])
+    if first.startswith(b"\t") or (b"\t" in first and numbered):  # as pandas or R writes a header
         return False
     return len(fields) > 1 and all(map(_is_number, fields[1:]))
 
