@@ -92,3 +92,14 @@ def test_bad_input(options, message):
 def test_history_is_kept_only_if_asked_for():
     assert ndl.trace([("a", "x")], history=None).history is None
     assert ndl.trace([("a", "x")], history=np.True_).history.item() == pytest.approx(0.01)
+
+
+def test_a_test_trial_is_recorded_and_teaches_nothing():
+    events = pd.DataFrame({"Cues": "a", "Outcomes": ["x", "", "x"], "told": ["yes", "FALSE", "1"]})
+    for feedback in ("told", [True, False, True]):
+        found = ndl.trace(events, 1, (0.5, 0.5), feedback=feedback, history=True)
+        assert found.activation.values.ravel().tolist() == [0, 0.5, 0.5]
+        np.testing.assert_array_equal(found.error.values.ravel(), [1, np.nan, 0.5])
+        assert found.history.values.ravel().tolist() == [0.5, 0.5, 0.75]
+    with pytest.raises(cl.InputError, match="feedback of row 2"):
+        ndl.trace(events, feedback=[1, None, 0])

@@ -24,6 +24,8 @@ NO_VALUE = NEVER_A_LABEL | {"NA", "N/A", "n/a", "nan", "None", "null", "NULL", "
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 _FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,14})\.0+|-?[0-9](\.[0-9]+)?[eE]\+(0?[0-9]|1[0-4])")
 _FRACTION = re.compile("-?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
+_TRUTH = dict.fromkeys(["true", "t", "yes", "1", "1.0"], 1)
+_TRUTH |= dict.fromkeys(["false", "f", "no", "0", "0.0"], 0)
 
 
 def composed(label: Any) -> Label:
@@ -93,6 +95,11 @@ def folded(label: Any) -> str:
     """A label without what slips change: case, spacing, width, hidden marks and a final stop."""
     text = unicodedata.normalize("NFKC", str(label)).replace("\u200b", "").replace("\ufeff", "")
     return " ".join(text.lower().split()).removesuffix(".")
+
+
+def truth(cell: Any) -> int:
+    """1 for a cell that says true or yes, 0 for false or no, and otherwise -1."""
+    return _TRUTH.get(folded(cell), -1)
 
 
 def refuse_twins(labels: Iterable[Any], where: str, *, letters: bool = False) -> None:

@@ -34,6 +34,7 @@ class Experiment(NamedTuple):
     initial: Floats  # cue × followed outcome
     kept: Ints  # the cues whose history is kept
     largest_start: float
+    feedback: Bools  # per step
 
 
 class Records(NamedTuple):
@@ -94,6 +95,7 @@ def run_trials(e: Experiment) -> Records:
     groups = [e.starts[low : high + 1] for low, high in itertools.pairwise(cuts)]
     tasks = list(itertools.product(range(0, n_columns, _COLUMNS), groups))
     map_tasks(run, None, tasks, label="tracing")
+    records.error[~e.feedback] = np.nan
     return records
 
 
@@ -117,7 +119,7 @@ def _learn(
                 check_stop()
             _trial(e, own, records, t)
         for t in steps:
-            if any_high[e.cues.rows[t]]:
+            if any_high[e.cues.rows[t]] and e.feedback[t]:
                 activate(own.change, own.W, e.cues, t)
                 for k, a in enumerate(own.change):
                     if high[e.cues.rows[t], own.rate[k]]:  # scaled to the weights' limit
@@ -143,10 +145,11 @@ def _trial(e: Experiment, own: _Learner, records: Records, t: int) -> None:
         here = records.present[t, own.outcome[k]]
         error[k] = lambda_[k] * here - activation[k]
         change[k] = (beta1[k] if here else beta2[k]) * error[k]
-    for j in labels_at(e.cues, t):
-        c = e.cues.codes[j]
-        for k in range(n):
-            W[c, k] += own.alpha[c, k] * change[k]
+    if e.feedback[t]:
+        for j in labels_at(e.cues, t):
+            c = e.cues.codes[j]
+            for k in range(n):
+                W[c, k] += own.alpha[c, k] * change[k]
     for h, c in enumerate(e.kept):
         record = records.history[t, h, columns]
         for k in range(n):

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import code_people
+from cuelearn.core.labels import code_labels
+from cuelearn.core.spelling import code_people, truth
 from cuelearn.io.matrices.labels import label_index, label_text
 from cuelearn.io.tables import read_table
 from cuelearn.ndl.events.reading import EventSource
@@ -34,7 +35,8 @@ class Trace:
 
     Attributes:
         activation: Event × outcome. The summed weights of the event's cues, before its update.
-        error: Event × outcome. The target, which is λ or 0, less the activation.
+        error: Event × outcome. The target, which is λ or 0, less the activation. It is NaN on a
+            test trial.
         present: Event × outcome. Whether the outcome occurred.
         history: Event × cue × outcome. The weights of the chosen cues after the update, or None
             if no cues were chosen.
@@ -71,6 +73,7 @@ def trace(
     lambda_: Any = 1.0,
     *,
     participant: Any = None,
+    feedback: Any = None,
     outcomes: Iterable[Any] | None = None,
     history: Iterable[Any] | bool = False,
     weights: Any = None,
@@ -94,6 +97,8 @@ def trace(
         lambda_: The target λ for a present outcome, at least 0, or a list of targets.
         participant: The name of the column that says whose trial each row is, or a label for each
             row. Every participant starts afresh, and their rows need not be together.
+        feedback: The name of a column of true or false, or such a value for each row. Where it is
+            false the trial is a test, which is recorded and teaches nothing.
         outcomes: The outcomes to record. The default is all. The others do not affect them, so
             choosing a few only saves time and memory.
         history: The cues whose weights to record after every event, or True for all.
@@ -154,6 +159,7 @@ def trace(
         initial=initial.dense(len(cues)) if initial else np.zeros((len(cues), len(followed))),
         kept=kept,
         largest_start=initial.largest if initial else 0.0,
+        feedback=_feedback(feedback, events, schedule.n_rows)[order],
     )
     results = run_trials(experiment)
 
@@ -188,21 +194,36 @@ def trace(
     )
 
 
+def _by_row(name: str, given: Any, source: Any, n_rows: int) -> Any:
+    """The values of an argument that names a column of the events, or lists one for each row."""
+    if isinstance(given, Mapping):
+        raise InputError(f"{name} must name a column, or be a list of labels, not a mapping")
+    if isinstance(given, str):
+        if not isinstance(source, pd.DataFrame | str | os.PathLike):
+            raise InputError(f"these events have no columns; give {name} a label for each row")
+        text = () if isinstance(source, pd.DataFrame) else [given]
+        given = read_table(source, columns=[given], text=text)[given]
+    elif pd.api.types.is_list_like(given) and not hasattr(given, "dtype"):
+        given = list(given)
+    if np.ndim(given) != 1 or len(given) != n_rows:
+        raise InputError(f"{name} must name a column, or have {n_rows:,} labels, one per row")
+    return given
+
+
+def _feedback(feedback: Any, source: Any, n_rows: int) -> Bools:
+    if feedback is None:
+        return np.ones(n_rows, bool)
+    codes, cells = code_labels(_by_row("feedback", feedback, source, n_rows))
+    told = np.array([*map(truth, cells), -1])[codes]
+    if (told < 0).any():
+        raise InputError(f"the feedback of row {told.argmin() + 1} must be true or false")
+    return told == 1
+
+
 def _participants(participant: Any, source: Any, n_rows: int) -> tuple[Ints, pd.Index]:
     if participant is None:
         return np.zeros(n_rows, np.int64), pd.Index([0])
-    if isinstance(participant, Mapping):
-        raise InputError("participant must name a column, or be a list of labels, not a mapping")
-    if isinstance(participant, str):
-        if not isinstance(source, pd.DataFrame | str | os.PathLike):
-            raise InputError("these events have no columns; give participant a label for each row")
-        text = () if isinstance(source, pd.DataFrame) else [participant]
-        participant = read_table(source, columns=[participant], text=text)[participant]
-    elif pd.api.types.is_list_like(participant) and not hasattr(participant, "dtype"):
-        participant = list(participant)
-    if np.ndim(participant) != 1 or len(participant) != n_rows:
-        raise InputError(f"participant must name a column, or have {n_rows:,} labels, one per row")
-    person, people = code_people(participant)
+    person, people = code_people(_by_row("participant", participant, source, n_rows))
     if (person < 0).any():
         raise InputError(f"row {person.argmin() + 1} has no participant")
     return person, people
