@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import cuelearn as cl
-from cuelearn import category, xsl
+from cuelearn import category, conditioning, xsl
 from cuelearn.core.discovery import find_models
 from tests.own_models import Hebbian, Prototype
 
@@ -27,6 +27,7 @@ def variants(model):
 
 CLASSES = [*find_models("cuelearn.xsl.models").values(), Hebbian]
 CLASSES += [*find_models("cuelearn.category.models").values(), Prototype]
+CLASSES += find_models("cuelearn.conditioning.models").values()
 pytestmark = pytest.mark.parametrize("model", [m for c in CLASSES for m in variants(c())], ids=str)
 
 
@@ -51,6 +52,9 @@ def data_for(model, rename=lambda label: label):
     if isinstance(model, BINARY):
         frame, rename = frame % 2, sorted(map(rename, (0, 1))).__getitem__
     frame = frame.map(rename).assign(c=rng.random(90), learner=np.arange(90) % 3)
+    if isinstance(model, conditioning.ConditioningModel):
+        roles = {"learner": "learner", "response": "answer"}
+        return category.Trials.from_frame(frame, ["a", "b"], "label", **roles)
     return category.Trials.from_frame(
         frame,
         ["c"] if isinstance(model, category.DecisionBound) else ["a", "b", "c"],
@@ -81,7 +85,8 @@ def sweep(model, data, candidates):
 def box(model, n):
     """Random candidates within the usual bounds. A third of the values lie on a bound."""
     rng = np.random.default_rng(1)
-    usual = {name: model.parameter(name).fit for name in model.params}
+    others = ("theta", "threshold") * isinstance(model, conditioning.ConditioningModel)
+    usual = {name: model.parameter(name).fit for name in model.params if name not in others}
     return pd.DataFrame(
         {
             name: np.clip(pair[0] + rng.uniform(-0.25, 1.25, n) * (pair[1] - pair[0]), *pair)

@@ -1,4 +1,5 @@
 from . import category as category
+from . import conditioning as conditioning
 from . import datasets as datasets
 from . import lanes as lanes
 from . import ldl as ldl

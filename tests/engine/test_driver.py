@@ -48,7 +48,7 @@ def test_parameters_by_a_column_that_several_learners_share():
         ({"type": [2, 6], "eta": [0.1, 2]}, "eta in row 1"),
         ({"type": [2, 6], "gamma": [1, 1]}, "a column for some of r, beta"),
         ({"block": [1, 2], "eta": [0.1] * 2}, "varies in a learner"),
-        ({"type": [2, 6], "lambda_[x1]": [1, 1]}, "no parameter"),
+        ({"type": [2, 6], "lambda_[x9]": [1, 1]}, "no parameter"),
     ],
 )
 def test_a_bad_table_of_parameters_is_named(params, message):

@@ -13,10 +13,11 @@ from cuelearn.cli.options import group, show_help
 from cuelearn.core.errors import ClusterError, DivergenceError, InputError
 from cuelearn.core.tasks import show_progress
 
-app = group("Fast models of word, category and discriminative learning.")
+app = group("Fast models of word, category and discriminative learning, and of conditioning.")
 app.command()(demo.demo)
 app.add_typer(xsl.app, name="xsl")
 app.add_typer(category.app, name="category")
+app.add_typer(category.conditioning_app, name="conditioning")
 app.add_typer(ndl.app, name="ndl")
 app.add_typer(ldl.app, name="ldl")
 

@@ -1,10 +1,12 @@
-"""`cuelearn category`."""
+"""`cuelearn category` and `cuelearn conditioning`, which differ in their defaults and examples."""
 
+import contextlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 import cuelearn as cl
 from cuelearn import category
@@ -13,8 +15,6 @@ from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.models import MODEL_HELP, Params, make_model
 from cuelearn.cli.options import Encoding, Output, Plot, Seed, bounds, group, names, with_groups
 from cuelearn.core.errors import InputError
-
-app = group("Category learning.")
 
 
 def _column(description: str) -> Any:
@@ -30,13 +30,21 @@ class Table:
     """The options that describe a table of trials."""
 
     trials: Annotated[Path, Argument(metavar="TRIALS", help="A table with one row per trial.")]
-    dimensions: Annotated[list[str], _columns("The stimulus.")]
+    dimensions: Annotated[list[str] | None, _columns("The stimulus.")] = None
     label: Annotated[str | None, _column("The right category. Without it: unsupervised.")] = None
+    cues: Annotated[
+        list[str] | None,
+        _columns("Or the stimulus as labels joined by _, or as columns of 1 and 0."),
+    ] = None
+    outcomes: Annotated[list[str] | None, _columns("What follows, in place of --label.")] = None
     learner: Annotated[list[str] | None, _columns("What tells learners apart.")] = None
     order: Annotated[list[str] | None, _columns("What orders a learner's trials.")] = None
     response: Annotated[str | None, _column("The participant's answer.")] = None
+    rating: Annotated[str | None, _column("Or how strongly an outcome was expected.")] = None
     feedback: Annotated[str | None, _column("False where nothing is learned.")] = None
-    queried: Annotated[str | None, _column("Names the dimension that is asked for.")] = None
+    queried: Annotated[str | None, _column("Names the dimension or outcome that is asked for.")] = (
+        None
+    )
     continuous: Annotated[
         list[str] | None,
         Option(
@@ -49,25 +57,32 @@ class Table:
         Option(help="People's means: the --curve-by columns, error or accuracy, and n."),
     ] = None
     curve_by: Annotated[list[str] | None, _columns("What a mean is over, as in type,block.")] = None
+    choices: Annotated[
+        Path | None,
+        Option(help="People's shares of choices: the --choice-by columns, prop, and perhaps n."),
+    ] = None
+    choice_by: Annotated[
+        list[str] | None,
+        _columns("What names an item, and last the choice, as in stimulus,category."),
+    ] = None
+    design: Annotated[
+        int | None,
+        Option(metavar="N", help="TRIALS is a table of groups and phases, for N learners in each."),
+    ] = None
     encoding: Encoding = "utf-8"
 
     def files(self) -> list[Path | None]:
-        return [self.trials, self.curves]
+        return [self.trials, self.curves, self.choices]
 
     def read(self, model: Any) -> Any:
-        ranges: Any = dict(bounds("--continuous", text) for text in names(self.continuous))
-        trials = category.Trials.from_frame(
-            self.trials,
-            names(self.dimensions),
-            self.label,
-            learner=names(self.learner) or None,
-            order=names(self.order) or None,
-            response=self.response,
-            feedback=self.feedback,
-            continuous=ranges,
-            queried=self.queried,
-            encoding=self.encoding,
-        )
+        trials = self._read_trials()
+        if self.choices is not None:
+            *by, choice = names(self.choice_by) or [""]
+            if not by:
+                raise InputError("--choices needs --choice-by, as in --choice-by stimulus,category")
+            shares = cl.read_table(self.choices, optional=["n"], encoding=self.encoding)
+            with _naming(self.choices):
+                trials = trials.with_choices(shares, by, choice, n="n" if "n" in shares else None)
         if self.curves is None:
             return trials
         by, measures = names(self.curve_by), ("error", "accuracy", "n")
@@ -79,16 +94,34 @@ class Table:
             given.pop("accuracy", None)
         elif "accuracy" not in given:
             raise InputError(f"{self.curves} needs a column named error or accuracy")
-        try:
+        with _naming(self.curves):
             return trials.with_curves(observed, by, **given)
-        except InputError as error:
-            raise InputError(f"{self.curves}: {error}") from None
+
+    def _read_trials(self) -> Any:
+        several = ("dimensions", "cues", "outcomes", "learner", "order")
+        single = ("label", "response", "rating", "feedback", "queried")
+        roles: Any = {role: names(getattr(self, role)) or None for role in several}
+        roles |= {role: getattr(self, role) for role in single}
+        if self.design is None:
+            ranges: Any = dict(bounds("--continuous", text) for text in names(self.continuous))
+            return category.Trials.from_frame(
+                self.trials, **roles, continuous=ranges, encoding=self.encoding
+            )
+        if named := [role for role, column in roles.items() if column]:
+            raise InputError(f"a design makes its own columns, so it takes no --{named[0]}")
+        groups = cl.read_table(self.trials, text=True, encoding=self.encoding)
+        with _naming(self.trials):
+            return cl.conditioning.design(groups, self.design)
 
     def run(self, model: Any, trials: Any, n_sim: int, seed: int, **more: Any) -> Any:
         return category.run(model, trials, seed=seed, **more)
 
     def draw(self, result: Any) -> Any:
         """Curves over the last of `--curve-by`, or else over each learner's trials."""
+        if self.choices:
+            return self._draw_shares(result.shares())
+        if result.probes is not None or (result.model.reads_cues and result.data.roles.outcomes):
+            return cl.plot.expectations(result)
         if result.trials["p_correct"].isna().all():
             return cl.plot.clusters(result)
         if not (by := names(self.curve_by)):
@@ -97,15 +130,35 @@ class Table:
 
     def draw_fit(self, best: Any, trials: Any) -> Any:
         """The same for a fit, lapses included."""
+        numbers = trials.frame.iloc[trials.coded.rows].groupby(trials.learner).cumcount() + 1
+        if trials.rated:
+            table = best.predict()
+            both = {"rating": table["predicted_rating"], "observed_rating": table[self.rating]}
+            return cl.plot.learning_curves(
+                table[[]].assign(trial=numbers, **both), x="trial", y="rating"
+            )
         table = accuracies(best)
+        if "share" in table and self.choices:
+            return self._draw_shares(table)
         if table["p_correct"].isna().all():
             return self.draw(category.run(best.model, trials))
         errors = {"error": 1 - table["p_correct"], "observed_error": 1 - table["accuracy"]}
         if trials.curves:
             by = list(trials.curves.by)
             return _draw_means(table[by].assign(**errors).groupby(by, as_index=False).mean(), by)
-        numbers = trials.frame.iloc[trials.coded.rows].groupby(trials.learner).cumcount() + 1
         return _draw_means(table[[]].assign(trial=numbers, **errors), ["trial"])
+
+    def _draw_shares(self, table: Any) -> Any:
+        choice = names(self.choice_by)[-1]
+        return cl.plot.predicted_observed(table, predicted="p_choice", observed="share", by=choice)
+
+
+@contextlib.contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def _draw_means(means: Any, by: list[str]) -> Any:
@@ -116,44 +169,57 @@ def _draw_means(means: Any, by: list[str]) -> Any:
     return cl.plot.learning_curves(means, x=by[-1], by=by[:-1])
 
 
-@app.command()
-@with_groups
-def run(
-    source: Table,
-    model: Annotated[str, Option(help=MODEL_HELP)] = "sustain",
-    param: Params = None,
-    regressors: Annotated[
-        bool, Option("--regressors", help="Add attention, error and recruitment on each trial.")
-    ] = False,
-    seed: Seed = 0,
-    output: Output = None,
-    clusters: Annotated[Path | None, Option(help="Also write the final clusters.")] = None,
-    plot: Plot = None,
-) -> None:
-    """Run a model, and write the trials with its probabilities.
+def _commands(task: str, description: str, default: str, *examples: str) -> Typer:
+    def run(
+        source: Table,
+        model: Annotated[str, Option(help=MODEL_HELP)] = default,
+        param: Params = None,
+        regressors: Annotated[
+            bool, Option("--regressors", help="Add attention, weights and such on each trial.")
+        ] = False,
+        probe: Annotated[
+            list[str] | None,
+            Option(metavar="CUES,...", help="Test these after each trial, and write only that."),
+        ] = None,
+        seed: Seed = 0,
+        output: Output = None,
+        clusters: Annotated[Path | None, Option(help="Also write the final clusters.")] = None,
+        plot: Plot = None,
+    ) -> None:
+        check_outputs([output, clusters], plot, *source.files())
+        learner, more = make_model(task, model, param), {"probes": names(probe) or None}
+        with stop_at_once():
+            result = source.run(
+                learner, source.read(learner), 1, seed, regressors=regressors, **more
+            )
+        if clusters:
+            cl.write_table(result.clusters, clusters)
+        cl.write_table(result.probes if probe else result.trials, output)
+        if plot:
+            cl.plot.save(source.draw(result), plot)
 
-    \b
-    Example:
-      cuelearn category run trials.csv --dimensions size,colour --label category \\
-        --learner subject -p r=9 -p eta=0.09
-    """
-    check_outputs([output, clusters], plot, *source.files())
-    learner = make_model("category", model, param)
-    with stop_at_once():
-        result = source.run(learner, source.read(learner), 1, seed, regressors=regressors)
-    if clusters:
-        cl.write_table(result.clusters, clusters)
-    cl.write_table(result.trials, output)
-    if plot:
-        cl.plot.save(source.draw(result), plot)
+    app, examples = group(description), tuple(f"cuelearn {task} {text}" for text in examples)
+    summary = "Run a model, and write the trials with its predictions."
+    app.command(help=f"{summary}\n\n\b\nExample:\n  {examples[0]}")(with_groups(run))
+    add_commands(app, task, Table, default, *examples[1:])
+    return app
 
 
 _COLUMNS = "trials.csv --dimensions size,colour --label category \\\n    --learner subject"
-add_commands(
-    app,
+app = _commands(
     "category",
-    Table,
+    "Category learning.",
     "sustain",
-    f"cuelearn category fit {_COLUMNS} --response answer --each",
-    f"cuelearn category compare {_COLUMNS} --response answer --model sustain --model alcove",
+    f"run {_COLUMNS} -p r=9 -p eta=0.09",
+    f"fit {_COLUMNS} --response answer --each",
+    f"compare {_COLUMNS} --response answer --model sustain --model alcove",
+)
+_COLUMNS = "trials.csv --cues cues --outcomes outcomes \\\n    --learner subject"
+conditioning_app = _commands(
+    "conditioning",
+    "Conditioning: learning which outcomes follow which cues.",
+    "rescorla-wagner",
+    "run blocking.csv --design 1 -p alpha=0.3 --probe B",
+    f"fit {_COLUMNS} --rating expectancy --each",
+    f"compare {_COLUMNS} --response answer --model mackintosh --model pearce-hall",
 )

@@ -1,4 +1,4 @@
-"""`fit` and `compare`, which are the same commands for word models and for category models."""
+"""`fit` and `compare`, which are the same commands for every kind of model."""
 
 import logging
 from dataclasses import dataclass

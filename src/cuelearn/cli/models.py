@@ -36,10 +36,13 @@ def usual_free(task: str, spec: str, data: Any, params: Sequence[str] | None = N
 
     One with no value of its own, such as `phi`, must be set to be used at all, so it stays free.
     """
+    from cuelearn.core.data import RATING_RULE
+
     kind, values = _parse(task, spec, params)
     model, defaults = kind(**values), {f.name: f.default for f in dataclasses.fields(kind)}
     held = [name for name in values if isinstance(defaults[name], int | float)]
-    return [name for name in model.usual_free(data) if name not in held]
+    held += [name for name in values if name in RATING_RULE]
+    return [name for name in model.usual_free(data) if name.partition("[")[0] not in held]
 
 
 def _parse(task: str, spec: str, params: Sequence[str] | None) -> tuple[Any, dict[str, Any]]:
@@ -81,10 +84,12 @@ def _find(task: str, name: str) -> Any:
         if inspect.isabstract(model):
             raise InputError(f"{name} has no method {min(model.__abstractmethods__)}")
         return model
-    models = find_models(f"cuelearn.{task}.models")
-    for known, model in models.items():
-        if plain_name(known) == plain_name(name):
-            return model
+    models: dict[str, Any] = {}
+    for folder in dict.fromkeys([task] if task == "xsl" else [task, "category", "conditioning"]):
+        models |= find_models(f"cuelearn.{folder}.models")  # those two take the same trials
+        for known, model in models.items():
+            if plain_name(known) == plain_name(name):
+                return model
     known = ", ".join(re.sub("(?<=.)(?=[A-Z])", "-", known).lower() for known in models)
     raise InputError(f"there is no model {name!r}; there are {known}")
 

@@ -7,8 +7,15 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 
-Target = Literal["correct", "response"]
-"""What a prediction is the probability of: an item's right answer, or the one a person gave."""
+Target = Literal["correct", "response", "shares", "all", "rating"]
+"""What a prediction is the probability of: an item's right answer, or the one a person gave.
+
+A table of trials also has each answer whose share is known, or every category of every trial. For
+a rating, the prediction is the strength that it is a linear function of.
+"""
+
+RATING_RULE = ("intercept", "slope", "sd")
+"""The parameters of a model that turn its strengths into ratings."""
 
 
 class Accuracies(NamedTuple):
@@ -20,6 +27,7 @@ class Accuracies(NamedTuple):
     weight: Floats  # of its squared error
     n: Floats | None  # the number of responses behind it, if that is known
     divisor: float = 1.0  # of the summed error, where the loss is a mean
+    shares_of: Ints | None = None  # if the cells are "shares", which responses each is a share of
 
 
 class Choices(NamedTuple):
@@ -29,6 +37,7 @@ class Choices(NamedTuple):
     starts: Ints  # int64: person i gave responses starts[i] to starts[i + 1]
     item: Ints  # per response: its "correct" item, or -1 if it has no right answer
     correct: Floats  # per response: 1 if it was right, 0 if wrong, and NaN if neither
+    ratings: Floats | None = None  # if the responses are amounts, and so "rating" items
 
 
 class Data(Protocol):

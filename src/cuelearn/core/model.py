@@ -5,7 +5,7 @@ import functools
 import hashlib
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -33,7 +33,7 @@ class Parameter(NamedTuple):
     fit: tuple[float, float] | None
     vector: bool
     shares: bool = False
-    per: str | None = None
+    per: str | int | None = None
     direction: bool = False
 
     def check(self, name: str, value: Any) -> float:
@@ -62,7 +62,7 @@ def parameter(
     default: Any = dataclasses.MISSING,
     vector: bool = False,
     shares: bool = False,
-    per: str | None = None,
+    per: str | int | None = None,
     direction: bool = False,
 ) -> Any:
     """Declare a numeric field of a model, which is checked when the model is made.
@@ -80,8 +80,8 @@ def parameter(
         shares: If true, it is a vector of which only the ratios matter, because the model divides
             it by its sum. A fit then counts k − 1 parameters for its k entries, takes their bounds
             as shares of 1, and reports values that sum to 1.
-        per: `"dimension"` or `"category"` makes it a vector with an entry for each of those in the
-            trials.
+        per: `"dimension"`, `"category"` or `"cue"` makes it a vector with an entry for each of
+            those in the trials, and a whole number one of that length.
         direction: If true, only its direction matters, because the model gets it scaled to length
             1. A fit that frees all k entries counts k − 1 parameters, and reports them at that
             length. So one number alone is a sign, of which a fit tries both and counts none.
@@ -183,7 +183,7 @@ class Model(ABC):
     @functools.cache
     def parameters(cls) -> dict[str, Parameter]:
         """The numeric fields, in order."""
-        fields = dataclasses.fields(cls)
+        fields = sorted(dataclasses.fields(cls), key=lambda field: bool(field.kw_only))
         return {f.name: f.metadata["parameter"] for f in fields if "parameter" in f.metadata}
 
     @property
@@ -243,6 +243,10 @@ class Model(ABC):
                 for i, (key, value) in enumerate(flat.items()):
                     table[name][:, i] = varied.get(key, value)
         return table
+
+    def unused(self, data: Any) -> Collection[str]:
+        """The parameters that have no part in predicting such data, and so are never fitted."""
+        return ()
 
     def _flat(self, name: str) -> dict[str, float]:
         value = getattr(self, name)

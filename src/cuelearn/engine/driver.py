@@ -60,6 +60,8 @@ class Feed(NamedTuple):
     first_asked: int
     first_taught: int
     unsupervised: bool  # a trial with no answer teaches too
+    n_cues: int = 0  # the first features, where they are cues; the outcomes then follow the label
+    has_outcomes: bool = False
 
 
 class Contents(NamedTuple):
@@ -83,7 +85,9 @@ class Jobs(NamedTuple):
     first_run: int = 0
     n_runs: int = 1
     seed: int = -1  # -1 where nothing is drawn
-    n_spare_rows: int = 0  # rows that no lane has, which must make no difference
+    n_spare_rows: int = (
+        0  # rows, and with them cues, that no lane has, which must make no difference
+    )
 
 
 class Record(NamedTuple):
@@ -93,6 +97,11 @@ class Record(NamedTuple):
     before: Ints = _NONE
     after: Ints = _NONE
     final: bool = False
+    place: Ints = _NONE  # per trial, its place in the results or -1; empty to keep every trial
+
+    def only(self, kept: Bools) -> "Record":
+        """The same, of some trials."""
+        return self._replace(place=np.where(kept, kept.cumsum() - 1, -1))
 
 
 class Outcome(NamedTuple):
@@ -124,7 +133,8 @@ def drive(
     """Run the jobs, on as many threads as they are worth."""
     width, n_options = compiling.width(model), int(feed.n_options.max(initial=0))
     n_columns = (1 if len(record.wanted) else n_options) + len(record.before) + len(record.after)
-    shape = (jobs.n_candidates, jobs.n_runs, n_columns, len(feed.query))
+    n_places = int(record.place.max()) + 1 if len(record.place) else len(feed.query)
+    shape = (jobs.n_candidates, jobs.n_runs, n_columns, n_places)
     check_memory("the results", 8 * math.prod(shape), "lower n_sim, or run fewer learners at once")
     out = np.empty(math.prod(shape) + 1)  # lanes whose learners have ended write to the last
     n_packs = -(-len(jobs.order) * shape[0] * shape[1] // width)
@@ -136,11 +146,12 @@ def drive(
     def run_packs(_: None, packs: tuple[int, int]) -> list[tuple[int, Floats]]:
         cursor, room, kept = np.array([*packs, 0]), max(_FIRST_ROOM, 2 * typical), []
         scratch, streams = aligned_empty(n_scratch, *lanes), np.zeros(width, np.uint64)
+        cues = np.empty(feed.n_cues + 1, np.uint32)
         while cursor[0] < cursor[1]:
             check_memory("the learners' states", 16 * room * width, "use fewer trials or values")
             memory, saved, first = aligned_empty(room, *lanes), np.empty((room, *lanes)), cursor[0]
-            space = (out, bases, memory, saved, scratch, streams, cursor)
-            fixed = (layout.places, layout.n_fixed, layout.row_size, n_options, patience)
+            space = (out, bases, memory, saved, scratch, streams, cues, cursor)
+            fixed = (layout.places, layout.n_fixed, layout.row_size, n_options, n_places, patience)
             try:
                 compiling.call(_run_packs, model, feed, given, jobs, record, fixed, space)
             except OutOfRoom:
@@ -150,7 +161,7 @@ def drive(
         check_draws(jobs.seed >= 0 or not streams.any())
         return kept
 
-    work = (typical + 50) * shape[0] * shape[1] * shape[3] // width
+    work = (typical + 50) * shape[0] * shape[1] * len(feed.query) // width
     n_tasks = min(n_packs, work // _WORK_PER_TASK if model.compiled else 1)
     if n_tasks < 2 or (threads := n_threads()) == 1:
         parts = run_packs(None, (0, n_packs))
@@ -167,13 +178,13 @@ def _run_packs(
     options: Any, feed: Feed, given: Contents, jobs: Jobs, record: Record, fixed: Any, space: Any
 ) -> None:
     """Run the packs from `cursor[0]` to `cursor[1]`, with their states from `cursor[2]` on."""
-    places, n_fixed, row_size, n_answers, patience = fixed
-    out, bases, all_memory, all_saved, all_scratch, streams, cursor = space
+    places, n_fixed, row_size, n_answers, n_places, patience = fixed
+    out, bases, all_memory, all_saved, all_scratch, streams, cues, cursor = space
     scratch, saved, in_use = as_lanes(all_scratch), as_lanes(all_saved), _counters()
-    n_features, n_trials = feed.values.shape[1] - feed.first_column, len(feed.query)
-    codes, features = scratch[:5], scratch[5 : 5 + n_features]
-    evidence = scratch[5 + n_features :][:n_answers]
-    params = scratch[5 + n_features + n_answers :][: jobs.columns.shape[1]]
+    n_features = feed.values.shape[1] - feed.first_column
+    codes, features = scratch[:6], scratch[6 : 6 + n_features]
+    evidence = scratch[6 + n_features :][:n_answers]
+    params = scratch[6 + n_features + n_answers :][: jobs.columns.shape[1]]
     n_kept = 1 if len(record.wanted) else n_answers
     n_columns = n_kept + len(record.before) + len(record.after)
     per_learner, work = jobs.n_candidates * jobs.n_runs, 0
@@ -211,13 +222,12 @@ def _run_packs(
                 _fetch(feed, record, int(lane(t, 0)), int(lane(group, 0)), features, codes)
             else:
                 _fetch(feed, record, t, group, features, codes)
-            query, answer, feedback, n_options, wanted = (
-                codes[0],
-                codes[1],
-                codes[2],
-                codes[3],
-                codes[4],
-            )
+            query, answer, feedback = codes[0], codes[1], codes[2]
+            n_options, wanted, place = codes[3], codes[4], codes[5]
+            n_cues = 0
+            for i in range(feed.n_cues):
+                cues[n_cues] = i
+                n_cues += any_lane(features[i] > 0) | (jobs.n_spare_rows > 0)
             if jobs.seed >= 0:
                 for k in range(n_lanes(lanes)):
                     draw = (int(lane(run, k)) << 40) + step % (1 << 40)
@@ -229,7 +239,9 @@ def _run_packs(
                 range(feed.first_taught, n_named),
             )
             shown = (features[: n_named - 1], int(answer), n_options, feed.nominal, features, query)
-            trial = new_trial(options, memory, places, (*shown, *ranges, feed.first_unit, streams))
+            cued = (cues[:n_cues], features[n_named:], feed.has_outcomes)
+            fields = (*shown, *ranges, *cued, feed.first_unit, streams)
+            trial = new_trial(options, memory, places, fields)
             if step < 0:
                 for again in range(1 + given.resumed):
                     _load(given, who, memory)
@@ -238,22 +250,24 @@ def _run_packs(
                 continue
 
             # Where this trial's results go. From one column to the next is `stride`.
-            at = where(active, own * n_columns * n_trials + t, len(out) - 1)
-            stride = where(active, n_trials, 0)
+            kept = active & (place >= 0)
+            at = where(kept, own * n_columns * n_places + place, len(out) - 1)
+            stride, any_kept = where(kept, n_places, 0), any_lane(kept)
             for m in range(len(record.before)):
                 out[int(at + (n_kept + m) * stride)] = memory[record.before[m]]
 
             for k in range(n_answers):
                 evidence[k] = 0.0 * n_options  # a plain 0 would become a slow call of memset
             model.respond(state, trial, evidence)
-            for k in range(n_answers):
-                evidence[k] = where(k < maximum(n_options, 1), evidence[k], -math.inf)
-            total = softmax(evidence, n_answers, 1.0)
-            diverged |= active & (total != total)
-            for k in range(n_answers if len(record.wanted) else 0):
-                evidence[0] = where(wanted == k, evidence[k], evidence[0])
-            for k in range(n_kept):
-                out[int(at + k * stride)] = evidence[k] / total
+            if any_kept:
+                for k in range(n_answers):
+                    evidence[k] = where(k < maximum(n_options, 1), evidence[k], -math.inf)
+                total = softmax(evidence, n_answers, 1.0)
+                diverged |= active & (total != total)
+                for k in range(n_answers if len(record.wanted) else 0):
+                    evidence[0] = where(wanted == k, evidence[k], evidence[0])
+                for k in range(n_kept):
+                    out[int(at + k * stride)] = evidence[k] / total
 
             learns = active & (feedback > 0) & ((answer >= 0) | feed.unsupervised)
             if any_lane(learns):
@@ -265,7 +279,7 @@ def _run_packs(
                 for i in range(in_use[1] if n_saved else 0):
                     memory[i] = where(learns, memory[i], saved[i] if i < n_saved else 0.0)
 
-            for m in range(len(record.after)):
+            for m in range(len(record.after) * any_kept):
                 column = n_kept + len(record.before) + m
                 out[int(at + column * stride)] = memory[record.after[m]]
             work += in_use[1] + 50
@@ -275,8 +289,10 @@ def _run_packs(
 
         diverged |= model.diverged(state)
         for step in range(_most(last - first) + 1 if any_lane(diverged) else 0):
-            at = own * n_columns * n_trials + minimum(first + step, last)
-            out[int(where(diverged, at, len(out) - 1))] = math.nan
+            t = int(minimum(first + step, last))
+            place = record.place[t] if len(record.place) else t
+            at = own * n_columns * n_places + place
+            out[int(where(diverged & (place >= 0), at, len(out) - 1))] = math.nan
         bases[pack] = cursor[2]
         cursor[0] = pack + 1
         cursor[2] += in_use[1] * record.final
@@ -305,6 +321,7 @@ def _fetch(feed: Feed, record: Record, t: Any, group: Any, features: Floats, cod
     query = feed.query[t]
     codes[0], codes[1], codes[2] = query, feed.answer[t], feed.feedback[t]
     codes[3], codes[4] = feed.n_options[group, query], record.wanted[t] if len(record.wanted) else 0
+    codes[5] = record.place[t] if len(record.place) else t
 
 
 @inline

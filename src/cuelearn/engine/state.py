@@ -48,8 +48,8 @@ def learned(*axes: Axis) -> Any:
     Args:
         *axes: Its shape, which is empty for one number. An axis is `"dimension"`, `"category"`,
             `"feature"` (the dimensions and then the label), `"unit"` (the values of all features),
-            a whole number, or the name of a field of the model that holds one. The state's own
-            `rows` may be the first axis.
+            a whole number, or the name of a field of the model that holds one. A conditioning model
+            also has `"cue"` and `"outcome"`. The state's own `rows` may be the first axis.
 
     Examples:
         >>> import cuelearn as cl

@@ -14,15 +14,22 @@ class Trial:
 
     Attributes:
         x: The stimulus, with a value for each dimension. A continuous value is scaled by its
-            range, a nominal one is a code from 0, and a missing one is NaN.
+            range, a nominal one is a code from 0, and a missing one is NaN. For a conditioning
+            model it has a value for each cue: 1 if it is present, and otherwise 0.
         category: The code of the right answer, from 0, or -1 if there is none.
         n_options: The number of answers that the learner chooses among.
         nominal: Whether each dimension, and after them the label, is nominal.
         features: `x`, and after it the code of the label.
         query: The feature that is asked for. It is the label, unless the model takes queries.
+            With outcomes, it is the outcome that is asked about.
         shown: The features that some trial of the table shows, as a range.
         asked: The features that some trial asks for, as a range.
         taught: Those that some trial teaches: all, if any trial has no right answer.
+        cues: For a conditioning model, the indices of the cues that are present. In lanes it lists
+            those of other lanes too, so cue `i` must count only as much as `x[i]`.
+        outcomes: For a conditioning model, 1 for each outcome that occurs, or for the right
+            category, and 0 for the rest.
+        has_outcomes: Whether the table has outcomes, and not one right category on each trial.
     """
 
     x: Floats
@@ -34,6 +41,9 @@ class Trial:
     shown: range
     asked: range
     taught: range
+    cues: Ints
+    outcomes: Floats
+    has_outcomes: bool
     first_unit: Ints
     streams: Any
 

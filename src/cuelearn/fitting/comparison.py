@@ -13,8 +13,9 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import map_tasks
+from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.estimation import Fitter, best_of, describe
-from cuelearn.fitting.objectives import Custom, Loss
+from cuelearn.fitting.objectives import Loss
 from cuelearn.fitting.problem import Problem, check_model
 from cuelearn.fitting.ranking import ranking
 from cuelearn.fitting.space import Free
@@ -112,7 +113,7 @@ def compare(
     results = dict(zip(tasks, done, strict=True))
     rows = []
     for name, fitter in fitters.items():
-        row = {"model": name, "n_params": fitter.space.n_params}
+        row = {"model": name, "n_params": fitter.n_params}
         if folds:
             params, converged = zip(*(results[name, i] for i in range(len(folds))), strict=True)
             held_out = [
@@ -162,8 +163,9 @@ def _total_loss(whole: Problem, parts: list[Problem]) -> float:
     if not isinstance(objective, Custom):
         return sum(part.own_loss() * part.objective.divisor for part in parts) / objective.divisor
     # A user's function may be a sum, a mean or neither, so it sees all the parts in one call.
-    p = np.concatenate([part.objective.expected(*part.predictions({}))[0] for part in parts])
-    items = pd.concat([part.data.items() for part in parts], ignore_index=True)
+    own: list[Any] = [(part.objective, part.predictions({})) for part in parts]
+    p = np.concatenate([each.by_item(each.expected(*made)[0]) for each, made in own])
+    items = pd.concat([each.items for each, _ in own], ignore_index=True)
     loss = objective.score(p, items)
     if not math.isfinite(loss):
         return math.inf
@@ -172,8 +174,8 @@ def _total_loss(whole: Problem, parts: list[Problem]) -> float:
 
 def _growth(objective: Custom, p: Floats, items: pd.DataFrame, loss: float) -> float:
     """How much the loss has grown because people in several folds answered the same items."""
-    if len(p) <= objective.n_items or not loss:
+    if len(p) <= len(objective.items) or not loss:
         return 1.0
-    twice = objective.score(np.tile(p, 2), pd.concat([items, items], ignore_index=True))
+    twice = objective.score(np.vstack([p, p]), pd.concat([items, items], ignore_index=True))
     doubling = twice / loss  # 2 for a sum, and 1 for a mean
-    return doubling ** math.log2(len(p) / objective.n_items) if doubling > 0 else 1.0
+    return doubling ** math.log2(len(p) / len(objective.items)) if doubling > 0 else 1.0

@@ -84,7 +84,8 @@ class Estimate:
         probability `p_correct` of the right answer, and whether it was `correct` (1 or 0). For
         `"sse"` and `"binomial"` it has a row for each mean, with the model's `p_correct`,
         people's `accuracy`, and the `weight` or `n`. In all three the column `loss` sums to the
-        loss. For your own objective it holds the `items` and their `p_correct`.
+        loss. Shares of choices have `p_choice` and `share` instead, and ratings have
+        `predicted_rating`. For your own objective it holds the `items` and their `p_correct`.
 
         Where a stochastic model's runs are scored apart, `p_response` is the probability given the
         person's earlier responses, and `p_correct` is the plain mean over the runs.
@@ -123,7 +124,7 @@ class Estimate:
         if not self.converged:
             notes.append("the search did not converge")
         # A likelihood has a scale of its own: a comparison can turn on one unit of it.
-        allowed = 0.01 * abs(self.loss) if self.aic is None else min(0.01 * self.loss, 1.0)
+        allowed = 0.01 * abs(self.loss) if self.aic is None else min(0.01 * abs(self.loss), 1.0)
         if self.loss_spread > max(allowed, 1e-6):
             notes.append(f"the restarts differ by {self.loss_spread:.3g} in loss")
         return notes
@@ -177,12 +178,16 @@ class Fitter:
         usual = {name: value for name, value in usual.items() if name not in chosen}
         effort = effort._replace(tol=usual.pop("tol", effort.tol))
         free = named_bounds(model.usual_free(problem.data) if free is None else free)
-        problem = dataclasses.replace(problem, **usual).with_entries(free)
-        bounds = check_bounds(problem, free)
+        problem = dataclasses.replace(problem, **usual).with_entries(free).solving(free)
+        bounds = check_bounds(problem, {n: b for n, b in free.items() if n not in problem.solved})
         unset = "lapse" not in {*chosen, *usual, *bounds}
         if unset and problem.loss in LIKELIHOODS and problem.has_lapse:
             bounds |= check_bounds(problem, ["lapse"])
         return cls(problem, Space.make(problem, bounds), effort)
+
+    @property
+    def n_params(self) -> int:
+        return self.space.n_params + len(self.problem.solved)
 
     def on(self, data: Any, *keys: int) -> "Fitter":
         """The same fit to other data, with random numbers of its own."""
@@ -191,7 +196,10 @@ class Fitter:
 
     def restart(self, number: int) -> Found:
         seed = derive_seed(self.problem.seed, 1, number)
-        return search(self.problem, self.space, self.effort, seed)
+        found = search(self.problem, self.space, self.effort, seed)
+        if not self.problem.solved or math.isinf(found.loss):
+            return found
+        return found._replace(params=found.params | self.problem.at(found.params).solution())
 
     def search(self, executor: Any = None, label: str | None = None) -> list[Found]:
         """Where each restart ends."""
@@ -211,12 +219,13 @@ class Fitter:
     def estimate(self, found: list[Found]) -> Estimate:
         """Score the best of the restarts, and look for reasons to doubt it."""
         best, space, objective = best_of(found), self.space, self.problem.objective
-        fitted, k, n = self.problem.at(best.params), space.n_params, objective.n_responses
+        fitted, k, n = self.problem.at(best.params), self.n_params, objective.n_responses
         fresh, n_floored = fitted.fresh(), 0
         loss = fresh.own_loss() if fitted.model.stochastic else best.loss
         if n is not None:
             n_floored = objective.n_floored(objective.columns(*fresh.predictions({})))
-        ambiguity = diagnosis.ambiguity(fitted, best.params, space)
+        searched = {name: best.params[name] for name in space.ranges}
+        ambiguity = diagnosis.ambiguity(self.problem.at(searched), searched, space)
         return Estimate(
             model=fitted.model,
             params=best.params,
@@ -264,13 +273,16 @@ def fit(
 
     A likelihood fit also estimates `lapse`, the share of responses that are guesses, whatever
     `free` says. Without it, one response that a model rules out would outweigh dozens of others.
+    Ratings have no lapses. Their `intercept`, `slope` and `sd` are found by least squares, unless
+    the model sets one and `free` leaves it out.
 
     Args:
         model: The model. It supplies the parameters that are not free, and is not changed.
-        data: Conditions for a word model, or `Trials` for a category model.
+        data: Conditions for a word model, or `Trials` for any other.
         free: The parameters to fit. Give a mapping from each name to its bounds `(low, high)`, or
             a list of names, which take their usual bounds. By default, every parameter that has
-            usual bounds is free. A vector's name frees all its entries, and `"weights[0]"` one.
+            usual bounds is free, except those of answers that the data do not have. A vector's
+            name frees all its entries, and `"weights[0]"` one.
         objective: What to minimise, as for `sweep`. By default it is `"likelihood"` for single
             responses, and `"sse"` for means.
         seed: The seed of the search and of a stochastic model, from 0 up. None draws a fresh one.

@@ -1,6 +1,5 @@
 """From predictions to losses. A loss is NaN where a prediction that it needs is."""
 
-import inspect
 import itertools
 import math
 from collections.abc import Callable
@@ -10,8 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_option
-from cuelearn.core.data import Data, Target, beside
+from cuelearn.core.data import Data, Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
 
@@ -28,6 +26,7 @@ class Objective:
     """A loss, bound to its data. Predictions are candidates × runs × items.
 
     A lapse is a guess, in which all the options are equally likely. Each candidate has a rate.
+    For ratings, it has an intercept, a slope and a deviation in place of that.
     """
 
     target: Target = "correct"
@@ -40,15 +39,15 @@ class Objective:
 
     def expected(self, p: Floats, lapse: Floats) -> Floats:
         """All that the loss sees of the predictions, as candidates × values."""
-        return _mean_run(p)
+        return mean_run(p)
 
     def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
         """What the loss of a single candidate is made of, with a value for each thing scored."""
-        return {"p_correct": self.expected(p, lapse)[0]}
+        raise NotImplementedError
 
     def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
         """The `columns` as a table."""
-        return beside(data.items(), columns)
+        raise NotImplementedError
 
     def guessing_loss(self) -> float | None:
         """The loss of a learner who always guesses."""
@@ -63,16 +62,19 @@ def with_lapses(p: Floats, lapse: Any, chance: Floats) -> Floats:
     return (1 - lapse) * p + lapse * chance
 
 
-def _mean_run(p: Floats) -> Floats:
+def mean_run(p: Floats) -> Floats:
     return p[:, 0] if p.shape[1] == 1 else p.mean(axis=1)
 
 
 class SquaredError(Objective):
-    """Σ weight · (predicted − observed accuracy)²."""
+    """Σ weight · (predicted − observed accuracy or share)²."""
 
     def __init__(self, data: Data) -> None:
-        self.cell, n_options, self.observed, self.weight, self.n, self.divisor = data.accuracies()
-        self.n_items = len(self.cell)
+        self.means = means = data.accuracies()
+        self.cell, n_options, self.observed, self.weight, self.n, self.divisor = means[:6]
+        self.n_items, self.names = len(self.cell), ("p_correct", "accuracy")
+        if means.shares_of is not None:
+            self.target, self.names = "shares", ("p_choice", "share")
         self.sizes = np.bincount(self.cell[self.cell >= 0], minlength=len(self.observed))
         self.items_are_cells = np.array_equal(self.cell, np.arange(self.n_items))
         self.chance = self._cell_means(1 / n_options[None])
@@ -85,7 +87,7 @@ class SquaredError(Objective):
         return sums / self.sizes
 
     def expected(self, p: Floats, lapse: Floats) -> Floats:
-        p = self._cell_means(np.ascontiguousarray(_mean_run(p)))
+        p = self._cell_means(np.ascontiguousarray(mean_run(p)))
         return with_lapses(p, lapse[:, None], self.chance) if lapse.any() else p
 
     def losses(self, p: Floats, lapse: Floats) -> Floats:
@@ -96,40 +98,55 @@ class SquaredError(Objective):
     def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
         p, weight = self.expected(p, lapse)[0], self.weight / self.divisor
         loss = weight * (p - self.observed) ** 2
-        return {"p_correct": p, "accuracy": self.observed, "weight": weight, "loss": loss}
+        return {self.names[0]: p, self.names[1]: self.observed, "weight": weight, "loss": loss}
 
     def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
         return data.label_cells(columns)
 
 
 class Binomial(SquaredError):
-    """−Σ n · (a·log p + (1 − a)·log(1 − p)), with a the observed accuracy."""
+    """−Σ n · (a·log p + (1 − a)·log(1 − p)), with a the observed accuracy.
+
+    For shares of choices it is the multinomial, in which the choices that are not listed are one.
+    """
 
     def __init__(self, data: Data) -> None:
         super().__init__(data)
         if self.n is None:
             raise InputError(
                 "the binomial likelihood needs the number of responses behind each accuracy "
-                "(n_subj for a condition, n for curves)"
+                "(n_subj for a condition, n for curves or shares)"
             )
         self.right, self.wrong = self.n * self.observed, self.n * (1 - self.observed)
         self.n_responses, self.divisor = float(self.n.sum()), 1.0
+        if (of := self.means.shares_of) is not None:
+            n_listed, total = np.bincount(of)[of], np.bincount(of, self.observed)[of]
+            complete = n_listed * self.chance[0] > 1 - 1e-9  # the rest is then only rounding
+            self.right = self.right / np.where(complete, total, np.maximum(total, 1))
+            self.wrong = self.n * np.maximum(1 - total, 0) * ~complete / n_listed
+            self.n_responses = float((self.n / n_listed).sum())
+
+    def _rest(self, p: Floats) -> Floats:
+        """The probability of all the answers that have no cell."""
+        if (of := self.means.shares_of) is None:
+            return 1 - p
+        return 1 - np.add.reduceat(p, np.flatnonzero(np.diff(of, prepend=-1)), axis=-1)[..., of]
 
     def _terms(self, p: Floats) -> Floats:
-        log_p, log_q = np.log(np.maximum(p, FLOOR)), np.log(np.maximum(1 - p, FLOOR))
+        log_p, log_q = np.log(np.maximum(p, FLOOR)), np.log(np.maximum(self._rest(p), FLOOR))
         return -(self.right * log_p + self.wrong * log_q)
 
     def losses(self, p: Floats, lapse: Floats) -> Floats:
         return self._terms(self.expected(p, lapse)).sum(axis=1)
 
     def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
-        p, n = self.expected(p, lapse)[0], self.right + self.wrong
-        floored = np.clip(p, FLOOR, 1 - FLOOR)
-        return {"p_correct": floored, "accuracy": self.observed, "n": n, "loss": self._terms(p)}
+        p = self.expected(p, lapse)[0]
+        shown = dict(zip(self.names, (np.clip(p, FLOOR, 1 - FLOOR), self.observed), strict=True))
+        return {**shown, "n": np.asarray(self.n), "loss": self._terms(p)}
 
     def n_floored(self, columns: dict[str, Floats]) -> int:
-        p = columns["p_correct"]
-        count = self.right[p <= FLOOR].sum() + self.wrong[p >= 1 - FLOOR].sum()
+        p = columns[self.names[0]]
+        count = self.right[p <= FLOOR].sum() + self.wrong[self._rest(p) <= FLOOR * 1.001].sum()
         return math.ceil(round(count, 6))
 
 
@@ -144,7 +161,7 @@ class Likelihood(Objective):
         self.n_responses = self.n_items = len(self.chance)
 
     def expected(self, p: Floats, lapse: Floats) -> Floats:
-        return with_lapses(_mean_run(p), lapse[:, None], self.chance)
+        return with_lapses(mean_run(p), lapse[:, None], self.chance)
 
     def losses(self, p: Floats, lapse: Floats) -> Floats:
         out, by_run = np.zeros(len(p)), np.empty(p.shape[1])
@@ -173,49 +190,6 @@ def _given_earlier(p: Floats) -> Floats:
     """
     earlier = np.log(p).cumsum(axis=1) - np.log(p)
     return np.average(p, axis=0, weights=np.exp(earlier - earlier.max(axis=0)))
-
-
-class Custom(Objective):
-    """A user's `function(p)` or `function(p, items)` of one candidate's P(correct) per item."""
-
-    def __init__(self, function: Callable[..., float], data: Data) -> None:
-        items = data.items()
-        if items.empty:
-            raise InputError("there is nothing to score: no item has a correct answer")
-        arguments = inspect.signature(function).parameters.values()
-        needed = [
-            a for a in arguments if a.default is a.empty and a.kind <= a.POSITIONAL_OR_KEYWORD
-        ]
-        self.function, self.items, self.n_items = function, items, len(items)
-        self.takes_items = len(needed) > 1
-
-    def score(self, p: Floats, items: pd.DataFrame) -> float:
-        if np.isnan(p).any():  # a function that skips NaN would reward divergence
-            return math.nan
-        loss = self.function(p, items) if self.takes_items else self.function(p)
-        if np.ndim(loss) or loss is None:
-            raise InputError(f"the objective must return one number, not {type(loss)}")
-        return float(loss)
-
-    def losses(self, p: Floats, lapse: Floats) -> Floats:
-        return np.array([self.score(row, self.items) for row in _mean_run(p)])
-
-    def guessing_loss(self) -> None:
-        return None
-
-
-_NAMED: dict[str, Any] = {"sse": SquaredError, "binomial": Binomial, "likelihood": Likelihood}
-
-
-def choose_objective(objective: Loss | None, data: Data) -> Loss:
-    """The user's objective, or else the one that uses all of the data as it was given."""
-    if objective is None:
-        return "sse" if data.has_means() else "likelihood"
-    return objective if callable(objective) else check_option("objective", objective, _NAMED)
-
-
-def make_objective(objective: Loss, data: Data) -> Objective:
-    return Custom(objective, data) if callable(objective) else _NAMED[objective](data)
 
 
 @kernel(allocates=False)

@@ -11,23 +11,43 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count
-from cuelearn.core.data import Data
+from cuelearn.core.checks import check_count, check_option
+from cuelearn.core.data import RATING_RULE, Data
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import LAPSE, Model, Parameter, count_candidates
 from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.core.tasks import map_tasks
+from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.objectives import (
+    Binomial,
     Likelihood,
     Loss,
     Objective,
-    choose_objective,
-    make_objective,
+    SquaredError,
     with_lapses,
 )
+from cuelearn.fitting.ratings import Ratings
 
 _FRESH_RUNS = 8
 _BLOCK_VALUES = 2**18  # a block's predictions stay in the processor's cache
+
+
+_NAMED: dict[str, Any] = {"sse": SquaredError, "binomial": Binomial, "likelihood": Likelihood}
+
+
+def choose_objective(objective: Loss | None, data: Data) -> Loss:
+    """The user's objective, or else the one that uses all of the data as it was given."""
+    if objective is None:
+        return "sse" if data.has_means() else "likelihood"
+    return objective if callable(objective) else check_option("objective", objective, _NAMED)
+
+
+def make_objective(objective: Loss, data: Data) -> Objective:
+    if callable(objective):
+        return Custom(objective, data)
+    if objective == "likelihood" and getattr(data, "rated", False):
+        return Ratings(data)
+    return _NAMED[objective](data)
 
 
 def check_model(model: Any) -> Model:
@@ -44,6 +64,7 @@ class Problem:
     lapse: float
     n_sim: int
     seed: int
+    solved: tuple[str, ...] = ()  # the parameters of ratings that least squares finds
 
     @classmethod
     def make(
@@ -61,7 +82,7 @@ class Problem:
         lapse = 0.0 if lapse is None else LAPSE.check("lapse", lapse)
         n_sim, data = check_count("n_sim", n_sim, high=10_000_000), model.prepare(data, **options)
         loss = choose_objective(objective, data)
-        problem = cls(model, data, loss, lapse, n_sim, check_seed(seed))
+        problem = cls(model, data, loss, lapse, n_sim, check_seed(seed)).solving({})
         if lapse:
             problem.parameter("lapse")
         return problem
@@ -73,7 +94,12 @@ class Problem:
     @property
     def has_lapse(self) -> bool:
         """Whether the name `lapse` stands for the objective's rate. A model may have its own."""
-        return not callable(self.loss) and self._is_lapse("lapse")
+        return not (callable(self.loss) or self.rated) and self._is_lapse("lapse")
+
+    @property
+    def rated(self) -> bool:
+        """Whether the answers are ratings, as only those of a table of trials can be."""
+        return getattr(self.data, "rated", False)
 
     def with_entries(self, names: Iterable[str]) -> Self:
         """The same problem, in which these names may be entries of the model's vectors."""
@@ -98,17 +124,35 @@ class Problem:
 
     def parameter(self, name: str) -> Parameter:
         """One of the model's parameters, or the objective's lapse rate."""
+        if name in self.model.unused(self.data):
+            raise InputError(f"{name} belongs to another kind of answer, and has no effect here")
         if not self._is_lapse(name):
             return self.model.parameter(name)
+        if self.rated:
+            raise InputError("ratings have no lapse rate; their noise is sd")
         if not self.has_lapse:
             raise InputError("an objective of your own gets no lapse rate; add one in the function")
         return LAPSE
+
+    def solving(self, free: Mapping[str, Any]) -> Self:
+        """The problem that solves for the rule of ratings, where it is unset or free unbounded."""
+        bounds = {name: None for name in RATING_RULE if name not in self.model.params} | dict(free)
+        solved = [name for name in RATING_RULE if self.rated and bounds.get(name, ()) is None]
+        return self._with(solved=tuple(solved))
 
     def at(self, params: Mapping[str, float]) -> Self:
         """The same problem with other values. This also turns optional parameters on."""
         own = {name: value for name, value in params.items() if not self._is_lapse(name)}
         lapse = params["lapse"] if len(own) < len(params) else self.lapse
-        return self._with(model=self.model.replace(own), lapse=lapse)
+        solved = tuple(name for name in self.solved if name not in params)
+        return self._with(model=self.model.replace(own), lapse=lapse, solved=solved)
+
+    def solution(self) -> dict[str, float]:
+        """The values of the `solved` parameters, for the model as it is."""
+        if not self.solved or not isinstance(self.objective, Ratings):
+            return {}
+        rule = self.objective.solve(*self.predictions({}))[0][0].tolist()
+        return {name: rule[RATING_RULE.index(name)] for name in self.solved}
 
     def fresh(self) -> Self:
         """For a stochastic model, the problem with more runs, which no search has seen."""
@@ -135,12 +179,19 @@ class Problem:
         return moved
 
     def predictions(self, varied: Mapping[str, Floats]) -> tuple[Floats, Floats]:
-        """The predictions and the lapse rate of each candidate."""
+        """The predictions of each candidate, and its lapse rate or its rule for ratings."""
         candidates, target = self.model.candidates(varied), self.objective.target
         p = self.model.predict(self.data, candidates, target, self.n_sim, self.seed)
         lapse = np.full(count_candidates(varied), self.lapse)
         if "lapse" in varied and self._is_lapse("lapse"):
             lapse[:] = varied["lapse"]
+        if self.rated:
+            held = {
+                n: varied.get(n, getattr(self.model, n))
+                for n in RATING_RULE
+                if n not in self.solved
+            }
+            lapse = np.column_stack([lapse + held.get(name, np.nan) for name in RATING_RULE])
         return p if len(p) == len(lapse) else p.repeat(len(lapse), axis=0), lapse
 
     def own_loss(self) -> float:

@@ -7,8 +7,9 @@ import numpy as np
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
+from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.estimation import Estimate, Fitter, best_of
-from cuelearn.fitting.objectives import Custom, SquaredError
+from cuelearn.fitting.objectives import SquaredError
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.search import MARGIN
 
@@ -43,7 +44,7 @@ def refit_samples(
 
 def _is_sum(whole: Problem, alone: list[Problem]) -> bool:
     """Whether a sample's loss is a sum over its units. It is not where they share a mean."""
-    if isinstance(whole.objective, Custom):
+    if isinstance(whole.objective, Custom) or whole.solved:
         return False
     if type(whole.objective) is not SquaredError:
         return True

@@ -27,14 +27,16 @@ def sweep(
 
     Args:
         model: The model. It supplies the parameters that `candidates` leaves out.
-        data: Conditions for a word model, or `Trials` for a category model.
+        data: Conditions for a word model, or `Trials` for any other.
         candidates: A table with a row for each candidate and a column for each parameter that
             varies, or a mapping from the names to lists of equal length.
         objective: The loss. `"likelihood"` is −Σ log p(response), and is the default for single
-            responses. `"sse"` is the squared error of the accuracies, and is the default for
-            means. `"binomial"` is the likelihood of accuracies whose number of responses is
+            responses. `"sse"` is the squared error of accuracies or shares, and is the default
+            for means. `"binomial"` is the likelihood of accuracies whose number of responses is
             known. You can also give a function `f(p)` or `f(p, items)`, in which `p` is one
             candidate's P(correct) for each item, and the DataFrame `items` describes them.
+            For trials, `f(p, items, choices)` has every trial as an item, and `choices` is a
+            DataFrame of their probabilities with a column for each category.
         seed: The seed of a stochastic model. Every candidate sees the same random numbers, so that
             their differences are not noise. None draws a fresh seed.
         executor: A Dask client or a `concurrent.futures.Executor` over which to spread the

@@ -69,9 +69,9 @@ def intervals(
         raise InputError(f"intervals takes the result of fit, not {type(estimate).__name__}")
     level, n = check_number("level", level, 0.5, 0.9999), check_count("n", n, 2, 100_000)
     ranges, units = estimate.task.space.ranges, units_to_draw(estimate.task.problem, method, by)
-    ends = {name: [value, value] for name, value in estimate.params.items()}
-    profiled = list(ends) if estimate.n_params else []
-    if units is not None and estimate.n_params:
+    ends = {name: [estimate.params[name]] * 2 for name in ranges}
+    profiled = list(ends) if estimate.task.space.size else []
+    if units is not None and profiled:
         for name, values in refit_samples(estimate, units, by, n, executor).items():
             wide = widened_percentiles(values, estimate.params[name], len(units), level)
             ends[name] = np.clip(wide, *ranges[name]).tolist()

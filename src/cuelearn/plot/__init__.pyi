@@ -5,6 +5,7 @@ from .fits import comparison as comparison
 from .fits import loss_surface as loss_surface
 from .histories import attention as attention
 from .histories import clusters as clusters
+from .histories import expectations as expectations
 from .histories import weight_history as weight_history
 from .matrices import confusion as confusion
 from .matrices import heatmap as heatmap

@@ -10,6 +10,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.plot import style
 from cuelearn.plot.curves import faint_lines, learning_curves, line
 from cuelearn.plot.inputs import By, held, numbered, numbers
+from cuelearn.trials.coding import key_columns
 
 _MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
 
@@ -24,8 +25,9 @@ def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
     others are drawn faintly. Choose others with `.sel`, as in `trace.history.sel(outcome="food")`.
 
     Args:
-        history: The result of `ndl.trace(history=...)`, a fit of `xsl.run(trajectory=True)`, or a
-            DataArray with a dimension `trial` or `event`.
+        history: The result of `ndl.trace(history=...)`, a fit of `xsl.run(trajectory=True)`, the
+            result of `conditioning.run(regressors=True)`, or a DataArray with
+            a dimension `trial` or `event`.
         ax: The Matplotlib axes to draw on. The default is those of a new figure.
 
     Examples:
@@ -66,7 +68,7 @@ def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def attention(run: Any, *, x: str | None = None, ax: Axes | None = None) -> Axes:
-    """Draw each dimension's share of SUSTAIN's attention, averaged over the learners.
+    """Draw the attention to each dimension or cue, averaged over the learners of each `group`.
 
     Args:
         run: The result of `category.run(..., regressors=True)`, or rows of its `trials`.
@@ -82,16 +84,51 @@ def attention(run: Any, *, x: str | None = None, ax: Axes | None = None) -> Axes
         'share of attention'
     """
     frame, x = numbered(run, x)
-    # Only a dimension has both columns. An experiment's own attention_check has not.
-    tuned = [str(n).removeprefix("tuning_") for n in frame if str(n).startswith("tuning_")]
-    shares = {d: numbers(frame[n], n) for d in tuned if (n := f"attention_{d}") in frame}
-    if not shares:
+    tuned, weights = _named(frame, "tuning_"), _named(frame, "w_")
+    shown = _named(frame, "attention_") | _named(frame, "alpha_")
+    # An experiment's own attention_check has no tuning or weight.
+    shares = {
+        d: v for d, v in shown.items() if d in tuned or any(w.endswith(f"_{d}") for w in weights)
+    }
+    if not (shares := shares or _named(frame, "alpha_")):
         raise InputError(
-            "there are no attention_ and tuning_ columns; run SUSTAIN with regressors=True"
+            "there is no attention to draw; run a model that has it, with regressors=True"
         )
-    means = pd.DataFrame(shares).groupby(numbers(frame[x], x)).mean()
-    ax = weight_history(_as_array(means.rename_axis(index=x, columns="dimension")), ax=ax)
-    style.name_axes(ax, x, "share of attention")
+    ax = weight_history(_means(shares, frame, x, "cue" if weights else "dimension"), ax=ax)
+    style.name_axes(ax, x, "share of attention" if tuned else "attention")
+    return ax
+
+
+def expectations(run: Any, outcome: Any = None, *, by: By = None, ax: Axes | None = None) -> Axes:
+    """Draw how strongly each set of cues predicts an outcome, over trials.
+
+    If the run has probes, each gets a curve. Otherwise each kind of trial does, where it occurs.
+
+    Args:
+        run: The result of `conditioning.run`.
+        outcome: The outcome or category. The default is the first.
+        by: The column, or columns, whose values each get curves of their own. They must be among
+            those that name the learners. The default is `group`, if that is and it varies.
+        ax: The Matplotlib axes to draw on. The default is those of a new figure.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> trials = cl.conditioning.design(["10A+", "10AB+"])
+        >>> run = cl.conditioning.run(cl.conditioning.RescorlaWagner(), trials, probes=["A", "B"])
+        >>> cl.plot.expectations(run).get_ylabel()
+        'expectation of US'
+    """
+    if not getattr(getattr(run, "model", None), "reads_cues", False):
+        raise InputError("expectations takes the run of a conditioning model")
+    data, learners = run.data, run.data.coding.learners
+    if by is None and "group" in learners and learners["group"].nunique() > 1:
+        by = "group"
+    outcome = (data.coding.outcomes or data.categories)[0] if outcome is None else outcome
+    frame, kinds = run.probes, ["probe"]
+    if frame is None:
+        frame, kinds = numbered(run, None)[0], data.roles.cues or data.roles.dimensions
+    ax = learning_curves(frame, x="trial", y=f"v_{outcome}", by=[*key_columns(by), *kinds], ax=ax)
+    style.name_axes(ax, "trial", f"expectation of {outcome}")
     return ax
 
 
@@ -119,6 +156,21 @@ def clusters(run: Any, *, x: str | None = None, by: By = None, ax: Axes | None =
     return ax
 
 
+def _named(frame: pd.DataFrame, prefix: str) -> dict[str, Any]:
+    """The columns of numbers whose names start so, by the rest of their names."""
+    names = [n for n in frame if str(n).startswith(prefix) and frame[n].dtype.kind in "iuf"]
+    return {name.removeprefix(prefix): numbers(frame[name], name) for name in names}
+
+
+def _means(columns: dict[str, Any], frame: pd.DataFrame, x: str, what: str) -> Any:
+    """Means over the learners, at each x. The groups of a design are kept apart."""
+    table, at = pd.DataFrame(columns).rename_axis(columns=what), numbers(frame[x], x)
+    if "group" not in frame or frame["group"].nunique() < 2:
+        return _as_array(table.groupby(at).mean().rename_axis(x))
+    means = table.groupby([at, frame["group"].to_numpy()]).mean().rename_axis([x, "group"])
+    return means.stack().to_xarray()
+
+
 def _as_array(frame: pd.DataFrame) -> Any:
     import xarray as xr
 
@@ -129,6 +181,11 @@ def _as_array(frame: pd.DataFrame) -> Any:
 
 def _by_trial(source: Any) -> Any:
     """A DataArray with trials as its first dimension."""
+    if hasattr(source, "probes"):
+        frame, x = numbered(source, None)
+        if not (weights := _named(frame, "w_")):
+            raise InputError("no weights were kept; run a conditioning model with regressors=True")
+        return _means(weights, frame, x, "outcome_cue")
     if hasattr(source, "fits"):
         if len(source.fits) != 1:
             raise InputError(f"the run has {len(source.fits)} conditions; pass one, as run.fits[0]")

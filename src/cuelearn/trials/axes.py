@@ -65,6 +65,23 @@ def table_axes(trials: Trials) -> dict[Any, Axis]:
     }
 
 
+def as_cues(trials: Trials) -> tuple[list[str], Floats]:
+    """The cues, and trial × cue as 1 or 0. Each value of a nominal dimension is a cue."""
+    values, roles = trials.coded.values[:, :-1], trials.roles
+    if roles.cues:
+        return list(roles.dimensions), values
+    levels = list(enumerate(trials.coding.levels[:-1]))
+    labels = [f"{roles.dimensions[i]}={level}" for i, found in levels for level in found.tolist()]
+    return labels, np.hstack([values[:, [i]] == np.arange(len(found)) for i, found in levels]) * 1.0
+
+
+def cue_axes(trials: Trials) -> dict[Any, Axis]:
+    """The axes of a conditioning model. Without outcomes, the categories stand for them."""
+    category = trials.derived(table_axes)["category"]
+    outcome = Axis.of(trials.coding.outcomes) if trials.roles.outcomes else category
+    return {"cue": Axis.of(trials.derived(as_cues)[0]), "outcome": outcome, "category": category}
+
+
 def find_axis(name: str | int, axes: Mapping[Any, Axis], model: Any) -> Axis:
     """One of `axes`, or else a length: a number, or the name of a model's field that holds one."""
     if name in axes:
@@ -126,7 +143,8 @@ def _by_label(model: Any, name: str, values: Floats, labels: list[str]) -> Float
     complete = len(keys) >= len(labels) - may_lack * optional
     if len(keys) != len(given) or not set(keys) <= set(labels) or not complete:
         listed = ", ".join(filter(None, labels))  # without a label, its name is empty
-        raise InputError(f"{name} must have an entry for each of {listed}, not {given}")
+        unknown = "".join(f"; no trial has {key!r}" for key in keys if key not in labels)
+        raise InputError(f"{name} must have an entry for each of {listed}, not {given}{unknown}")
     full = np.full((len(values), len(labels)), default if optional else 0.0)
     full[:, [labels.index(key) for key in keys]] = values
     return full

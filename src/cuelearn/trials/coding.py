@@ -21,6 +21,9 @@ class Roles(NamedTuple):
     feedback: str | None
     queried: str | None
     continuous: dict[str, tuple[float, float]]
+    cues: tuple[str, ...] = ()  # with these, `dimensions` are the cues that they name
+    outcomes: tuple[str, ...] = ()
+    rating: str | None = None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -39,6 +42,7 @@ class Coding(NamedTuple):
     offered: Ints  # group × its own code: the index into `categories`, or -1
     learners: pd.DataFrame  # a row of keys per learner
     group: Ints  # per learner
+    outcomes: tuple[str, ...] = ()
 
     @property
     def categories(self) -> pd.Index:

@@ -1,6 +1,6 @@
-"""People's mean accuracy, matched to the trials that it summarises."""
+"""People's mean accuracy or shares of choices, matched to the trials that they summarise."""
 
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,44 +8,61 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import spelling
 from cuelearn.io.tables import read_table
 from cuelearn.trials.coding import describe_row, match_rows, number_rows
-from cuelearn.trials.reading import refuse
+from cuelearn.trials.columns import nominal, refuse
+from cuelearn.trials.learners import own_codes
+
+if TYPE_CHECKING:
+    from cuelearn.trials.table import Trials
+
+_ROUNDING = 0.05  # of the sum of published shares
 
 
 class Curves(NamedTuple):
-    """Cells of trials, such as the blocks of each condition."""
+    """Cells of trials, such as the blocks of each condition, and how often some answers were given.
+
+    For learning curves there is one answer, which is the right one.
+    """
 
     by: tuple[str, ...]
     cell: Ints  # per trial, or -1
-    accuracy: Floats  # per cell
+    shares: Floats  # cell × answer; NaN where it is not known
     n: Floats | None  # per cell: the number of responses behind it
+    choices: pd.Index | None = None  # the answers, as the table of shares names them
 
     def take(self, trials: Ints, copy: Ints) -> "Curves":
         """The cells of some trials. Each `copy` of a trial gets a cell of its own."""
-        cell, size = self.cell[trials], max(len(self.accuracy), 1)
+        cell, size = self.cell[trials], max(len(self.shares), 1)
         scored = cell >= 0
         kept, cell[scored] = np.unique(copy[scored] * size + cell[scored], return_inverse=True)
         n = None if self.n is None else self.n[kept % size]
-        return Curves(self.by, cell, self.accuracy[kept % size], n)
+        return self._replace(cell=cell, shares=self.shares[kept % size], n=n)
 
-    def summarising(self, right: Bools) -> "Curves":
+    def means(self, values: Any) -> Floats:
+        """From trial × answer, the mean for each of the `shares`."""
+        means = [cell_means(self.cell, column, len(self.shares)) for column in values.T * 1.0]
+        return np.where(np.isnan(self.shares), np.nan, np.transpose(means))
+
+    def summarising(self, given: Bools) -> "Curves":
         """The same cells, with the means and counts of one response on each trial."""
-        accuracy = cell_means(self.cell, right.astype(float), len(self.accuracy))
-        counts = np.bincount(self.cell[self.cell >= 0], minlength=len(accuracy)).astype(float)
-        return self._replace(accuracy=accuracy, n=None if self.n is None else counts)
+        counts = np.bincount(self.cell[self.cell >= 0], minlength=len(self.shares)).astype(float)
+        return self._replace(shares=self.means(given), n=None if self.n is None else counts)
 
-    def drawn(self, p_correct: Floats, rng: np.random.Generator) -> "Curves":
-        """The same cells, each with the mean of `n` responses at its trials' mean `p_correct`."""
+    def drawn(self, p: Floats, rng: np.random.Generator) -> "Curves":
+        """The same cells, each with the shares of `n` responses at its trials' mean `p`."""
         assert self.n is not None
         n = np.maximum(np.rint(self.n), 1).astype(np.int64)
-        p = np.clip(cell_means(self.cell, p_correct, len(n)), 0, 1)
-        return self._replace(accuracy=rng.binomial(n, p) / n)
+        p = np.clip(np.nan_to_num(self.means(p)), 0, 1)
+        p /= np.maximum(p.sum(axis=1, keepdims=True), 1)
+        counts = rng.multinomial(n, np.pad(p, ((0, 0), (0, 1))))[:, :-1]  # the last takes the rest
+        return self._replace(shares=counts / n[:, None] + 0 * self.shares)
 
     def check_whole(self, unit: Ints, what: str) -> None:
         """Refuse units that share a cell: one that was left out would have been fitted to."""
         cell, unit = self.cell[self.cell >= 0], unit[self.cell >= 0]
-        owner = np.zeros(len(self.accuracy), np.int64)
+        owner = np.zeros(len(self.shares), np.int64)
         owner[cell] = unit
         if (owner[cell] != unit).any():
             raise InputError(
@@ -63,42 +80,96 @@ def cell_means(cell: Ints, values: Any, n_cells: int) -> Floats:
     return totals / np.where(counts > 0, counts, np.nan)
 
 
+def counted_answers(trials: "Trials") -> Ints:
+    """Trial × answer of its curves: the code that the answer has on that trial, or -1.
+
+    A choice is the name of a category, or else of a column that holds one on each trial.
+    """
+    if trials.curves is None or trials.curves.choices is None:
+        return trials.coded.answer[:, None]
+    categories, columns = pd.Index(list(map(spelling, trials.categories))), []
+    for choice in trials.curves.choices:
+        if spelling(choice) in categories:
+            category = np.full(len(trials), categories.get_loc(spelling(choice)))
+        elif choice in trials.frame:
+            codes, found = nominal(trials.columns(choice)[choice])
+            category = categories.get_indexer([*map(spelling, found), None])[codes]
+        else:
+            raise InputError(
+                f"the shares have the choice {choice!r}, which is neither a category "
+                f"({', '.join(categories[:10])}) nor a column of the trials that holds one"
+            )
+        columns.append(own_codes(category, trials.learner, trials.coding))
+    return np.column_stack(columns)
+
+
 def read_curves(
     observed: Any,
     keys: pd.DataFrame,
     scored: Bools,
-    error: str | None,
-    accuracy: str | None,
+    measure: str,
+    choice: str | None,
     n: str | float | None,
     encoding: str,
 ) -> Curves:
     """Match the rows of `observed` to the `keys` of the trials that can be `scored`."""
-    measure = error if accuracy is None else accuracy
-    if measure is None or (error is not None and accuracy is not None):
-        raise InputError("name one column of the observed curves, as error= or as accuracy=")
-    by = list(keys.columns)
-    columns = [*by, measure, *([n] if isinstance(n, str) else [])]
+    by, named = list(keys.columns), [choice] if choice else []
+    columns = [*by, *named, measure, *([n] if isinstance(n, str) else [])]
     table = read_table(observed, columns=columns, encoding=encoding)
+    table = table[table[measure].notna()]
+    if choice and table.empty:
+        raise InputError(f"the observed shares have no number in column {measure!r}")
     share = pd.to_numeric(table[measure], errors="coerce").to_numpy(float, na_value=np.nan)
-    given = table[measure].notna().to_numpy()
-    refuse(table[measure], given & ~((share >= 0) & (share <= 1)), "a proportion from 0 to 1")
+    refuse(table[measure], ~((share >= 0) & (share <= 1)), "a proportion from 0 to 1")
     counts = None
     if isinstance(n, str):
         counts = pd.to_numeric(table[n], errors="coerce").to_numpy(float, na_value=np.nan)
-        refuse(table[n], given & ~((counts > 0) & np.isfinite(counts)), "a count above 0")
-        counts = counts[given]
+        refuse(table[n], ~((counts > 0) & np.isfinite(counts)), "a count above 0")
     elif n is not None:
-        counts = np.full(given.sum(), check_number("n", n, 0, above=True))
+        counts = np.full(len(table), check_number("n", n, 0, above=True))
 
-    cells = table.loc[given, by]
-    if (twice := cells.duplicated().to_numpy()).any():
-        which = describe_row(cells, int(twice.argmax()))
-        raise InputError(f"the observed curves have {which} twice; expected one row for each cell")
+    what, cells = "shares" if choice else "curves", table[by]
+    own = match_rows(cells, cells)
+    answer, choices = nominal(table[choice]) if choice else (0 * own, None)
+    if (twice := pd.DataFrame({"cell": own, "answer": answer}).duplicated().to_numpy()).any():
+        which = describe_row(table[by + named], int(twice.argmax()))
+        raise InputError(f"the observed {what} have {which} twice; expected one row for each cell")
+    own, rows = pd.factorize(own)
+    shares = np.full((len(rows), answer.max(initial=0) + 1), np.nan)
+    shares[own, answer], cells = share, cells.iloc[rows]
+    if choice:
+        refuse(table[choice], answer < 0, "the choice that this share is of")
+        if isinstance(n, str) and counts is not None:
+            refuse(table[n], counts != counts[rows][own], "the number of responses to all choices")
+
     number, distinct = number_rows(keys)
     cell = np.where(scored, match_rows(distinct, cells)[number], -1)
     if (unmet := np.bincount(cell + 1, minlength=len(cells) + 1)[1:] == 0).any():
         raise InputError(
-            f"the observed curves have {describe_row(cells, int(unmet.argmax()))}, and no trial "
-            "with a right answer has; drop that row, or spell its values as the trials do"
+            f"the observed {what} have {describe_row(cells, int(unmet.argmax()))}, and no trial "
+            f"{'' if choice else 'with a right answer '}has; drop that row, or spell its values "
+            "as the trials do"
         )
-    return Curves(tuple(by), cell, share[given] if error is None else 1 - share[given], counts)
+    n_behind = None if counts is None else counts[rows]
+    return Curves(
+        tuple(by), cell, shares, n_behind, None if choices is None else choices.rename(choice)
+    )
+
+
+def check_shares(trials: "Trials") -> None:
+    """Refuse shares that the trials' learners could not have."""
+    curves = trials.curves
+    assert curves is not None
+    scored = np.flatnonzero(curves.cell >= 0)
+    shares = curves.shares[curves.cell[scored]]
+    codes = np.where(np.isnan(shares), np.nan, trials.derived(counted_answers)[scored])
+    total, listed = np.nansum(shares, axis=1), (~np.isnan(shares)).sum(axis=1)
+    least = np.where(listed == trials.n_options[scored], 1 - _ROUNDING, 0)
+    for bad, problem in [
+        ((codes < 0).any(axis=1), "have a choice that is not on offer on its trial"),
+        ((np.diff(np.sort(codes)) == 0).any(axis=1), "have two choices that are one category"),
+        ((total < least) | (total > 1 + _ROUNDING), "do not sum to 1"),
+    ]:
+        if bad.any():
+            which = describe_row(trials.columns(curves.by), scored[bad.argmax()])
+            raise InputError(f"the observed shares for {which} {problem}")

@@ -1,4 +1,4 @@
-"""Simulated people's responses, drawn from a model's probabilities."""
+"""Simulated people's answers, drawn from a model's predictions."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -6,7 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from cuelearn.core.arrays import Floats
+from cuelearn.core.errors import InputError
 from cuelearn.core.random import derive_seed
+from cuelearn.trials.curves import counted_answers
 from cuelearn.trials.table import Trials
 
 
@@ -19,19 +21,31 @@ def draw_responses(
     that state their `n` are drawn from that many responses, however many trials the design has.
     Other curves are the means of the trials' responses.
     """
-    query, answer, n_options = trials.coded.query, trials.coded.answer, trials.n_options
+    if trials.roles.outcomes and not len(trials.coding.categories):
+        raise InputError("to simulate answers about several outcomes, name the queried column")
+    counted, n_options = trials.derived(counted_answers), trials.n_options
     rng = np.random.default_rng(derive_seed(seed, 0))
-    chance = rng.random(len(query))
-    response, p_correct = np.full(len(query), -1), np.zeros(len(query))
-    for dimension, p in probabilities.items():
+    chance = rng.random(len(trials))
+    response, p_counted = np.full(len(trials), -1), np.zeros(counted.shape)
+    for p in probabilities.values():
         if p.shape[1]:
-            asked = query == dimension
+            asked = ~np.isnan(p[:, 0])
             n = n_options[asked, None]
             mixed = (1 - lapse) * p[asked] + lapse * (np.arange(p.shape[1]) < n) / n
             total = mixed.cumsum(axis=1)
             response[asked] = (total <= chance[asked, None] * total[:, -1:]).sum(axis=1)
-            p_correct[asked] = mixed[np.arange(len(mixed)), answer[asked]]
+            if trials.curves is not None:
+                p_counted[asked] = np.take_along_axis(mixed, counted[asked] % p.shape[1], axis=1)
     drawn = trials.with_responses(response)
     if trials.curves is None or trials.curves.n is None:
         return drawn
-    return dataclasses.replace(drawn, curves=trials.curves.drawn(p_correct, rng))
+    return dataclasses.replace(drawn, curves=trials.curves.drawn(p_counted, rng))
+
+
+def draw_ratings(trials: Trials, columns: Mapping[str, Floats], seed: int) -> Trials:
+    """The trials with normal ratings, around the means that are among a run's columns."""
+    rng = np.random.default_rng(derive_seed(seed, 0))
+    rating = columns["predicted_rating"] + columns["rating_sd"] * rng.normal(size=len(trials))
+    frame = trials.frame.copy()
+    frame[trials.roles.rating] = trials.in_table_order(rating)
+    return dataclasses.replace(trials, frame=frame, coded=trials.coded._replace(rating=rating))

@@ -9,14 +9,16 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import plain_label
+from cuelearn.trials.axes import as_cues
 from cuelearn.trials.table import Trials
 
 
-def exemplars(trials: Trials) -> tuple[Ints, Floats]:
+def exemplars(trials: Trials, *, cues: bool = False) -> tuple[Ints, Floats]:
     """Find the distinct stimuli on which each learner gets feedback, in order of appearance.
 
     Args:
         trials: The trials, as a model's `given` method gets them.
+        cues: Whether the stimuli are sets of cues, as a conditioning model sees them.
 
     Returns:
         The learner of each stimulus, from 0, and the stimuli as rows, coded as `Trial.x` is.
@@ -27,10 +29,9 @@ def exemplars(trials: Trials) -> tuple[Ints, Floats]:
         >>> stimuli.shape
         (16, 3)
     """
-    coded = trials.coded
-    taught = np.flatnonzero(coded.feedback & (coded.answer >= 0))
+    taught = np.flatnonzero(trials.coded.teaches)
     number = learner = trials.learner[taught]
-    stimuli = coded.values[taught, :-1]
+    stimuli = trials.derived(as_cues)[1][taught] if cues else trials.coded.values[taught, :-1]
     for column in stimuli.T:
         codes, found = pd.factorize(column, use_na_sentinel=False)
         number = pd.factorize(number * len(found) + codes)[0]

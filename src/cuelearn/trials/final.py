@@ -11,9 +11,9 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.engine.driver import UNSET, Contents
-from cuelearn.trials.axes import Axis, table_axes
+from cuelearn.trials.axes import Axis
 from cuelearn.trials.coding import Coding, Roles, describe_row, match_rows
-from cuelearn.trials.plan import Plan, contents, plan_for
+from cuelearn.trials.plan import Plan, axes_for, contents, plan_for
 from cuelearn.trials.reading import code_trials
 from cuelearn.trials.table import Trials, beside
 
@@ -98,6 +98,11 @@ class FinalState:
     def recode(self, trials: Trials) -> Trials:
         """The trials, on this state's scales, and coded so that they offer all that was learned."""
         old, roles = self._roles, trials.roles
+        if bool(old.outcomes) != bool(roles.outcomes):
+            had = "outcomes" if old.outcomes else "a label, and no outcomes"
+            raise InputError(f"to go on from this state, the trials must have {had}")
+        if old.cues and roles.cues:  # the new ones follow those that are known
+            roles = roles._replace(dimensions=old.dimensions)
         if (old.dimensions, old.continuous.keys()) != (roles.dimensions, roles.continuous.keys()):
             raise InputError(
                 f"to go on from this state, the trials must have the dimensions "
@@ -110,7 +115,7 @@ class FinalState:
             unknown = describe_row(trials.coding.learners, int(who.argmin()))
             raise InputError(f"the state has no learner with {unknown}")
         roles = roles._replace(continuous=old.continuous)
-        coded, starts, coding = code_trials(trials.frame, roles, self._coding)
+        roles, coded, starts, coding = code_trials(trials.frame, roles, self._coding)
         if (curves := trials.curves) is not None:
             curves = curves._replace(cell=trials.in_table_order(curves.cell)[coded.rows])
         return Trials(trials.frame, roles, coded, starts, coding, curves)
@@ -118,7 +123,7 @@ class FinalState:
     def resume(self, model: Any, trials: Trials) -> Contents:
         """The start of recoded trials. Entries are matched by label, and new ones start afresh."""
         plan, roles = plan_for(model, trials), trials.roles._replace(label=self._roles.label)
-        named_alike = Plan(model, table_axes(dataclasses.replace(trials, roles=roles)))
+        named_alike = Plan(model, axes_for(model, dataclasses.replace(trials, roles=roles)))
         later = FinalState.of(named_alike, trials, self._collect)
         if later._variables.keys() != self._variables.keys():
             raise InputError(f"this state is of another model; it holds {list(self._variables)}")
@@ -155,7 +160,8 @@ def _with_new_rows(state: Contents, plan: Plan) -> Contents:
         [np.arange(len(c.fixed)).repeat(c.fixed[:, 0].astype(int)) for c in both]
     )
     rows = np.concatenate([c.rows for c in both])
-    keys = pd.DataFrame(rows[:, (plan.given.rows != UNSET).any(axis=0)]).assign(learner=learner)
+    stated = rows[:, (plan.given.rows != UNSET).any(axis=0)]
+    keys = pd.DataFrame(np.where(stated == UNSET, 0, stated)).assign(learner=learner)
     kept = np.flatnonzero(~keys.duplicated() | (np.arange(len(rows)) < len(state.rows)))
     fixed = np.where(state.fixed == UNSET, plan.given.fixed, state.fixed)
     fixed[:, 0] = count = np.bincount(learner[kept], minlength=len(fixed))

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Candidates
@@ -17,10 +17,12 @@ from cuelearn.engine import state
 from cuelearn.engine.driver import Contents, Record
 from cuelearn.engine.model import TrialModel
 from cuelearn.engine.trial import Trial
-from cuelearn.trials.axes import find_axis, table_axes
+from cuelearn.trials.axes import find_axis
 from cuelearn.trials.drawing import draw_responses
+from cuelearn.trials.learners import own_codes
 from cuelearn.trials.plain import Learner, learn_each
-from cuelearn.trials.plan import plan_for
+from cuelearn.trials.plan import axes_for, plan_for
+from cuelearn.trials.scoring import share_items
 from cuelearn.trials.table import Trials
 
 
@@ -62,6 +64,7 @@ class CategoryModel(TrialModel):
 
     State: ClassVar[Any] = state.State
     unsupervised: ClassVar[bool] = False
+    reads_cues: ClassVar[bool] = False
 
     def start(self, s: Any, trial: Trial) -> None:
         """Set up a new learner's state `s`, which holds zeros and whatever `given` returned.
@@ -122,7 +125,7 @@ class CategoryModel(TrialModel):
 
     def prepare(self, data: Any, **options: Any) -> Trials:
         """`Trials` as they are, or a table with the arguments of `Trials.from_frame`."""
-        if not isinstance(data, Trials) and "dimensions" in options:
+        if not isinstance(data, Trials) and options.keys() & {"dimensions", "cues"}:
             data, options = Trials.from_frame(data, **options), {}
         if not isinstance(data, Trials):
             raise InputError(
@@ -131,6 +134,13 @@ class CategoryModel(TrialModel):
             )
         if options:
             raise InputError(f"category trials take no option {', '.join(options)}")
+        outcomes = data.coding.outcomes
+        if outcomes and not self.reads_cues and (data.rated or len(outcomes) > 1):
+            raise InputError(
+                f"{type(self).__name__} chooses one category, so it cannot "
+                f"{'give ratings' if data.rated else 'learn several outcomes at once'}; "
+                "use a conditioning model, or name the right category as label"
+            )
         if self.written_as() != "respond":
             CategoryModel.check(self, data)
         self.check(data)
@@ -155,12 +165,18 @@ class CategoryModel(TrialModel):
         return {"tol": 1e-3, "n_sim": math.ceil(500 / n_learners)}
 
     def with_entries(self, names: Iterable[str], data: Trials) -> Self:
-        """Shares and directions that are equal by default get an entry for each label."""
+        """Shares and directions that are equal by default get an entry for each label.
+
+        So does one number for all, if an entry of it is named.
+        """
         changes: dict[str, Any] = {}
-        for name in {str(name).partition("[")[0] for name in names} & self.parameters().keys():
-            spec, value = self.parameters()[name], getattr(self, name)
-            if spec.per and (spec.shares or spec.direction) and isinstance(value, float | None):
-                axis = find_axis(spec.per, data.derived(table_axes), self)
+        for name, entry, _ in (str(name).partition("[") for name in names):
+            if (spec := self.parameters().get(name)) is None or not spec.per:
+                continue
+            value = getattr(self, name)
+            needs_entries = spec.shares or spec.direction or (entry and value)
+            if needs_entries and isinstance(value, float | None):
+                axis = find_axis(spec.per, axes_for(self, data), self)
                 if len(axis.own) > 1:  # AIC and BIC would count other groups' entries
                     raise InputError(
                         f"to fit {name}, all learners must have the same categories; fit those "
@@ -178,14 +194,17 @@ class CategoryModel(TrialModel):
         wanted: Ints | None = None,
         own: Ints | None = None,
         given: Contents | None = None,
+        kept: Bools | None = None,
     ) -> Floats:
         """Probabilities, as candidates × runs × answers × trials.
 
         With `wanted`, only that answer of each trial is kept. With `own`, each learner runs only
-        that candidate. With `given`, the learners start from those states.
+        that candidate. With `given`, the learners start from those states. With `kept`, only those
+        trials are in the result.
         """
         if self.written_as() == "respond":
             record = Record() if wanted is None else Record(wanted)
+            record = record if kept is None else record.only(kept)
             plan = plan_for(self, trials)
             return plan.run(self, candidates, record, runs, seed, own, given).values
         if self.written_as() == "learn":
@@ -197,16 +216,22 @@ class CategoryModel(TrialModel):
                 if own is None
                 else np.take_along_axis(p, own[trials.learner][None, None, None], 0)
             )
-        return p if wanted is None else np.take_along_axis(p, wanted[None, None, None], axis=2)
+        p = p if wanted is None else np.take_along_axis(p, wanted[None, None, None], axis=2)
+        return p if kept is None else p.compress(kept, axis=3)
 
     def predict(
         self, data: Trials, candidates: Candidates, target: Target, n_sim: int, seed: int
     ) -> Floats:
-        """Candidates × runs × the trials that have a right answer, or that have a response."""
-        wanted = data.coded.answer if target == "correct" else data.coded.response
+        """Candidates × runs × items, such as the trials that have a right answer."""
         runs = range(n_sim if self.stochastic else 1)
-        p = self.answer(data, candidates, runs, seed, np.maximum(wanted, 0))[:, :, 0]
-        return p if wanted.min(initial=0) == 0 else p.compress(wanted >= 0, axis=2)
+        if target in ("correct", "response"):
+            wanted = data.coded.answer if target == "correct" else data.coded.response
+            p = self.answer(data, candidates, runs, seed, np.maximum(wanted, 0))[:, :, 0]
+            return p if wanted.min(initial=0) == 0 else p.compress(wanted >= 0, axis=2)
+        kept, items, offered = data.derived(_shares if target == "shares" else _every_category)
+        p = self.answer(data, candidates, runs, seed, kept=kept)
+        poison = 0 * p[:, :, 0].sum(axis=2, keepdims=True)  # only the first shows divergence
+        return p.reshape(*p.shape[:2], -1).take(items, axis=2) * (offered + poison)
 
     def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
         """The trials with responses, and curves, that are drawn from this model or guessed."""
@@ -218,12 +243,27 @@ class CategoryModel(TrialModel):
 _WAYS = ("probabilities", "learn", "respond")
 
 
+def _shares(trials: Trials) -> tuple[Bools, Ints, Any]:
+    """The trials to keep, each item's place among answers × those trials, and if it is on offer."""
+    trial, answer, _ = trials.derived(share_items)
+    kept = np.bincount(trial, minlength=len(trials)) > 0
+    return kept, answer * kept.sum() + kept.cumsum()[trial] - 1, 1.0
+
+
+def _every_category(trials: Trials) -> tuple[Bools, Ints, Any]:
+    trial, category = np.indices((len(trials), len(trials.categories))).reshape(2, -1)
+    answer = own_codes(category, trials.learner[trial], trials.coding)
+    return np.ones(len(trials), bool), answer * len(trials) + trial, answer >= 0
+
+
 def by_query(trials: Trials, p: Floats) -> dict[int, Floats]:
     """Answers × trials as trials × codes, for the label and each queried dimension.
 
-    A trial that asks for another has NaN.
+    A trial that asks for another, or about no outcome, has NaN.
     """
     label, query = len(trials.roles.dimensions), trials.coded.query
+    if trials.coded.asked is not None:
+        p = np.where(trials.coded.asked < 0, np.nan, p)
     if query.min(initial=label) == label:
         return {label: p.T}
     n_codes = trials.coding.n_codes

@@ -81,7 +81,7 @@ def _learners(trials: Trials) -> list[Learner]:
     coded, roles = trials.coded, trials.roles
     nominal = read_only([name not in roles.continuous for name in roles.dimensions], bool)
     stimuli, category = read_only(coded.values[:, :-1], float), read_only(coded.answer, int)
-    feedback = read_only(coded.feedback & (coded.answer >= 0), bool)
+    feedback = read_only(coded.teaches, bool)
     spans = map(slice, trials.starts[:-1], trials.starts[1:])
     return [
         Learner(stimuli[rows], category[rows], feedback[rows], int(n), nominal)

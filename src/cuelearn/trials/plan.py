@@ -15,6 +15,8 @@ from cuelearn.engine.driver import UNSET, Contents, Feed, Jobs, Outcome, Record,
 from cuelearn.engine.state import Layout, lay_out_state
 from cuelearn.trials.axes import (
     Axis,
+    as_cues,
+    cue_axes,
     find_axis,
     first_units,
     parameter_blocks,
@@ -49,7 +51,8 @@ class Plan:
         self.layout = lay_out_state(self.state, sizes)
         self.given = contents(self.layout, {}, 1)
         self._places: dict[Any, tuple[Ints, Ints]] = {}
-        self._unchecked = model.compiled == "lanes" and self.state.rows and not is_ours(type(model))
+        shares = self.state.rows or "cue" in axes  # with the other lanes
+        self._unchecked = model.compiled == "lanes" and shares and not is_ours(type(model))
 
     def fed(self, feed: Feed) -> "Plan":
         """The plan for these trials, which have its axes."""
@@ -83,14 +86,17 @@ class Plan:
     def _check_rows(self, model: Any, job: Jobs) -> None:
         """Refuse a model whose results would depend on the learners in the other lanes."""
         own = slice(*self.feed.starts[job.order[0] :][:2])
+        record = Record(after=self.layout.slots["v"]) if self.feed.n_cues else Record()
         alone, beside = (
-            drive(model, self.feed, self.layout, self.given, j, Record()).values[..., own]
+            drive(model, self.feed, self.layout, self.given, j, record).values[..., own]
             for j in (job, job._replace(n_spare_rows=8))
         )
         if not np.allclose(alone, beside, rtol=0, atol=1e-7) and np.isfinite(alone).all():
+            cues = "cue i only as much as trial.x[i], and " * bool(self.feed.n_cues)
             raise InputError(
-                f"{type(model).__name__} reads rows of its state that belong to other lanes; let "
-                "row j count only where(j < s.n_rows, ..., 0), or set compiled = True"
+                f"{type(model).__name__} reads {'cues or ' * bool(cues)}rows of its state that "
+                f"belong to other lanes; count {cues}row j only where(j < s.n_rows, ..., 0), or "
+                "set compiled = True"
             )
         self._unchecked = False
 
@@ -100,12 +106,18 @@ def plan_for(model: Any, trials: Trials) -> Plan:
     options = {name: v for name, v in vars(model).items() if name not in model.parameters()}
     plans, key = trials.derived(_plans), (type(model), fingerprint(*options.values()))
     if key not in plans:
-        feed = trials.derived(_feed)._replace(unsupervised=model.unsupervised)
-        plan = Plan(model, trials.derived(table_axes)).fed(feed)
+        feed = trials.derived(_cue_feed if model.reads_cues else _feed)
+        feed = feed._replace(unsupervised=model.unsupervised or feed.has_outcomes)
+        plan = Plan(model, axes_for(model, trials)).fed(feed)
         if given := dict(without_parameters(model).given(trials)):
             plan.given = contents(plan.layout, given, trials.n_learners)
         plans[key] = plan
     return plans[key]
+
+
+def axes_for(model: Any, trials: Trials) -> dict[Any, Axis]:
+    """The axes that the trials give to this kind of model."""
+    return trials.derived(cue_axes if model.reads_cues else table_axes)
 
 
 def without_parameters(model: Any) -> Any:
@@ -162,4 +174,22 @@ def _feed(trials: Trials) -> Feed:
         first_asked=first_asked,
         first_taught=0 if coded.answer.min(initial=0) < 0 else first_asked,
         unsupervised=False,
+    )
+
+
+def _cue_feed(trials: Trials) -> Feed:
+    coded, feed, (_, cues) = trials.coded, trials.derived(_feed), trials.derived(as_cues)
+    outcomes, query = coded.outcomes, coded.asked
+    if outcomes is None:
+        outcomes, query = (
+            coded.answer[:, None] == np.arange(trials.coding.n_codes[-1]),
+            0 * coded.query,
+        )
+    return feed._replace(
+        values=read_only(np.hstack([cues, coded.values[:, -1:], outcomes]), np.float64),
+        query=read_only(np.maximum(query, 0), np.int64),
+        n_options=feed.n_options[:, -1:].repeat(outcomes.shape[1], axis=1),
+        nominal=np.ones(cues.shape[1] + 1, bool),
+        n_cues=cues.shape[1],
+        has_outcomes=coded.outcomes is not None,
     )

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import NO_VALUE, folded, tidy, typed
+from cuelearn.core.spelling import NO_VALUE, folded, tidy, truth, typed
 from cuelearn.io.tables import read_table
 from cuelearn.io.tables.headers import match_column
 from cuelearn.trials.coding import Coding, Roles
@@ -21,9 +21,8 @@ from cuelearn.trials.columns import (
     refuse_fractions,
     scaled,
 )
+from cuelearn.trials.cues import asked_outcomes, read_sets, refuse_unasked
 from cuelearn.trials.learners import group_learners, number_learners, own_codes
-
-_TRUTH = {"true": 1, "t": 1, "yes": 1, "1": 1, "false": 0, "f": 0, "no": 0, "0": 0}
 
 
 class Coded(NamedTuple):
@@ -35,15 +34,49 @@ class Coded(NamedTuple):
     answer: Ints  # its code, or -1
     response: Ints  # the participant's, or -1
     feedback: Bools
+    # With outcomes, the label is whether the one that is asked about occurs.
+    outcomes: Any = None  # trial × outcome: 1 or 0
+    asked: Any = None  # the outcome, or -1
+    rating: Any = None  # the participant's, or NaN
+
+    @property
+    def teaches(self) -> Bools:
+        """Whether the learner is told what was right."""
+        return self.feedback & ((self.answer >= 0) | (self.outcomes is not None))
 
     def take(self, trials: Ints) -> "Coded":
-        return Coded._make(column.take(trials, axis=0) for column in self)
+        return Coded._make(c if c is None else c.take(trials, axis=0) for c in self)
+
+
+def check_roles(roles: Roles) -> None:
+    """Refuse arguments of `Trials.from_frame` that do not go together."""
+    for role in ("label", "response", "rating", "feedback", "queried"):
+        if pd.api.types.is_list_like(name := getattr(roles, role)):
+            raise InputError(f"{role} must be the name of one column, not {name!r}")
+    if bool(roles.dimensions) == bool(roles.cues):
+        raise InputError("either dimensions or cues must name at least one column, and not both")
+    if roles.label is not None and roles.outcomes:
+        raise InputError(
+            "give label if each trial has one right category, or outcomes if it may have any "
+            "number, but not both"
+        )
+    if roles.rating is not None and (roles.response is not None or not roles.outcomes):
+        raise InputError("rating needs outcomes, and takes the place of response")
+    unasked = roles.label is None and roles.queried is None and not roles.outcomes
+    if roles.response is not None and unasked:
+        raise InputError("response needs label, the column of right categories, or outcomes")
+    named = [*roles.dimensions, *roles.cues, *(roles.outcomes or [roles.label])]
+    if len(set(named)) < len(named):
+        raise InputError(
+            f"the stimulus and its label or outcomes must be different columns: {named}"
+        )
 
 
 def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
     """The rows that are trials, in a table that no later edit of the user's can reach."""
     labels = [name for name in (*roles.learner, roles.label, roles.response) if name is not None]
-    others = [name for name in (roles.feedback, roles.queried) if name is not None]
+    labels += [*roles.cues, *roles.outcomes]
+    others = [name for name in (roles.feedback, roles.queried, roles.rating) if name is not None]
     needed = dict.fromkeys([*roles.dimensions, *labels, *roles.order, *others])
     if isinstance(source, pd.DataFrame):
         copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
@@ -71,8 +104,12 @@ def _from_text(column: pd.Series) -> pd.Series:
 
 def _without_instructions(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
     """Leave out rows with no stimulus and no label, which experiments write for other screens."""
-    columns = []
-    for name in filter(lambda name: name != "", reversed(roles.names)):
+    columns, names = [], roles.names
+    if roles.cues or roles.outcomes:  # nothing at all may happen on a real trial
+        if roles.outcomes and len(roles.cues) == 1 and roles.feedback is None:
+            return frame
+        names = (roles.feedback or "", *roles.cues, *roles.outcomes, *names)
+    for name in filter(lambda name: name != "", reversed(names)):
         columns.append(frame[name])
         if columns[-1].dtype == np.int64:  # it has no missing value, which is quick to see
             return frame
@@ -82,23 +119,29 @@ def _without_instructions(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
         if not blank.any():
             return frame
     if blank.all():
-        names = ", ".join(repr(column.name) for column in columns[::-1])
-        raise InputError(f"no row has a value in any of {names}")
+        listed = ", ".join(repr(column.name) for column in columns[::-1])
+        raise InputError(f"no row has a value in any of {listed}")
     return frame[~blank]
 
 
 def code_trials(
     frame: pd.DataFrame, roles: Roles, earlier: Coding | None = None
-) -> tuple[Coded, Ints, Coding]:
-    """Return the codes, where each learner's trials start, and what the codes stand for.
+) -> tuple[Roles, Coded, Ints, Coding]:
+    """Return the roles, the codes, where each learner's trials start, and what the codes mean.
 
-    The values and categories of an `earlier` coding stay on offer, whether or not they recur.
+    The values, categories and outcomes of an `earlier` coding stay on offer, whether or not they
+    recur, as do any cues that `roles.dimensions` has.
     """
-    n, label = len(frame), len(roles.dimensions)
-    learner, learners = number_learners(frame, roles.learner)
+    n, (learner, learners) = len(frame), number_learners(frame, roles.learner)
+    if roles.cues:
+        cues, present = read_sets(frame, roles.cues, "cue", roles.dimensions)
+        roles = roles._replace(dimensions=cues)
+    label = len(roles.dimensions)
     values, levels = np.empty((n, label + 1)), []
     known = earlier.levels if earlier else [pd.Index([])] * (label + 1)
-    for i, name in enumerate(roles.dimensions):
+    if roles.cues:
+        values[:, :label], levels = present, [pd.Index([0, 1])] * label
+    for i, name in enumerate(() if roles.cues else roles.dimensions):
         column = frame[name]
         if name in roles.continuous:
             values[:, i], found = scaled(column, *roles.continuous[name]), known[i]
@@ -107,7 +150,62 @@ def code_trials(
             refuse_fractions(column, codes, found)
             values[:, i] = _as_floats(codes, len(found))
         levels.append(found)
-    category, categories = np.full(n, -1), known[-1]
+    feedback = np.ones(n, bool) if roles.feedback is None else _feedback(frame[roles.feedback])
+    if roles.outcomes:
+        coded, outcomes, options = _code_outcomes(frame, roles, values, feedback, earlier)
+        offered, group = np.arange(len(options))[None], np.zeros(len(learners), np.int64)
+        coding = Coding((*levels, options), offered, learners, group, outcomes)
+    else:
+        coded, coding = _code_label(
+            frame, roles, values, feedback, levels, learner, learners, earlier
+        )
+    if (rows := _sequence(frame, roles.order, learner)) is not None:
+        coded = coded.take(rows)
+    starts = np.concatenate([[0], np.bincount(learner, minlength=len(learners)).cumsum()])
+    return roles, coded, starts, coding
+
+
+def _code_outcomes(
+    frame: pd.DataFrame, roles: Roles, values: Floats, feedback: Bools, earlier: Coding | None
+) -> tuple[Coded, tuple[str, ...], pd.Index]:
+    """The codes, the outcomes, and the answers that people choose between, if they do."""
+    n, known = len(frame), earlier.outcomes if earlier else ()
+    labels, outcomes = read_sets(frame, roles.outcomes, "outcome", known)
+    feedback = feedback & ~np.isnan(outcomes).any(axis=1)
+    outcomes = np.nan_to_num(outcomes)
+    asked = asked_outcomes(frame[roles.queried] if roles.queried else None, labels, n)
+    chooses = (asked >= 0) & (roles.rating is None)
+    answer = np.where(chooses & feedback, outcomes[np.arange(n), asked], -1).astype(np.int64)
+    values[:, -1] = _as_floats(answer, 2)
+    response, rating = np.full(n, -1), None
+    if roles.response is not None:
+        column = frame[roles.response]
+        meaning = {"y": 2, "n": 1} | dict.fromkeys(map(folded, NO_VALUE), 0)
+        expected = "yes or no, 1 or 0, or an empty cell; name a column of amounts as rating"
+        response = (
+            looked_up(column, lambda c: meaning.get(folded(c), truth(c) + 1 or -1), 0, expected) - 1
+        )
+        refuse_unasked(column, response >= 0, asked, labels)
+    if roles.rating is not None:
+        rating = scaled(frame[roles.rating], 0, 1)
+        refuse_unasked(frame[roles.rating], ~np.isnan(rating), asked, labels)
+    query = np.full(n, len(roles.dimensions))
+    coded = Coded(np.arange(n), values, query, answer, response, feedback, outcomes, asked, rating)
+    return coded, labels, pd.Index(["no", "yes"] if chooses.any() else [])
+
+
+def _code_label(
+    frame: pd.DataFrame,
+    roles: Roles,
+    values: Floats,
+    feedback: Bools,
+    levels: list[pd.Index],
+    learner: Ints,
+    learners: pd.DataFrame,
+    earlier: Coding | None,
+) -> tuple[Coded, Coding]:
+    n, label = len(frame), len(roles.dimensions)
+    category, categories = np.full(n, -1), earlier.categories if earlier else pd.Index([])
     if roles.label is not None:
         category, categories = named(frame[roles.label], categories)
     query = np.full(n, label) if roles.queried is None else _query(frame[roles.queried], roles)
@@ -129,13 +227,7 @@ def code_trials(
     response = np.full(n, -1)
     if roles.response is not None:
         response = _responses(frame[roles.response], query, learner, roles, coding)
-    feedback = np.ones(n, bool) if roles.feedback is None else _feedback(frame[roles.feedback])
-
-    coded = Coded(np.arange(n), values, query, answer, response, feedback)
-    if (rows := _sequence(frame, roles.order, learner)) is not None:
-        coded = coded.take(rows)
-    starts = np.concatenate([[0], np.bincount(learner, minlength=len(learners)).cumsum()])
-    return coded, starts, coding
+    return Coded(np.arange(n), values, query, answer, response, feedback), coding
 
 
 def _as_floats(codes: Ints, n_codes: int) -> Floats:
@@ -147,7 +239,8 @@ def _refuse_header(frame: pd.DataFrame, roles: Roles, levels: list[pd.Index]) ->
     if roles.label is None:  # features alone may well be named after their columns
         return
     repeats = np.ones(len(frame), bool)
-    for name, found in zip(roles.names[::-1], levels[::-1], strict=True):
+    named_levels = list(zip(roles.names, levels, strict=True))
+    for name, found in named_levels[-1:] if roles.cues else named_levels[::-1]:
         if found.dtype.kind != "O" or not (at := match_column(found.tolist(), name)):
             return
         repeats &= frame[name].isin(found[at]).to_numpy()
@@ -180,7 +273,7 @@ def _sequence(frame: pd.DataFrame, order: tuple[str, ...], learner: Ints) -> Int
 
 
 def _feedback(column: pd.Series) -> Bools:
-    return looked_up(column, lambda cell: _TRUTH.get(folded(cell), -1), -1, "true or false") == 1
+    return looked_up(column, truth, -1, "true or false") == 1
 
 
 def _query(column: pd.Series, roles: Roles) -> Ints:

@@ -1,4 +1,4 @@
-"""Running a category model, and simulating participants with it."""
+"""Running a category or conditioning model, and simulating participants with it."""
 
 import dataclasses
 import functools
@@ -12,9 +12,10 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
 from cuelearn.trials.coding import number_rows
-from cuelearn.trials.curves import cell_means
-from cuelearn.trials.drawing import draw_responses
+from cuelearn.trials.curves import cell_means, counted_answers
+from cuelearn.trials.drawing import draw_ratings, draw_responses
 from cuelearn.trials.model import CategoryModel
+from cuelearn.trials.probes import with_probes
 from cuelearn.trials.table import Columns, Trials, beside
 from cuelearn.trials.tracing import Trace, trace
 
@@ -28,15 +29,18 @@ class Run:
         data: The `Trials`. After `simulate` they hold the drawn responses.
         trials: The table in its own row order, with `p_<category>`, `p_correct`, `p_response`
             (if there are responses) and the model's own columns. A queried dimension adds
-            `p_<dimension>_<value>`.
+            `p_<dimension>_<value>`. With outcomes, the categories are `no` and `yes`.
         state: Where each learner ended, as a `FinalState`. `run(..., state=)` goes on from it.
             It is None for a model that is written as `learn`.
+        probes: If `run` was given some, a row for each learner, `trial` (from 1) and `probe`, with
+            what the model predicts for the probe after that trial.
     """
 
     model: CategoryModel
     data: Trials
     trials: pd.DataFrame
     state: Any
+    probes: pd.DataFrame | None = None
 
     @functools.cached_property
     def clusters(self) -> pd.DataFrame:
@@ -58,6 +62,8 @@ class Run:
         data, coded = self.data, self.data.coded
         if by is None:
             by = data.curves.by if data.curves else "block"
+        if "p_correct" not in self.trials:
+            raise InputError("these trials have no right answers, so there is no accuracy")
         cell, keys = number_rows(data.columns(by))
         measures = {"": self.trials["p_correct"].to_numpy()[coded.rows]}
         if (observed := data.observed()) is not None:
@@ -68,8 +74,20 @@ class Run:
             columns |= {f"{whose}accuracy": accuracy, f"{whose}error": 1 - accuracy}
         return beside(keys, columns)
 
+    def shares(self) -> pd.DataFrame:
+        """For each share of `with_choices`, the model's mean `p_choice` and people's `share`."""
+        data, curves = self.data, self.data.curves
+        if curves is None or curves.choices is None:
+            raise InputError("these trials have no shares of choices; add them with with_choices")
+        p = self.trials[[f"p_{category}" for category in data.categories]].to_numpy()
+        chosen = data.coding.offered[
+            data.coding.group[data.learner, None], data.derived(counted_answers)
+        ]
+        means, known = curves.means(p[data.coded.rows[:, None], chosen]), ~np.isnan(curves.shares)
+        return data.label_cells({"p_choice": means[known], "share": curves.shares[known]})
+
     def __repr__(self) -> str:
-        accuracy = self.trials["p_correct"].mean()
+        accuracy = self.trials["p_correct"].mean() if "p_correct" in self.trials else np.nan
         scored = "" if np.isnan(accuracy) else f", mean p_correct {accuracy:.3f}"
         sizes = f"{len(self.data):,} trials, {self.data.n_learners:,} learners"
         return f"Run({type(self.model).__name__}, {sizes}{scored})"
@@ -84,11 +102,12 @@ def run(
     seed: int | None = 0,
     regressors: bool = False,
     state: Any = None,
+    probes: Any = None,
 ) -> Run:
     """Let a model learn from each learner's trials, and find the probability of every answer.
 
     Args:
-        model: Any category model, such as `category.Sustain()`.
+        model: Any category or conditioning model, such as `category.Sustain()`.
         trials: The trials, from `Trials.from_frame`.
         params: A table, or its path, that gives each person their own parameters, such as the
             result of `fit_each`. Its first columns name the person, as columns of the trials do.
@@ -98,8 +117,10 @@ def run(
             means, and the model's own columns and final state are those of the first run.
         seed: The seed of a stochastic model's random numbers. None takes a fresh one.
         regressors: Whether to add the model's inner quantities on each trial, such as its
-            attention to each dimension, as predictors for imaging or eye tracking.
+            weights and its attention, as predictors for imaging or eye tracking.
         state: The `state` of an earlier run of this kind of model, from which each learner goes on.
+        probes: Sets of cues, as in `["B", "A_B"]`, on which to test the model after every trial,
+            without teaching it. A set may be a list, and a dimension's value is `"size=big"`.
 
     Returns:
         A `Run`, whose `trials` is the table with the results beside it.
@@ -116,7 +137,17 @@ def run(
         1     6      0.81   0.19
     """
     n_sim, seed = check_count("n_sim", n_sim, high=10_000_000), check_seed(seed)
-    return _label(model, trace(model, trials, params, n_sim, seed, regressors, state))
+    traced = trace(model, trials, params, n_sim, seed, regressors, state)
+    if probes is None:
+        return _label(model, traced)
+    longer, rows = with_probes(traced.trials, probes)
+    columns = _probabilities(
+        probed := trace(model, longer, params, n_sim, seed, False, state, True)
+    )
+    columns += [(name, v) for name, v in probed.columns.items() if name.startswith("v_")]
+    each = (len(traced.trials), -1)
+    rows = beside(rows, {name: values.reshape(each)[:, 1:].ravel() for name, values in columns})
+    return dataclasses.replace(_label(model, traced), probes=rows)
 
 
 def simulate(
@@ -134,8 +165,8 @@ def simulate(
     """Run a model as participants: draw each learner's responses, and stop it at a criterion.
 
     Args:
-        model: Any category model.
-        trials: The design. Its responses and curves, if any, are replaced by the model's.
+        model: Any category or conditioning model.
+        trials: The design. Its responses, ratings and means, if any, are replaced by the model's.
         params: Each person's own parameters, as in `run`.
         seed: The seed of the responses, and of the model's own random numbers. None takes a
             fresh one.
@@ -162,6 +193,11 @@ def simulate(
     if criterion is not None:
         criterion = check_number("criterion", criterion, 0, 1)
     traced = trace(model, trials, params, 1, seed, regressors, state)
+    if traced.trials.rated:
+        if criterion is not None:
+            raise InputError("criterion is an accuracy, and ratings have none")
+        drawn = draw_ratings(traced.trials, traced.columns, seed)
+        return _label(model, traced._replace(trials=drawn))
     drawn = draw_responses(traced.trials, traced.probabilities, seed)
     columns: dict[str, Any] = {}
     if criterion is not None:
@@ -195,7 +231,7 @@ def _until_criterion(
     return number <= last[learner], last < len(owner)
 
 
-def _label(model: CategoryModel, trace: Trace) -> Run:
+def _probabilities(trace: Trace) -> list[tuple[str, Any]]:
     trials = trace.trials
     roles, coded = trials.roles, trials.coded
     named: list[tuple[str, Any]] = []
@@ -205,7 +241,14 @@ def _label(model: CategoryModel, trace: Trace) -> Run:
             p = trials.coding.by_category(p, trials.learner)
             p[coded.query != i] = np.nan
         named += [(f"{prefix}{level}", p[:, k]) for k, level in enumerate(trials.coding.levels[i])]
-    named.append(("p_correct", _probability_of(coded.answer, trace)))
+    return named
+
+
+def _label(model: CategoryModel, trace: Trace) -> Run:
+    trials, named = trace.trials, _probabilities(trace)
+    roles, coded = trials.roles, trials.coded
+    if named or not roles.outcomes:
+        named.append(("p_correct", _probability_of(coded.answer, trace)))
     if roles.response is not None:
         named.append(("p_response", _probability_of(coded.response, trace)))
     columns: dict[str, Any] = {}

@@ -1,4 +1,4 @@
-"""The trials of a category-learning experiment."""
+"""The trials of an experiment on category learning or conditioning."""
 
 import dataclasses
 from collections.abc import Callable, Mapping, Sequence
@@ -8,14 +8,15 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.data import Accuracies, Choices, beside
+from cuelearn.core.data import beside
 from cuelearn.core.errors import InputError
 from cuelearn.core.frozen import freeze
 from cuelearn.core.labels import Ragged
 from cuelearn.core.model import fingerprint
+from cuelearn.trials import scoring
 from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
-from cuelearn.trials.curves import Curves, read_curves
-from cuelearn.trials.reading import Coded, code_trials, read_frame
+from cuelearn.trials.curves import Curves, check_shares, counted_answers, read_curves
+from cuelearn.trials.reading import Coded, check_roles, code_trials, read_frame
 from cuelearn.trials.scales import check_ranges, share_scale
 from cuelearn.trials.units import find_units
 
@@ -39,12 +40,15 @@ class Trials:
     def from_frame(
         cls,
         frame: Any,
-        dimensions: Columns,
+        dimensions: Columns | None = None,
         label: str | None = None,
         *,
+        cues: Columns | None = None,
+        outcomes: Columns | None = None,
         learner: Columns | None = None,
         order: Columns | None = None,
         response: str | None = None,
+        rating: str | None = None,
         feedback: str | None = None,
         continuous: Columns | Mapping[str, tuple[float, float] | None] | None = None,
         queried: str | None = None,
@@ -57,13 +61,21 @@ class Trials:
                 to the results.
             dimensions: The columns that describe the stimulus. Their values are names, which are
                 either equal or different, unless they are `continuous`. A missing value takes no
-                part in its trial.
+                part in its trial. A conditioning model reads each value as a cue, as `size=big`.
             label: The column of right categories. A trial without one is unsupervised.
+            cues: In place of `dimensions`, a column of labels joined by `_`, as in `light_tone`.
+                Or several columns: either each holds labels, or each is a cue and holds 1 or 0.
+                A category model reads each cue as a dimension, which is present or absent.
+            outcomes: In place of `label`, what follows the cues: any number of outcomes, written
+                as `cues` are, or one column of 1 and 0. An empty cell means that none follows.
+                But among zeros it means that none was shown, so that nothing is learned.
             learner: The columns that tell learners apart. Each learner starts knowing nothing.
                 Without any, the whole table is one learner.
             order: The columns that order a learner's trials. The default is the table's order.
             response: The column of people's answers, which a fit needs. A trial with no answer is
-                learned from, but not scored.
+                learned from, but not scored. With `outcomes` an answer is yes or no, or 1 or 0.
+            rating: With `outcomes`, in place of `response`, a column of numbers on any scale that
+                say how strongly the outcome was expected.
             feedback: A column of true or false. Nothing is learned on a trial where it is false.
                 By default every trial has feedback.
             continuous: The dimensions whose values are amounts. A list puts them on one scale, on
@@ -72,7 +84,8 @@ class Trials:
                 and 1. So `(0, 1)` keeps the raw units, as published parameters may need.
                 `roles.continuous` holds the ranges that were used.
             queried: A column that names the dimension that is asked for, as in inference learning.
-                Where it is empty, the label is asked for.
+                Where it is empty, the label is asked for. With several `outcomes`, it names the one
+                that a response or rating is about.
             encoding: The encoding of a text file, such as `"cp1252"`.
 
         Raises:
@@ -85,23 +98,19 @@ class Trials:
             >>> xy = ["x", "y"]
             >>> category.Trials.from_frame(frame, xy, "category", continuous=xy).roles.continuous
             {'x': (0.0, 8.0), 'y': (0.0, 8.0)}
+            >>> frame = pd.DataFrame({"shown": ["light_tone", "tone"], "then": ["food", ""]})
+            >>> category.Trials.from_frame(frame, cues="shown", outcomes="then")
+            Trials(2 trials, 1 learners, cues ['light', 'tone'], outcomes ['food'])
         """
         names, who, when = key_columns(dimensions), key_columns(learner), key_columns(order)
-        if not names:
-            raise InputError("dimensions must name at least one column")
-        single = {"label": label, "response": response, "feedback": feedback, "queried": queried}
-        for role, name in single.items():
-            if pd.api.types.is_list_like(name):
-                raise InputError(f"{role} must be the name of one column, not {name!r}")
-        if response is not None and label is None and queried is None:
-            raise InputError("response needs label, the column of right categories")
-        if len({*names, label}) <= len(names):
-            raise InputError(f"dimensions and label must be different columns: {[*names, label]}")
+        sets = key_columns(cues), key_columns(outcomes)
+        roles = Roles(names, label, who, when, response, feedback, queried, {}, *sets, rating)
+        check_roles(roles)
         ranges, unstated = check_ranges(continuous, names)
-        roles = Roles(names, label, who, when, response, feedback, queried, ranges)
+        roles = roles._replace(continuous=ranges)
         table = read_frame(frame, roles, encoding)
         try:
-            coded, starts, coding = code_trials(table, roles)
+            roles, coded, starts, coding = code_trials(table, roles)
         except InputError as error:
             raise (
                 error if isinstance(frame, pd.DataFrame) else InputError(f"{frame}: {error}")
@@ -144,8 +153,67 @@ class Trials:
             >>> cl.fit(cl.category.Sustain(), trials, ["d"]).predict()["accuracy"].tolist()
             [0.6, 0.8]
         """
+        measure = error if accuracy is None else accuracy
+        if measure is None or (error is not None and accuracy is not None):
+            raise InputError("name one column of the observed curves, as error= or as accuracy=")
         scored = self.coded.answer >= 0
-        curves = read_curves(observed, self.columns(by), scored, error, accuracy, n, encoding)
+        curves = read_curves(observed, self.columns(by), scored, measure, None, n, encoding)
+        return self._with_means(
+            curves if error is None else curves._replace(shares=1 - curves.shares)
+        )
+
+    def with_choices(
+        self,
+        shares: Any,
+        by: Columns = "stimulus",
+        choice: str = "category",
+        share: str = "prop",
+        n: str | float | None = None,
+        *,
+        encoding: str = "utf-8",
+    ) -> Self:
+        """Return these trials with how often people chose each category, to fit to.
+
+        This suits test items that have no right answer. Each share is compared with the model's
+        mean probability of that choice, over the trials that share its `by` values. Where some of
+        those are test trials, with no feedback or no label, only they count.
+
+        Args:
+            shares: A DataFrame or the path of a table, with a row for each item and choice. It
+                need not list every choice.
+            by: The columns, in both tables, that name an item.
+            choice: The column of `shares` that names the category chosen. If categories were
+                counterbalanced, it may name a column of the trials that holds the category.
+            share: The column of the proportions, from 0 to 1.
+            n: The number of responses to each item, or the column that holds it. With it, the
+                objective `"binomial"` is the multinomial likelihood, and so gives AIC and BIC.
+            encoding: The encoding of a text file, such as `"cp1252"`.
+
+        Raises:
+            InputError: If a share matches no trial or no category, or an item's do not sum to 1.
+
+        Examples:
+            >>> import pandas as pd
+            >>> import cuelearn as cl
+            >>> frame = pd.DataFrame({"cues": ["A", "B", "A_B"], "category": ["x", "y", None]})
+            >>> design = cl.category.Trials.from_frame(frame, cues="cues", label="category")
+            >>> shares = pd.DataFrame({"cues": "A_B", "category": ["x", "y"], "prop": [0.7, 0.3]})
+            >>> trials = design.with_choices(shares, by="cues")
+            >>> cl.category.run(cl.conditioning.RescorlaWagner(), trials).shares()
+              cues category  p_choice  share
+            0  A_B        x       0.5    0.7
+            1  A_B        y       0.5    0.3
+        """
+        scored = self.coded.query == len(self.roles.dimensions)
+        curves = read_curves(shares, self.columns(by), scored, share, choice, n, encoding)
+        cell, teaches = curves.cell, self.coded.teaches
+        cell = np.where(teaches & np.isin(cell, cell[~teaches]), -1, cell)
+        check_shares(trials := self._with_means(curves._replace(cell=cell)))
+        return trials
+
+    def _with_means(self, curves: Curves) -> Self:
+        if self.curves and (self.curves.choices is None) != (curves.choices is None):
+            raise InputError("trials can be fitted to curves or to shares of choices, but not both")
         return dataclasses.replace(self, curves=curves)
 
     def to_frame(self) -> pd.DataFrame:
@@ -178,9 +246,15 @@ class Trials:
         return len(self.coded.rows)
 
     def __repr__(self) -> str:
+        outcomes = self.coding.outcomes
         return (
-            f"Trials({len(self):,} trials, {self.n_learners:,} learners, dimensions "
-            f"{list(self.roles.dimensions)}, {len(self.coding.categories):,} categories)"
+            f"Trials({len(self):,} trials, {self.n_learners:,} learners, "
+            f"{'cues' if self.roles.cues else 'dimensions'} {list(self.roles.dimensions)}, "
+            + (
+                f"outcomes {list(outcomes)})"
+                if outcomes
+                else f"{len(self.categories):,} categories)"
+            )
         )
 
     def __post_init__(self) -> None:
@@ -214,13 +288,13 @@ class Trials:
 
     def observed(self) -> Floats | None:
         """People's accuracy on each coded trial, from the curves or else the responses, if any."""
-        scored = self.coded.answer >= 0
-        known = self.coded.response if self.curves is None else self.curves.cell
-        if not (scored & (known >= 0)).any():
-            return None
-        people, accuracy = self.accuracies(), np.full(len(self), np.nan)
-        accuracy[scored] = np.append(people.observed, np.nan)[people.cell]
-        return accuracy
+        coded, curves = self.coded, self.curves
+        if curves is not None and curves.choices is None:
+            accuracy = np.append(curves.shares, np.nan)[curves.cell]
+        else:
+            known = (coded.answer >= 0) & (coded.response >= 0)
+            accuracy = np.where(known, coded.response == coded.answer, np.nan)
+        return None if np.isnan(accuracy).all() else accuracy
 
     def with_responses(self, response: Ints) -> Self:
         """These trials with other coded responses, and with curves that are their means."""
@@ -234,10 +308,15 @@ class Trials:
         every = [level for levels in coding.levels for level in levels.tolist()]
         labels = pd.Series([every[i] for i in used]).reindex(self.in_table_order(code))
         name = self.roles.response or "response"
-        if name in self.roles.names:  # the stimulus and its label must keep their columns
+        if name in (
+            *self.roles.names,
+            *self.roles.cues,
+            *self.roles.outcomes,
+        ):  # the stimulus and its label must keep their columns
             name = f"simulated_{name}"
         frame = beside(self.frame, {name: labels.array}, replaces=name == self.roles.response)
-        curves = self.curves and self.curves.summarising(response == coded.answer)
+        given = response[:, None] == self.derived(counted_answers)
+        curves = self.curves and self.curves.summarising(given)
         roles = self.roles._replace(response=name)
         return dataclasses.replace(self, frame=frame, roles=roles, coded=coded, curves=curves)
 
@@ -250,57 +329,20 @@ class Trials:
     # What fitting asks of data: see `core.data.Data`.
 
     def has_means(self) -> bool:
-        """Whether there are curves."""
+        """Whether there are curves or shares."""
         return self.curves is not None
 
     def items(self) -> pd.DataFrame:
         """The trials that have a right answer, each learner's together and in order."""
         return self.frame.iloc[self.coded.rows[self.coded.answer >= 0]].reset_index(drop=True)
 
-    def accuracies(self) -> Accuracies:
-        """The cells of the curves or, without curves, whether each response was right."""
-        items = self.coded.answer >= 0
-        n_options = self.n_options[items].astype(float)
-        if (curves := self.curves) is not None:
-            if not len(curves.accuracy):
-                raise InputError("there is nothing to score: people's means cover no trial")
-            weight = np.ones_like(curves.accuracy)
-            return Accuracies(curves.cell[items], n_options, curves.accuracy, weight, curves.n)
-        scored = self.coded.response[items] >= 0
-        if not scored.any():
-            raise InputError(
-                "these trials have no accuracies to score; name their response column, "
-                "or add people's means with with_curves"
-            )
-        right = (self.coded.response == self.coded.answer)[items][scored].astype(float)
-        ones = np.ones_like(right)
-        return Accuracies(np.where(scored, scored.cumsum() - 1, -1), n_options, right, ones, ones)
+    @property
+    def rated(self) -> bool:
+        """Whether people's answers are ratings."""
+        return self.roles.rating is not None
 
-    def choices(self) -> Choices:
-        """The trials that have a response."""
-        given = self.coded.response >= 0
-        if not given.any():
-            raise InputError(
-                "these trials have no responses; name their response column, "
-                'or fit people\'s means from with_curves by "sse" or "binomial"'
-            )
-        starts = np.concatenate([[0], given.cumsum()])[self.starts]
-        scored = self.coded.answer >= 0
-        item = np.where(scored, scored.cumsum() - 1, -1)
-        correct = np.where(scored, self.coded.response == self.coded.answer, np.nan)
-        return Choices(self.n_options[given].astype(float), starts, item[given], correct[given])
-
-    def label_cells(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
-        """A row for each cell of the curves or, without curves, for each scored trial."""
-        if self.curves is None:
-            return self._label((self.coded.answer >= 0) & (self.coded.response >= 0), columns)
-        cells, first = np.unique(self.curves.cell, return_index=True)
-        keys = self.columns(self.curves.by).iloc[first[cells >= 0]]
-        return beside(keys.reset_index(drop=True), columns)
-
-    def label_responses(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
-        """The table's rows that have a response, in its own order and with its own index."""
-        return self._label(self.coded.response >= 0, columns)
+    accuracies, choices, alternatives = scoring.accuracies, scoring.choices, scoring.alternatives
+    label_cells, label_responses = scoring.label_cells, scoring.label_responses
 
     def units(self, by: Columns | None = None) -> pd.DataFrame:
         """The learners, or the values of columns that are constant within a learner.
@@ -326,13 +368,12 @@ class Trials:
         coding = self.coding
         labels = [*(levels.tolist() for levels in coding.levels), coding.learners.values.tolist()]
         meaning = (self.roles.names, sorted(self.roles.continuous.items()), repr(labels))
-        return fingerprint(
-            self.coded[1:], self.starts, coding.offered, coding.group, self.curves, meaning
-        )
-
-    def _label(self, kept: Bools, columns: Mapping[str, Floats]) -> pd.DataFrame:
-        rows = self.coded.rows[kept]
-        return beside(self.frame.iloc[rows], columns).iloc[np.argsort(rows)]
+        if (curves := self.curves) is None or curves.choices is not None:
+            means: Any = curves and (*curves[:4], self.derived(counted_answers))
+        else:
+            means = (curves.by, curves.cell, curves.shares[:, 0], curves.n)
+        coded = tuple(part for part in self.coded[1:] if part is not None)
+        return fingerprint(coded, self.starts, coding.offered, coding.group, means, meaning)
 
     def _take(self, trials: Ints, copy: Ints, starts: Ints, coding: Coding) -> Self:
         coded = self.coded.take(trials)

@@ -30,9 +30,16 @@ class Trace(NamedTuple):
 
 
 def trace(
-    model: Any, trials: Trials, params: Any, n_sim: int, seed: int, regressors: bool, state: Any
+    model: Any,
+    trials: Trials,
+    params: Any,
+    n_sim: int,
+    seed: int,
+    regressors: bool,
+    state: Any,
+    recoded: bool = False,
 ) -> Trace:
-    """Run a model. The arguments are those of `run`."""
+    """Run a model. The arguments are those of `run`, and whether `state` has coded the trials."""
     if not isinstance(model, CategoryModel):
         raise InputError(f"expected a category model, such as category.Sustain(), not {model!r}")
     stepwise = model.written_as() == "respond"
@@ -43,7 +50,7 @@ def trace(
         )
     if not isinstance(state, FinalState | None):
         raise InputError(f"state must be the .state of a run, not {state!r}")
-    if state is not None and isinstance(trials, Trials):
+    if state is not None and isinstance(trials, Trials) and not recoded:
         trials = state.recode(trials)
     trials = model.prepare(trials)
     size = 16 * len(trials) * len(trials.coding.categories)
@@ -65,6 +72,8 @@ def trace(
         outcome = plan.run(model, candidates, record, range(1), seed, own, given)
         n_answers = outcome.values.shape[2] - len(record.before) - len(record.after)
         p, values = outcome.values[0, 0, :n_answers], outcome.values[0, 0, n_answers:]
+        if not n_answers:
+            model.check_finite(values[:1])
         columns = without_parameters(model).report(_columns(plan, trials, names, values), trials)
         ended = outcome._replace(values=np.zeros(0))
         final = FinalState.of(plan, trials, partial(ended.final, np.arange(trials.n_learners)))

@@ -1,0 +1,16 @@
+from . import studies as studies
+from .attention import AttentionModel as AttentionModel
+from .designs import design as design
+from .model import ConditioningModel as ConditioningModel
+from .models.bush_mosteller import BushMosteller as BushMosteller
+from .models.exit import Exit as Exit
+from .models.mackintosh import Mackintosh as Mackintosh
+from .models.nncag import Nncag as Nncag
+from .models.nnras import Nnras as Nnras
+from .models.pearce_hall import PearceHall as PearceHall
+from .models.rescorla_wagner import RescorlaWagner as RescorlaWagner
+from .trials import Run as Run
+from .trials import Trials as Trials
+from .trials import exemplars as exemplars
+from .trials import run as run
+from .trials import simulate as simulate

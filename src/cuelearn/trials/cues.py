@@ -1,0 +1,117 @@
+"""Columns that say which cues, or which outcomes, each trial has."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.checks import check_memory
+from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import NO_VALUE, folded, refuse_twins, spelling, truth
+from cuelearn.trials.columns import nominal, refuse
+
+_SIGNS, _GAPS = re.compile(r"\s*[+,;|/&]\s*"), re.compile(r"[-.\s]+")
+_NOTHING = {"no", "not", "none", "nothing", "absent", "-"}
+
+
+def split(cell: Any) -> list[str]:
+    """The labels that a cell joins by `_`."""
+    text = spelling(cell).strip()
+    return [] if text in NO_VALUE else list(filter(None, map(str.strip, text.split("_"))))
+
+
+def read_sets(
+    frame: pd.DataFrame, names: Sequence[str], what: str, known: Sequence[str]
+) -> tuple[tuple[str, ...], Floats]:
+    """The labels of the cues or outcomes, the `known` ones included, and trial × label as 1 or 0.
+
+    Either every column holds joined labels, or each is one label and holds 1 or 0. In a column
+    that writes its zeros out, an empty cell is unknown, and gives NaN.
+    """
+    coded = {name: nominal(frame[name]) for name in names}
+    marks = [{truth(cell) for cell in found if split(cell)} for _, found in coded.values()]
+    texts = {folded(cell) for _, found in coded.values() for cell in found}
+    # A lone column of cues holds their names, even if those are 0 and 1, and F may be a name too.
+    is_marked = len(names) > 1 or what == "outcome"
+    is_marked &= "0" in texts or any(mark and -1 not in mark for mark in marks)
+    cells = {
+        name: [[str(name)] * (truth(cell) == 1) if is_marked else split(cell) for cell in found]
+        for name, (_, found) in coded.items()
+    }
+    met = {label for sets in cells.values() for labels in sets for label in labels}
+    listed = [str(name) for name in names if str(name) in met or what == "outcome"]
+    labels = tuple(dict.fromkeys([*known, *(listed if is_marked else sorted(met))]))
+    where = f"column {', '.join(map(repr, names))}"
+    if not labels:
+        raise InputError(f"no trial has any {what} in {where}")
+    refuse_twins(labels, where)
+    size = 32 * len(frame) * len(labels)
+    check_memory(f"{len(labels):,} {what}s on each trial", size, "use ndl.learn or ndl.trace")
+    place = {label: i for i, label in enumerate(labels)}
+    present = np.zeros((len(frame), len(labels)))
+    for (name, (codes, found)), mark in zip(coded.items(), marks, strict=True):
+        table = np.zeros((len(found) + 1, len(labels)))
+        for row, own in zip(table, cells[name], strict=False):
+            row[[place[label] for label in own]] = 1
+        if is_marked:
+            expected = f"1 or 0, for whether the {what} {name!r} occurs, or else only names"
+            _refuse(frame[name], codes, [bool(split(c)) and truth(c) < 0 for c in found], expected)
+            unknown = np.array([*(not split(cell) for cell in found), True]) & (0 in mark)
+            if what == "cue":
+                refuse(frame[name], unknown[codes], expected)
+            table[unknown] = np.nan
+        else:
+            _refuse_slips(frame[name], codes, cells[name], met, what)
+        np.maximum(present, table[codes], out=present)
+    return labels, present
+
+
+def _refuse(column: pd.Series, codes: Ints, bad: list[bool], expected: str) -> None:
+    if any(bad):
+        refuse(column, np.array([*bad, False])[codes], expected)
+
+
+def _refuse_slips(
+    column: pd.Series, codes: Ints, cells: list[list[str]], met: set[str], what: str
+) -> None:
+    """Refuse `A+B` or `AB` as a name of its own beside `A` and `B`, and `no_shock` as a shock."""
+    joined = {}
+    for label in met:
+        by_sign, by_gap = _SIGNS.split(label), _GAPS.split(label)
+        is_list = met.intersection(by_sign) or set(",;|").intersection(label)  # CS+1 is a name
+        if len(by_sign) > 1 and all(by_sign) and is_list:
+            joined[label] = set(by_sign)
+        for parts in (by_gap, list(label) * label.isalpha()):
+            if len(parts) > 1 and met.issuperset(parts):
+                joined[label] = set(parts)
+    # Beside its parts, as in A_B_AB, it is a configural cue.
+    bad = [any(not joined.get(label, set()).issubset(cell) for label in cell) for cell in cells]
+    expected = f"{what}s joined by _, as in A_B; if this is one {what}, give it a name of its own"
+    _refuse(column, codes, bad, expected)
+    if what == "outcome":
+        denied = [not _NOTHING.isdisjoint(map(folded, cell)) for cell in cells]
+        _refuse(column, codes, denied, "the outcomes that occur, and an empty cell if none does")
+
+
+def asked_outcomes(column: pd.Series | None, outcomes: Sequence[str], n: int) -> Ints:
+    """The outcome that each trial asks about, or -1. A lone outcome need not be named."""
+    unnamed = 0 if len(outcomes) == 1 else -1
+    if column is None:
+        return np.full(n, unnamed)
+    codes, found = nominal(column)
+    named = pd.Index(outcomes).get_indexer(list(map(spelling, found)))
+    _refuse(column, codes, (named < 0).tolist(), f"an outcome: {', '.join(outcomes)}")
+    return np.append(named, unnamed)[codes]
+
+
+def refuse_unasked(column: pd.Series, answered: Bools, asked: Ints, labels: Sequence[str]) -> None:
+    """Refuse an answer on a trial that does not say which outcome it is about."""
+    refuse(
+        column,
+        answered & (asked < 0),
+        f"an empty cell, since this trial does not ask about one of {', '.join(labels[:10])}. "
+        "Name the column that does as queried, or give the outcomes as label if people chose one",
+    )

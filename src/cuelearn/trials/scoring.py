@@ -1,0 +1,110 @@
+"""People's results in a table of trials, in the forms that `core.data` describes."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.data import Accuracies, Choices, beside
+from cuelearn.core.errors import InputError
+from cuelearn.trials.curves import counted_answers
+
+if TYPE_CHECKING:
+    from cuelearn.trials.table import Trials
+
+
+def share_items(trials: "Trials") -> tuple[Ints, Ints, Ints]:
+    """For each share of each trial's cell: the trial, the answer's code, and which share it is."""
+    curves = trials.curves
+    assert curves is not None
+    known = ~np.isnan(curves.shares)
+    trial, answer = np.nonzero(known[curves.cell] & (curves.cell >= 0)[:, None])
+    number = known.cumsum().reshape(known.shape) - 1
+    return trial, trials.derived(counted_answers)[trial, answer], number[curves.cell[trial], answer]
+
+
+def accuracies(trials: "Trials") -> Accuracies:
+    """The cells of the curves or shares or, without either, whether each response was right."""
+    coded, curves = trials.coded, trials.curves
+    items = coded.answer >= 0
+    n_options = trials.n_options.astype(float)
+    if curves is not None:
+        if not len(curves.shares):
+            raise InputError("there is nothing to score: people's means cover no trial")
+        of, answer = np.nonzero(~np.isnan(curves.shares))
+        n = None if curves.n is None else curves.n[of]
+        means = curves.shares[of, answer], np.ones(len(of)), n
+        if curves.choices is None:
+            return Accuracies(curves.cell[items], n_options[items], *means)
+        trial, _, cell = trials.derived(share_items)
+        return Accuracies(cell, n_options[trial], *means, shares_of=of)
+    scored = coded.response[items] >= 0
+    if not scored.any():
+        raise InputError(
+            'ratings are fitted by "likelihood", which for them is least squares'
+            if trials.roles.rating
+            else "these trials have no accuracies to score; name their response column, "
+            "or add people's means with with_curves or with_choices"
+        )
+    right = (coded.response == coded.answer)[items][scored].astype(float)
+    ones = np.ones_like(right)
+    return Accuracies(
+        np.where(scored, scored.cumsum() - 1, -1), n_options[items], right, ones, ones
+    )
+
+
+def answered(trials: "Trials") -> Bools:
+    """Whether each coded trial has a response or a rating."""
+    coded = trials.coded
+    return coded.response >= 0 if coded.rating is None else ~np.isnan(coded.rating)
+
+
+def choices(trials: "Trials") -> Choices:
+    """The trials that have a response or a rating."""
+    coded, given = trials.coded, answered(trials)
+    if not given.any():
+        raise InputError(
+            "these trials have no responses; name their response column or rating, "
+            'or fit people\'s means from with_curves or with_choices by "sse" or "binomial"'
+        )
+    starts = np.concatenate([[0], given.cumsum()])[trials.starts]
+    scored = coded.answer >= 0
+    item = np.where(scored, scored.cumsum() - 1, -1)[given]
+    correct = np.where(scored, coded.response == coded.answer, np.nan)[given]
+    ratings = None if coded.rating is None else coded.rating[given]
+    return Choices(trials.n_options[given].astype(float), starts, item, correct, ratings)
+
+
+def label_cells(trials: "Trials", columns: Mapping[str, Floats]) -> pd.DataFrame:
+    """A row for each mean or share or, without any, for each scored trial."""
+    if (curves := trials.curves) is None:
+        return _label(trials, (trials.coded.answer >= 0) & (trials.coded.response >= 0), columns)
+    cells, first = np.unique(curves.cell, return_index=True)
+    of, answer = np.nonzero(~np.isnan(curves.shares))
+    keys = trials.columns(curves.by).iloc[first[cells >= 0][of]].reset_index(drop=True)
+    if curves.choices is not None:
+        keys[curves.choices.name] = curves.choices[answer]
+    return beside(keys, columns)
+
+
+def label_responses(trials: "Trials", columns: Mapping[str, Floats]) -> pd.DataFrame:
+    """The table's rows that have a response, in its own order and with its own index."""
+    return _label(trials, answered(trials), columns)
+
+
+def _label(trials: "Trials", kept: Bools, columns: Mapping[str, Floats]) -> pd.DataFrame:
+    rows = trials.coded.rows[kept]
+    return beside(trials.frame.iloc[rows], columns).iloc[np.argsort(rows)]
+
+
+def alternatives(trials: "Trials") -> tuple[pd.DataFrame, pd.Index, Ints]:
+    """Every trial, each learner's together and in order; the categories; and the right ones."""
+    coded, coding = trials.coded, trials.coding
+    if not len(coding.categories) or (coded.query != len(trials.roles.dimensions)).any():
+        raise InputError("an objective that takes choices needs every trial to ask for a category")
+    right = np.where(
+        coded.answer < 0, -1, coding.offered[coding.group[trials.learner], coded.answer]
+    )
+    return trials.frame.iloc[coded.rows].reset_index(drop=True), coding.categories, right
