@@ -28,6 +28,7 @@ nav:
   - Tutorials:
       - tutorials/word-learning.md
       - tutorials/category-learning.md
+      - tutorials/conditioning.md
       - tutorials/discriminative-learning.md
       - tutorials/discriminative-lexicon.md
   - How to:
@@ -44,15 +45,19 @@ nav:
       - cookbook/free-sorting.md
       - cookbook/inference.md
       - cookbook/rivals.md
+      - cookbook/classic-effects.md
+      - cookbook/base-rates.md
       - cookbook/lexical-decision.md
   - Models:
       - models/word-learning.md
       - models/category-learning.md
+      - models/conditioning.md
       - models/discriminative-learning.md
       - models/discriminative-lexicon.md
   - Coming from other packages:
       - coming-from/xslmodels.md
       - coming-from/catlearn.md
+      - coming-from/calmr.md
       - coming-from/ndl.md
       - coming-from/judiling.md
   - Files and limits:
@@ -64,6 +69,7 @@ nav:
       - reference/cuelearn.md
       - reference/xsl.md
       - reference/category.md
+      - reference/conditioning.md
       - reference/ndl.md
       - reference/ldl.md
       - reference/plot.md
