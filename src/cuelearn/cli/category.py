@@ -103,6 +103,8 @@ class Table:
         roles: Any = {role: names(getattr(self, role)) or None for role in several}
         roles |= {role: getattr(self, role) for role in single}
         if self.design is None:
+            if not (self.dimensions or self.cues):
+                raise InputError("name the stimulus with --dimensions or --cues, or give --design")
             ranges: Any = dict(bounds("--continuous", text) for text in names(self.continuous))
             return category.Trials.from_frame(
                 self.trials, **roles, continuous=ranges, encoding=self.encoding
