@@ -103,7 +103,8 @@ class Covis(CategoryModel):
 
     class State(state.State):
         rows = "sensor"
-        scups, w = position("sensor", "dimension"), learned("sensor", "category")
+        centre = position("sensor", "dimension")  # scups
+        w = learned("sensor", "category")
         sign, Z = learned("dimension"), learned("dimension")
         r = learned()  # the rule's dimension, from 0
         T, V, m = learned(), learned(), learned()  # trust, expected reward, the largest S[2] − S[1]
@@ -124,10 +125,10 @@ class Covis(CategoryModel):
         s.rule_second = normal_cdf(h / self.sigma_e)
 
         A1, A2 = 0.0, 0.0
-        for j in range(len(s.scups)):
+        for j in range(len(s.centre)):
             squares = 0.0
             for i, x in enumerate(trial.x):
-                squares += (s.scups[j, i] - x) ** 2
+                squares += (s.centre[j, i] - x) ** 2
             s.I[j] = where(j < s.n_rows, exp(squares * (-1 / self.sconst)), 0.0)
             A1, A2 = A1 + s.I[j] * s.w[j, 0], A2 + s.I[j] * s.w[j, 1]
         s.A[0], s.A[1] = A1, A2
@@ -210,7 +211,7 @@ class Covis(CategoryModel):
         agrees = np.sign(coded.values[:, :-1] - self.decbound) * second[:, None]
         score = np.zeros((trials.n_learners, agrees.shape[1]))
         np.add.at(score, trials.learner, agrees)
-        return {"learner": learner, "scups": scups, "sign": np.where(score < 0, -1, 1)}
+        return {"learner": learner, "centre": scups, "sign": np.where(score < 0, -1, 1)}
 
 
 def _poisson(mean: Any, u: Any) -> Any:
