@@ -93,11 +93,12 @@ def researchers(given, results):
     out[28], out[29] = v[int(x > 0)], math.isnan(x * np.nan)
     out[int(30 + (y > 0))] += x
     out[32] = v[int(x - x - 1)]
+    out[33] = np.isnan(np.maximum(0.1, x * np.nan)) & np.isnan(np.minimum(0.1, x * np.nan))
 
 
 def test_what_a_researcher_would_write():
     given = np.random.default_rng(2).normal(0, 2, (3, WIDTH))
-    results, expected = np.ones((33, WIDTH)), np.ones((WIDTH, 33))
+    results, expected = np.ones((34, WIDTH)), np.ones((WIDTH, 34))
     kernel(allocates=False)(researchers)(given, results)
     for k in range(WIDTH):
         researchers(given[:, k], expected[k])

@@ -9,10 +9,9 @@ from typing import Any, TypeVar, overload
 
 import numba
 import platformdirs
-from numba.core import event
 from numba.extending import register_jitable
 
-from cuelearn.core.numba_internals import cache_in, settings
+from cuelearn.core.numba_internals import cache_in, event, settings
 
 F = TypeVar("F", bound=Callable[..., Any])
 

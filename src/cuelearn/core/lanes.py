@@ -200,8 +200,8 @@ define(math.erfc, "f", "f", emit_erfc)
 define([math.isnan, np.isnan], "f", "b", lambda b, x: b.fcmp_unordered("uno", x, x))
 for _own, _others, _takes, _emit in [
     (where, [np.where], "bff", ir.IRBuilder.select),
-    (maximum, [max, np.maximum], "ff", _larger),
-    (minimum, [min, np.minimum], "ff", _smaller),
+    (maximum, [max], "ff", _larger),
+    (minimum, [min], "ff", _smaller),
     (exp, [math.exp, np.exp], "f", emit_exp),
     (log, [math.log, np.log], "f", emit_log),
     (sqrt, [math.sqrt, np.sqrt], "f", _llvm("sqrt")),
@@ -218,13 +218,20 @@ define(lane, "fI", "F", lambda b, x, k: b.extract_element(x, k) if _is_vector(x)
 def _compile(functions: Any, choose: Any) -> None:
     """Compile some functions as what `choose` returns for the types of their arguments."""
     for function in functions if isinstance(functions, list) else [functions]:
-        overload(function, strict=False, jit_options={"forceinline": True})(choose)
+        # For the CPU, so that it is tried before Numba's own, which are for any target.
+        overload(function, strict=False, target="cpu", jit_options={"forceinline": True})(choose)
 
 
 def _for_lanes(functions: Any, body: Any) -> None:
-    """Compile some functions as `body` wherever an argument is lanes, or an array of them."""
+    """Compile some functions as `body` wherever an argument is lanes."""
     _compile(
-        functions, lambda *of: body if any(isinstance(t, Vector | LaneArray) for t in of) else None
+        functions,
+        lambda *of: (
+            body
+            if any(isinstance(t, Vector) for t in of)
+            and not any(isinstance(t, LaneArray) for t in of)
+            else None
+        ),
     )
 
 
@@ -260,6 +267,26 @@ def _folded(combine: Any, first: float) -> Any:
     return body
 
 
+def _in_place(combine: Any) -> Any:
+    """`a *= b` and its like, where `b` is one number, or an array of the same shape."""
+
+    def by_number(a: Floats, b: Any) -> Floats:
+        for index in np.ndindex(a.shape):
+            a[index] = combine(a[index], b)
+        return a
+
+    def by_array(a: Floats, b: Floats) -> Floats:
+        if a.shape != b.shape:
+            raise IndexError
+        for index in np.ndindex(a.shape):
+            a[index] = combine(a[index], b[index])
+        return a
+
+    return lambda a, b: (
+        (by_array if hasattr(b, "ndim") else by_number) if isinstance(a, LaneArray) else None
+    )
+
+
 def _dot(a: Floats, b: Floats) -> Any:
     if a.shape != b.shape:
         raise IndexError
@@ -276,7 +303,11 @@ _for_lanes([operator.pow, operator.ipow, pow, math.pow, np.power], _power)
 _for_lanes(np.square, lambda x: x * x)
 _for_lanes(np.sign, lambda x: where(x > 0, 1.0, where(x < 0, -1.0, x)))
 _for_lanes(np.clip, lambda x, low, high: minimum(maximum(x, low), high))
-_for_lanes([np.dot, operator.matmul], _dot)
+_compile([np.dot, operator.matmul], lambda a, b: _dot if LaneArray in (type(a), type(b)) else None)
+for _name in ("add", "sub", "mul", "truediv", "pow"):
+    _compile(getattr(operator, f"i{_name}"), _in_place(getattr(operator, _name)))
+_for_lanes(np.maximum, lambda a, b: where(b != b, b, maximum(a, b)))
+_for_lanes(np.minimum, lambda a, b: where(b != b, b, minimum(a, b)))
 for _name in ("tanh", "sin", "cos", "log1p", "expm1", "log2", "log10", "erf", "lgamma"):
     _spellings = [getattr(module, _name) for module in (math, np) if hasattr(module, _name)]
     _for_lanes(_spellings, _lane_by_lane(_spellings[0]))

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import hashlib
+import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Mapping
@@ -157,6 +158,15 @@ class Model(ABC):
         >>> model.replace({"weights[1]": 2}).weights, model.weights
         ((3.0, 2.0), (3.0, 1.0))
     """
+
+    def __init_subclass__(cls) -> None:
+        """Let a subclass give an inherited parameter or option another default, as in `d = 5`."""
+        for name, field in getattr(cls, "__dataclass_fields__", {}).items():
+            if field.metadata and not isinstance(vars(cls).get(name, field), dataclasses.Field):
+                setattr(
+                    cls, name, dataclasses.field(default=vars(cls)[name], metadata=field.metadata)
+                )
+                cls.__annotations__ = {name: field.type, **inspect.get_annotations(cls)}
 
     def __post_init__(self) -> None:
         if any(isinstance(value, dataclasses.Field) for value in vars(type(self)).values()):

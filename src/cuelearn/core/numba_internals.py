@@ -12,9 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import extending, types
 from numba.core import caching, cgutils, compiler_lock, imputils
+from numba.core import event as event
 from numba.core.errors import NumbaError as NumbaError
 from numba.core.errors import UnsupportedBytecodeError as UnsupportedBytecodeError
 from numba.core.typeconv import Conversion
@@ -172,28 +174,29 @@ def call_llvm(builder: Any, name: str, *values: Any) -> Any:
 
 
 class LaneArray(types.Array):
-    """An array whose every entry is a vector of `WIDTH` floats."""
+    """An array whose every entry is a vector of `WIDTH` floats, or one float for a single job.
 
-    def __init__(self, ndim: int, layout: str = "C") -> None:
-        super().__init__(Vector("f"), ndim, layout, name=f"{ndim}D lanes {layout}", aligned=False)
+    Unlike NumPy's, its sums and products make no arrays, so a model may use them during a trial.
+    """
+
+    def __init__(self, dtype: Any, ndim: int, layout: str = "C") -> None:
+        super().__init__(dtype, ndim, layout, name=f"{ndim}D {layout} of {dtype}", aligned=False)
 
     def copy(self, dtype: Any = None, ndim: Any = None, layout: Any = None, **_: Any) -> Any:
-        return LaneArray(self.ndim if ndim is None else ndim, layout or self.layout)
+        return LaneArray(self.dtype, self.ndim if ndim is None else ndim, layout or self.layout)
 
 
 extending.register_model(LaneArray)(models.ArrayModel)
 
 
-def array_like(like: Any, ndim: int, layout: str = "C") -> Any:
-    """The type of an array of floats or of lanes, whichever `like` holds."""
-    lanes = isinstance(like, LaneArray)
-    return LaneArray(ndim, layout) if lanes else types.Array(types.float64, ndim, layout)
+def _entry_size(array: Any) -> Any:
+    return cgutils.intp_t(8 * WIDTH if isinstance(array.dtype, Vector) else 8)
 
 
 def _array(context: Any, builder: Any, kind: Any, data: Any, shape: Any, **given: Any) -> Any:
     """An array over `data`, in C order. A `step` is the number of entries from row to row."""
     array = context.make_array(kind)(context, builder)
-    strides = [size := cgutils.intp_t(8 * WIDTH if isinstance(kind, LaneArray) else 8)]
+    strides = [size := _entry_size(kind)]
     for length in reversed(shape[1:]):
         strides.insert(0, builder.mul(strides[0], length))
     if kind.layout == "A":
@@ -219,11 +222,13 @@ def lower_as(function: Any, definition: Any) -> None:
 
 def new_zeros(like: Any, shape: Any) -> Any:
     """A new array of floats or of lanes, which starts on a cache line."""
-    kind = array_like(like, len(shape))
+    kind = (LaneArray if isinstance(like.dtype, Vector) else types.Array)(
+        like.dtype, len(shape), "C"
+    )
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         lengths = cgutils.unpack_tuple(builder, args[1])
-        size = cgutils.intp_t(8 * WIDTH if isinstance(kind, LaneArray) else 8)
+        size = _entry_size(kind)
         for length in lengths:
             size = builder.mul(size, length)
         meminfo = context.nrt.meminfo_alloc_aligned(builder, size, 8 * WIDTH)
@@ -250,13 +255,12 @@ def view_lanes(array: Any) -> Any:
 
     The view does not keep the array alive.
     """
-    if array.ndim == 1:
-        return array(array), lambda c, b, _, args: imputils.impl_ret_borrowed(c, b, array, args[0])
-    kind = LaneArray(array.ndim - 1)
+    flat = array.ndim == 1
+    kind = LaneArray(types.float64, 1) if flat else LaneArray(Vector("f"), array.ndim - 1)
 
     def lower(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         source = context.make_array(array)(context, builder, args[0])
-        shape = cgutils.unpack_tuple(builder, source.shape)[:-1]
+        shape = cgutils.unpack_tuple(builder, source.shape)[: kind.ndim]
         return _array(context, builder, kind, source.data, shape)
 
     return kind(array) if (array.layout, array.dtype) == ("C", types.float64) else None, lower
@@ -322,7 +326,7 @@ def _addresses(context: Any, builder: Any, signature: Any, args: Any) -> list[An
     for k in map(cgutils.int32_t, range(WIDTH)):
         own = [builder.extract_element(i, k) for i in parts]
         entry = cgutils.get_item_pointer(context, builder, kind, array, own)
-        if isinstance(kind, LaneArray):
+        if isinstance(kind.dtype, Vector):
             entry = builder.gep(builder.bitcast(entry, ir.DoubleType().as_pointer()), [k])
         addresses.append(entry)
     return addresses
@@ -388,7 +392,7 @@ class Record(_Wrapped):
     """
 
     arrays: dict[str, int]  # the number of axes of each; one without any is read as a number
-    growing: Collection[str]  # those arrays whose length is `n_rows_in_use[0]`
+    growing: Collection[str]  # those arrays whose length is `_in_use[0]`
     others: dict[str, Any]  # the other fields, with the choices of any that is a text option
     frozen: bool  # the numbers are read once, and cannot be set
 
@@ -428,7 +432,7 @@ def define_record(function: Any, kind_of: Callable[[Any], Any]) -> None:
     def typer(model: Any, memory: Any, places: Any, others: Any) -> Any:
         kind = kind_of(model.instance_class)
         views = [
-            array_like(memory, ndim, "A" if name in kind.growing else "C")
+            LaneArray(memory.dtype, ndim, "A" if name in kind.growing else "C")
             for name, ndim in kind.arrays.items()
         ]
         return kind([*(v.dtype if kind.frozen and not v.ndim else v for v in views), *others])
@@ -484,7 +488,7 @@ def _get(context: Any, builder: Any, owner: Record, value: Any, name: str) -> An
     if array is not None and owner.arrays.get(name) == 0:
         return builder.load(array.data, align=8)
     if name in owner.growing:
-        length = builder.load(_field(context, builder, owner, value, "n_rows_in_use")[1].data)
+        length = builder.load(_field(context, builder, owner, value, "_in_use")[1].data)
         array.shape = builder.insert_value(array.shape, length, 0)
         for axis in range(1, owner.arrays[name]):
             length = builder.mul(length, builder.extract_value(array.shape, axis))
@@ -493,12 +497,24 @@ def _get(context: Any, builder: Any, owner: Record, value: Any, name: str) -> An
     return imputils.impl_ret_borrowed(context, builder, owner.values[owner.find(name)], stored)
 
 
+def _copy_into(array: Any, values: Any) -> None:
+    if array.shape != values.shape:
+        raise IndexError
+    for index in np.ndindex(array.shape):
+        array[index] = values[index]
+
+
 @extending.lower_setattr_generic(Record)
-def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> None:
+def _set(context: Any, builder: Any, signature: Any, args: Any, name: str) -> Any:
     owner, given = signature.args
-    if owner.frozen or owner.arrays.get(name) != 0:
-        raise NumbaError(
-            f"{name} cannot be replaced; only a state's numbers can, or an array's entries"
+    if owner.frozen or name not in owner.arrays:
+        raise NumbaError(f"{name} cannot be replaced; only the state's variables can")
+    if owner.arrays[name]:  # as in `s.w *= 0.9`, or a copy of another array
+        return context.compile_internal(
+            builder,
+            _copy_into,
+            types.none(owner.values[owner.find(name)], given),
+            [_get(context, builder, owner, args[0], name), args[1]],
         )
     value = context.cast(builder, args[1], given, owner.values[owner.find(name)].dtype)
     builder.store(value, _field(context, builder, owner, args[0], name)[1].data, align=8)

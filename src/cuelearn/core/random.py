@@ -4,6 +4,7 @@ import secrets
 from typing import Any
 
 import numpy as np
+from numba.extending import overload
 
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
@@ -57,8 +58,14 @@ def start_stream(rng: Any, seed: int, unit: int, run: int) -> None:
     rng[0] = _mix(key + np.uint64(run) * _STEP)
 
 
-@inline
 def uniform(rng: Any) -> float:
-    """The stream's next number in [0, 1)."""
+    """The next random number in [0, 1), from the `rng` that a word model's `step` gets."""
+    return _next(rng) if isinstance(rng, np.ndarray) else rng.random()
+
+
+def _next(rng: Any) -> float:
     rng[0] += _STEP
     return np.int64(_mix(rng[0]) >> np.uint64(11)) * 2.0**-53
+
+
+overload(uniform, strict=False, jit_options={"forceinline": True})(lambda rng: _next)

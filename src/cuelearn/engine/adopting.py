@@ -1,23 +1,22 @@
 """Gathers the code that a model's methods reach, so that Numba can compile it and cache it."""
 
+import dis
 import hashlib
 import inspect
+import secrets
 import types
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any
+
+import numba
+import numpy as np
 
 from cuelearn.core.jit import inline
 from cuelearn.core.model import fingerprint
 
-_KNOWN = (
-    "cuelearn.core.",
-    "cuelearn.lanes.",
-    "cuelearn.engine.choice.",
-    "numpy.",
-    "math.",
-    "numba.",
-    "builtins.",
-)
+_KNOWN = ("cuelearn.core.", "cuelearn.engine.choice.", "numpy.", "math.", "numba.", "builtins.")
+_CONSTANTS = (bool, int, float, complex, str, bytes, type(None), np.ndarray)
 
 
 def is_ours(definition: Any) -> bool:
@@ -31,14 +30,25 @@ class Code:
     Attributes:
         names: Every global and attribute that they mention.
         files: The files of those that a user wrote.
+        asked_if_none: The attributes that a user's code tests with `is None`.
         digest: A hash of their instructions, and of the constants that they read.
+        can_be_cached: Whether the hash covers all that they read.
     """
 
     def __init__(self) -> None:
         self.names: dict[str, None] = {}
         self.files: set[str] = set()
-        self.digest = hashlib.sha256()
+        self.asked_if_none: set[str] = set()
+        self.digest, self.can_be_cached = hashlib.sha256(), True
         self._copies: dict[Any, Any] = {}
+        self._watched: list[tuple[Callable[[], Any], Any, bytes | None]] = []
+
+    def is_current(self) -> bool:
+        """Whether nothing that a user's code reads has been changed since, as in a notebook."""
+        return all(
+            read() is value and (cells is None or value.tobytes() == cells)
+            for read, value, cells in self._watched
+        )
 
     def methods(self, owners: list[type], entries: Iterable[str]) -> list[dict[str, Any]]:
         """For each class, its methods that are among `entries` or that those may lead to."""
@@ -48,8 +58,9 @@ class Code:
         while new := list(self.names)[n_seen:]:
             n_seen += len(new)
             for owner, methods in zip(owners, found, strict=True):
-                members = {name: inspect.getattr_static(owner, name, None) for name in new}
-                methods |= {n: self._copy(f) for n, f in members.items() if inspect.isfunction(f)}
+                for name in new:
+                    if inspect.isfunction(inspect.getattr_static(owner, name, None)):
+                        methods[name] = self._adopt(partial(getattr, owner, name), [], owner)
         return found
 
     def _copy(self, function: Any) -> Any:
@@ -58,28 +69,46 @@ class Code:
             cells = tuple(types.CellType() for _ in code.co_freevars)
             copy = types.FunctionType(code, scope, None, function.__defaults__, cells)
             self._copies[function] = inline(copy, checked=not is_ours(function))
-            self.files |= set() if is_ours(function) else {code.co_filename}
             self.digest.update(fingerprint(function.__qualname__, function.__defaults__))
-            names = list(self._read(code))
+            names = list(self._read(code, is_ours(function)))
             self.names |= dict.fromkeys(names)
-            scope |= {name: self._adopt(scope[name], names) for name in names if name in scope}
+            for name in filter(scope.__contains__, names):
+                scope[name] = self._adopt(partial(function.__globals__.get, name), names, function)
             for cell, own in zip(cells, function.__closure__ or (), strict=True):
-                cell.cell_contents = self._adopt(own.cell_contents, names)
+                read = partial(getattr, own, "cell_contents")
+                cell.cell_contents = self._adopt(read, names, function)
         return self._copies[function]
 
-    def _read(self, code: types.CodeType) -> Iterator[str]:
+    def _read(self, code: types.CodeType, ours: bool) -> Iterator[str]:
         plain = [c for c in code.co_consts if not inspect.iscode(c)]
         self.digest.update(fingerprint(code.co_code, code.co_names, code.co_varnames, plain))
+        if not ours:
+            self.files.add(code.co_filename)
+            steps = [*dis.get_instructions(code)]
+            for first, second, third in zip(steps, steps[1:], steps[2:], strict=False):
+                is_none = "NONE" in second.opname or (second.argval, third.opname) == (
+                    None,
+                    "IS_OP",
+                )
+                if first.opname == "LOAD_ATTR" and is_none:
+                    self.asked_if_none.add(first.argval)
         yield from code.co_names
         for inner in filter(inspect.iscode, code.co_consts):
-            yield from self._read(inner)
+            yield from self._read(inner, ours)
 
-    def _adopt(self, value: Any, names: list[str]) -> Any:
+    def _adopt(self, read: Callable[[], Any], names: list[str], reader: Any) -> Any:
+        """What Numba gets in place of a value that `reader` reads, of which it may use `names`."""
+        value = read()
+        if not is_ours(reader):
+            cells = value.tobytes() if isinstance(value, np.ndarray) else None
+            self._watched.append((read, value, cells))
         home = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", "")
-        if hasattr(value, "py_func"):  # the user has compiled it, so it only needs to be hashed
-            self._copy(value.py_func)
-        elif callable(value) + inspect.ismodule(value) and f"{home}.".startswith(_KNOWN):
-            self.digest.update(fingerprint(home, getattr(value, "__name__", None)))
+        is_code = inspect.isroutine(value) or inspect.isclass(value) or inspect.ismodule(value)
+        if hasattr(value, "py_func"):  # anew, since the user's has kept the constants that it met
+            options = value.targetoptions | {"boundscheck": True}
+            return numba.jit(self._copy(value.py_func), locals=value.locals, **options)
+        if isinstance(value, np.ufunc) or (is_code and f"{home}.".startswith(_KNOWN)):
+            self.digest.update(fingerprint(value.__name__))
         elif inspect.isfunction(value):
             return self._copy(value)
         elif inspect.ismodule(value) or hasattr(value, "compiled"):
@@ -87,8 +116,18 @@ class Code:
             namespace = types.ModuleType(value.__name__)
             for i, name in enumerate(names):
                 if hasattr(value, name):
-                    setattr(namespace, name, self._adopt(getattr(value, name), names[i + 1 :]))
+                    member = self._adopt(partial(getattr, value, name), names[i + 1 :], reader)
+                    setattr(namespace, name, member)
             return namespace
-        else:
+        elif _is_constant(value) or is_ours(reader):
             self.digest.update(fingerprint(value, getattr(value, "_fields", None)))
+        else:
+            self.digest.update(secrets.token_bytes())
+            self.can_be_cached = False
         return value
+
+
+def _is_constant(value: Any) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return type(value) in _CONSTANTS or isinstance(value, np.generic)

@@ -7,7 +7,9 @@ Compiled, that argument is a named tuple of the model's options, whose class kno
 import collections
 import copy
 import dataclasses
+import dis
 import functools
+import itertools
 import linecache
 import math
 import operator
@@ -38,21 +40,28 @@ from cuelearn.engine.state import State, views
 from cuelearn.engine.trial import Trial
 
 _ENTRIES = ("start", "respond", "update", "diverged", "step", "strengths", "diverged_on")
-_CAUSES = r"(?:>>> |Unknown attr|Untyped global|Cannot unify|NRT|Use of uns|\w+ cannot be repl).*"
+_CAUSES = (
+    r"(?:>>> |Unknown attr|Untyped global|Cannot (?:unify|resolve)|NRT|Use of uns|Only accept"
+    r"|The use of|\w+ cannot be repl).*"
+)
 _HINTS = {
     r"<class 'bool'>": "lanes cannot branch, so use where(condition, a, b) and & | ~ in place of "
     "if, and, or; or set compiled = True",
     r"'super'|SUPER": "in place of super().step(...), name the class, as in Base.step(self, ...)",
     r"NRT|Only accept returning": "no array can be made during a trial; keep it in the state",
-    r"Unknown attr": "check the spelling, and that it is a field, a variable or a method",
-    r"lanes [AC]|array\(": "write it as a loop over single numbers, or set compiled = False",
+    r"Unknown attr|resolve setattr": "check the spelling, and that it is a field, a variable or a method",
+    r"etitem\(\dD . of [^,]*, .*float64": "an index must be whole, as in a[int(j + 1), k]",
+    r"\dD [ACF] of|array\(": "write it as a loop over single numbers, or set compiled = False",
 }
+_known: dict[type, tuple[Code, Any]] = {}
 
 
 def bind(model: Any, values: Floats, places: Ints, options: Any) -> Any:
     """The model with the parameters that lie in `values`. `options` is the model again."""
     bound = copy.copy(model)
     unset = {name: model._unset for name, value in vars(model).items() if value is None}
+    if model._unset is not None:  # so that ~ is "not", as it is when compiled
+        unset |= {name: np.bool_(v) for name, v in vars(model).items() if isinstance(v, bool)}
     arrays = views(_parameter_axes(type(model)), values, places)
     vars(bound).update(unset, **{n: a[()] for n, a in arrays.items() if a.ndim or a == a})
     return bound
@@ -64,8 +73,9 @@ def new_state(model: Any, memory: Floats, places: Ints, others: Any) -> Any:
 
 
 def new_trial(model: Any, memory: Floats, places: Ints, fields: Any) -> Trial:
-    """A trial with these fields."""
-    return Trial(*fields)
+    """A trial with these fields. Numbers are NumPy's, so that ~ negates their comparisons."""
+    own: Any = [np.array(f)[()] if isinstance(f, int | float) else f for f in fields]
+    return Trial(*own)
 
 
 define_record(bind, lambda options: options.records[0])
@@ -80,6 +90,8 @@ def width(model: TrialModel) -> int:
 
 def call(loop: Any, model: TrialModel, *arguments: Any, allocates: bool = False) -> None:
     """Run `loop(model, *arguments)`, compiled if the model is."""
+    if hasattr(model, "State"):
+        _check_respond(type(model))
     if not model.compiled:
         with np.errstate(all="ignore"):  # a plain model that diverges gives NaN, as others do
             return loop(model, *arguments)
@@ -93,7 +105,22 @@ def call(loop: Any, model: TrialModel, *arguments: Any, allocates: bool = False)
             "compiled = False to see the line"
         ) from None
     except (NumbaError, UnsupportedBytecodeError) as error:
-        raise InputError(_explain(name, str(error), options.files)) from None
+        raise InputError(_explain(name, str(error), options.code.files)) from None
+
+
+@functools.cache
+def _check_respond(model: Any) -> None:
+    """Refuse `evidence = ...` and `return ...`, which would leave the evidence at chance."""
+    code = model.respond.__code__
+    for earlier, step in itertools.pairwise(dis.get_instructions(code)):
+        stored = step.argrepr.split(",")[0] if step.opname.startswith("STORE_FAST") else None
+        assigns = stored in code.co_varnames[3 : code.co_argcount]
+        returns = step.opname == "RETURN_VALUE" and earlier.argrepr != "None"
+        if returns or (assigns and not earlier.argrepr.endswith("=")):
+            raise InputError(
+                f"{model.__name__}.respond must fill in the evidence, as in evidence[k] = ... or "
+                "evidence[:] = ..., and neither replace it nor return anything"
+            )
 
 
 def _parameter_axes(model: Any) -> dict[str, int]:
@@ -114,9 +141,14 @@ def _option(model: Any, name: str, options: Any) -> Any:
     return value
 
 
-@functools.cache
 def _options_class(model: Any) -> Any:
     """The class of a model's options, which is named after a hash of all that gets compiled."""
+    if model not in _known or not _known[model][0].is_current():
+        _known[model] = _gather(model)
+    return _known[model][1]
+
+
+def _gather(model: Any) -> tuple[Code, Any]:
     code, state = Code(), getattr(model, "State", State)
     methods = code.methods([model, state, Trial], _ENTRIES)
     fields, others = {field.name: field for field in dataclasses.fields(model)}, {}
@@ -125,10 +157,19 @@ def _options_class(model: Any) -> Any:
         if (name in fields or constant) and name not in model.parameters() and name[0] != "_":
             choices = fields[name].metadata.get("choices", ()) if name in fields else ()
             others[name] = choices if all(isinstance(c, str) for c in choices) else ()
+    for name in code.asked_if_none & fields.keys():
+        raise InputError(
+            f"compiled, {model.__name__}'s {name} is NaN in place of None; test it with np.isnan"
+        )
+    if "random" in code.names:
+        raise InputError(
+            f"{model.__name__} draws numbers that no seed decides; set stochastic = True, and use "
+            "trial.uniform(), or in a word model cuelearn.lanes.uniform(rng)"
+        )
     growing = [n for n, v in state.variables().items() if v.axes[:1] == (state.rows,)]
     contents = [
         (_parameter_axes(model), [], others, True),
-        (_state_axes(state), growing, dict.fromkeys(["memory", "n_rows_in_use"]), False),
+        (_state_axes(state), growing, dict.fromkeys(["_memory", "_in_use"]), False),
         ({}, [], dict.fromkeys(Trial.__dataclass_fields__), True),
     ]
     code.digest.update(fingerprint(contents, is_ours(model), [list(m) for m in methods]))
@@ -136,21 +177,21 @@ def _options_class(model: Any) -> Any:
     if name not in globals():  # the cache stores the class by its name, and finds it here
         make: Any = collections.namedtuple
         options = make(name, others)
-        options.files, options.records = code.files, []
+        options.code, options.records = code, []
         for i, (own, content) in enumerate(zip(methods, contents, strict=True)):
             # What the engine lends to a user's model is checked, as its own code is.
             checked = {n: not is_ours(model if i else f) for n, f in own.items()}
             options.records.append(record(f"{name}_{i}", own, checked, *content))
         globals()[name] = options
-    return globals()[name]
+    return code, globals()[name]
 
 
 @functools.cache
-def _kernel(loop: Any, options: type, allocates: bool) -> Any:
+def _kernel(loop: Any, options: Any, allocates: bool) -> Any:
     """The loop under a name of its own, so that each model has its own files in the cache."""
     function = types.FunctionType(loop.__code__, loop.__globals__)
     function.__qualname__ = options.__name__
-    return kernel(allocates=allocates)(function)
+    return kernel(allocates=allocates, cache=options.code.can_be_cached)(function)
 
 
 def _explain(name: str, report: str, files: set[str]) -> str:
@@ -164,7 +205,8 @@ def _explain(name: str, report: str, files: set[str]) -> str:
             line = f" at {Path(file).name}, line {number}" + f" ({text})" * bool(text)
             before = report[: place.start()]
             break
-    cause = (re.findall(_CAUSES, before) or before.strip().splitlines())[-1]
+    causes = [c for c in re.findall(_CAUSES, before) if ">>> implementation(" not in c]
+    cause = (causes or before.strip().splitlines())[-1]
     cause = re.sub(r"\w+_[0-9a-f]{16}_\d.*", name, cause).replace(">>> ", "there is no ")
     hint = next((h for sign, h in _HINTS.items() if re.search(sign, before)), None)
     return f"{name} cannot be compiled{line}: {cause[:150]}; {hint or 'or set compiled = False'}"

@@ -1,5 +1,9 @@
 """A table that gives each person their own parameters, as `fit_each` writes it."""
 
+import dataclasses
+import difflib
+import re
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +35,15 @@ class People(NamedTuple):
             for name in table.columns[first:]
             if (parameter := own.get(str(name).partition("[")[0]))
         }
+        fields = [field.name for field in dataclasses.fields(model)]
+        for name in (
+            set(map(str, table.columns[first:])) - params.keys() - {"lapse", "loss", "aic", "bic"}
+        ):
+            if close := difflib.get_close_matches(name.lower(), map(str.lower, fields), 1, 0.8):
+                raise InputError(
+                    f"params has a column {name!r}, which would be ignored; only the parameters "
+                    f"{', '.join(own)} can differ by person, so set or spell {close[0]} otherwise"
+                )
         lapse = np.zeros(len(table))
         if "lapse" in table and "lapse" not in own:
             lapse = LAPSE.check_column("lapse", table["lapse"])
@@ -40,7 +53,7 @@ class People(NamedTuple):
     def rows_of(self, people: pd.DataFrame) -> Ints:
         """The row of each of some people, whose table has the columns of `keys`."""
         tables = self.keys.astype(object).to_numpy(), people.astype(object).to_numpy()
-        known, wanted = ([tuple(map(spelling, key)) for key in table] for table in tables)
+        known, wanted = ([tuple(map(_spelled, key)) for key in table] for table in tables)
         row = {key: i for i, key in enumerate(known)}
         twice = [key for i, key in enumerate(known) if row[key] != i]
         for key in [*twice, *(key for key in wanted if key not in row)][:1]:
@@ -50,6 +63,14 @@ class People(NamedTuple):
                 "for each person, with the columns that name the person first"
             )
         return np.array([row[key] for key in wanted], np.int64)
+
+
+def _spelled(key: Any) -> str:
+    """A key as any file writes it, in which a Boolean or a date can be spelled in several ways."""
+    text = spelling(key) if isinstance(key, str | Real) else str(key)
+    if re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?", text):
+        return str(pd.to_datetime(text, errors="coerce"))
+    return text.upper() if text.lower() in ("true", "false") else text
 
 
 def _first_parameter(model: Model, table: pd.DataFrame) -> int:

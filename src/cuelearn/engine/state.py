@@ -30,13 +30,10 @@ class Variable:
     def __get__(self, state: Any, owner: type) -> Any:
         if state is None:
             return self
-        view = state.views[self.name]
+        view = state._views[self.name]
         if not self.axes:
             return view[()]
-        return view[: state.n_rows_in_use[0]] if self.axes[0] == state.rows else view
-
-    def __set__(self, state: Any, value: Any) -> None:
-        state.views[self.name][...] = value
+        return view[: state._in_use[0]] if self.axes[0] == state.rows else view
 
 
 def learned(*axes: Axis) -> Any:
@@ -118,19 +115,31 @@ class State:
     rows: ClassVar[str | None] = None
     n_rows = reported()
 
-    def __init__(self, views: dict[str, Floats], memory: Floats, n_rows_in_use: Ints) -> None:
-        # The rows that any lane has, then the entries of `memory` in use, then a row's size.
-        self.views, self.memory, self.n_rows_in_use = views, memory, n_rows_in_use
+    _views: dict[str, Floats]
+    _memory: Floats
+    _in_use: Ints  # the rows that any lane has, the entries of the memory in use, and a row's size
 
-    def add_row(self, wanted: Any) -> int:
+    def __init__(self, views: dict[str, Floats], memory: Floats, in_use: Ints) -> None:
+        vars(self).update(_views=views, _memory=memory, _in_use=in_use)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name not in self._views:
+            raise InputError(f"the state has no variable {name!r}; declare it in the class State")
+        (getattr(self, name) if self._views[name].ndim else self._views[name])[...] = value
+
+    def add_row(self, wanted: Any) -> Any:
         """Add a row of zeros where `wanted` is true, and return the index of the last row."""
+        in_use, memory = self._in_use, self._memory
         self.n_rows += where(wanted, 1, 0)
-        in_use = self.n_rows_in_use
+        used = wanted & (self.n_rows <= in_use[0])  # by another lane, so it may have been written
+        first = where(used, in_use[1] - (in_use[0] + 1 - self.n_rows) * in_use[2], 0)
+        for i in range(in_use[2] if any_lane(used) else 0):
+            memory[int(first + i)] = where(used, 0.0, memory[int(first + i)])
         if any_lane(self.n_rows > in_use[0]):
-            if in_use[1] + in_use[2] > len(self.memory):
+            if in_use[1] + in_use[2] > len(memory):
                 raise OutOfRoom
             for i in range(in_use[1], in_use[1] + in_use[2]):
-                self.memory[i] = 0.0
+                memory[i] = 0.0
             in_use[0] += 1
             in_use[1] += in_use[2]
         return int(self.n_rows - 1)

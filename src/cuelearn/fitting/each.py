@@ -87,6 +87,8 @@ def fit_each(
 
     map_tasks(_fit_unit, (fitter, by), waiting, executor=executor, label="fits", on_result=keep)
     results = pd.DataFrame([rows[unit] for unit in range(len(units))])
+    if fitter.problem.lapse and "lapse" not in results:  # so that `run(params=)` has it
+        results.insert(list(results).index("loss"), "lapse", fitter.problem.lapse)
     keys = units.rename(columns={name: f"{name}_key" for name in results})  # a column named d
     return pd.concat([keys, results], axis=1)
 

@@ -1,5 +1,7 @@
 """Differential evolution within bounds."""
 
+import contextlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,6 +44,15 @@ class Found(NamedTuple):
     point: tuple[float, ...] = ()  # where `params` lie in the space's unit cube
 
 
+@contextlib.contextmanager
+def _unwrapped() -> Iterator[None]:
+    """SciPy turns a loss function's `TypeError` or `ValueError` into an error about its own map."""
+    try:
+        yield
+    except RuntimeError as error:
+        raise (error.__cause__ or error) from None
+
+
 def search(problem: Problem, space: Space, effort: Effort, seed: int) -> Found:
     """One run of SciPy's differential evolution, which scores each generation as one sweep."""
     from scipy.optimize import differential_evolution
@@ -57,7 +68,8 @@ def search(problem: Problem, space: Space, effort: Effort, seed: int) -> Found:
 
     rng = np.random.default_rng(seed)
     strata = rng.permuted(np.tile(np.arange(size), (space.size, 1)), axis=1).T  # Latin hypercube
-    with np.errstate(invalid="ignore", over="ignore"):  # the spread of infinite losses
+    # Infinite losses have no spread.
+    with np.errstate(invalid="ignore", over="ignore"), _unwrapped():
         result = differential_evolution(
             lambda unit: problem.losses(space.values(unit)),
             [(-MARGIN, 1 + MARGIN)] * space.size,

@@ -72,7 +72,8 @@ def _checked(model: Any, learner: Learner) -> Floats:
     if p.shape != shape or p.min() < 0 or np.abs(p.sum(axis=1) - 1).max() > 1e-6:
         raise InputError(
             f"{type(model).__name__}.learn must return probabilities of shape {shape} "
-            f"(trials × categories) whose rows sum to 1; it returned shape {p.shape}"
+            f"(trials × categories) whose rows sum to 1; it returned "
+            + (f"the shape {p.shape}" if p.shape != shape else "a row that is negative or does not")
         )
     return p
 

@@ -21,6 +21,7 @@ from cuelearn.core.model import Candidates, count_candidates
 from cuelearn.core.random import check_draws, generator, start_stream
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
 from cuelearn.engine import compiling
+from cuelearn.engine.adopting import is_ours
 from cuelearn.engine.choice import luce, share, softmax
 from cuelearn.engine.state import lay_out
 from cuelearn.xsl.study import Design
@@ -56,7 +57,7 @@ class _Checked:
         self.start, self.diverged_on = model.start, model.diverged_on
 
     def step(self, state: Any, words: Ints, objects: Ints, _: Any) -> None:
-        # Copies, which the model may shuffle, and signed, so that it may subtract.
+        # Copies, which the model may shuffle, and as wide as NumPy's own.
         result = self.model.step(state, words.astype(int), objects.astype(int), self.rng)
         if result is not None and result is not state:
             raise InputError(
@@ -241,6 +242,9 @@ def evaluate(
         trajectory,
         max(_LARGE_JOB // (size + 1), _TRIALS_PER_STOP) if model.compiled else 1,
     )
+    if not is_ours(type(model)):  # signed, so that a user's model may subtract them
+        signed = [r._replace(codes=r.codes.view(np.int32)) for r in (design.words, design.objects)]
+        design = design._replace(words=signed[0], objects=signed[1])
     most = int(design.alternatives.lengths.max(initial=0))
 
     def run_conditions(_: None, span: tuple[int, int]) -> None:

@@ -23,6 +23,17 @@ from cuelearn.trials.table import Trials
 
 TIE = 1e-12  # activations this close are equal, so that rounding does not pick the winner
 TINY = 1e-300
+_COLUMNS = (
+    "winner",
+    "activation",
+    "recognition",
+    "endorsement",
+    "n",
+    "recruited",
+    "error",
+    "tuning",
+    "attention",
+)
 
 
 @dataclass(frozen=True)
@@ -299,7 +310,10 @@ class Sustain(CategoryModel):
             columns["recruited"] = columns["recruited"] > 0
             if not label or (trials.coded.query == len(dimensions)).all():  # it is never an input
                 del columns[f"tuning_{label}"], columns[f"attention_{label}"]
-        return columns
+        rank = {name: i for i, name in enumerate(_COLUMNS)}
+        return dict(
+            sorted(columns.items(), key=lambda c: rank.get(c[0].partition("_")[0], len(rank)))
+        )
 
 
 def _check_ranges(trials: Trials) -> None:
