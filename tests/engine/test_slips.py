@@ -40,6 +40,7 @@ class Habits(category.CategoryModel):
         age = cl.learned("trace")
 
     def respond(self, s, trial, evidence):
+        s.memory *= 0.95  # also on trials without feedback
         s.spare = s.memory
         s.spare *= s.memory.max() + s.memory @ s.memory
         evidence += s.spare
@@ -63,6 +64,33 @@ def test_the_three_modes_agree():
     for run in others:
         assert_allclose(run.trials["p_A"], plain.trials["p_A"], atol=1e-12)
         assert_allclose(run.clusters, plain.clusters)
+        assert_allclose(run.state.memory, plain.state.memory, atol=1e-12)
+
+
+@dataclass(frozen=True)
+class Averaging(Habits):
+    """It takes a mean over all the rows, with a weight that can hide that."""
+
+    in_choice: float = cl.parameter(default=0.0)
+    in_column: float = cl.parameter(default=0.0)
+    in_rows: float = cl.parameter(default=0.0)
+    compiled = "lanes"
+
+    class State(Habits.State):
+        seen = cl.reported()
+
+    def respond(self, s, trial, evidence):
+        mean = s.age.sum() / max(len(s.age), 1)
+        evidence[0], s.seen = self.in_choice * mean, self.in_column * mean
+        s.age += self.in_rows * mean / 100
+
+
+@pytest.mark.parametrize("name", ["in_choice", "in_column", "in_rows"])
+def test_reading_other_lanes_rows_is_refused_wherever_it_shows(name):
+    trials = category.studies.shepard(1, 1)
+    category.run(Averaging(), trials)
+    with pytest.raises(cl.InputError, match="other lanes"):
+        category.run(Averaging(**{name: 1}), trials)
 
 
 def replaces(self, s, trial, evidence):

@@ -49,7 +49,7 @@ _HINTS = {
     "if, and, or; or set compiled = True",
     r"'super'|SUPER": "in place of super().step(...), name the class, as in Base.step(self, ...)",
     r"NRT|Only accept returning": "no array can be made during a trial; keep it in the state",
-    r"Unknown attr|resolve setattr": "check the spelling, and that it is a field, a variable or a method",
+    r"Unknown attr|resolve setattr": "it must be a field, a variable of the state or a method",
     r"etitem\(\dD . of [^,]*, .*float64": "an index must be whole, as in a[int(j + 1), k]",
     r"\dD [ACF] of|array\(": "write it as a loop over single numbers, or set compiled = False",
 }

@@ -258,7 +258,9 @@ def _run_packs(
 
             for k in range(n_answers):
                 evidence[k] = 0.0 * n_options  # a plain 0 would become a slow call of memset
+            n_saved = _save(memory, saved, in_use, active)
             model.respond(state, trial, evidence)
+            _restore(memory, saved, in_use, active, n_saved)
             if any_kept:
                 for k in range(n_answers):
                     evidence[k] = where(k < maximum(n_options, 1), evidence[k], -math.inf)
@@ -271,13 +273,9 @@ def _run_packs(
 
             learns = active & (feedback > 0) & ((answer >= 0) | feed.unsupervised)
             if any_lane(learns):
-                # Lanes that must not learn are put back as they were.
-                n_saved = in_use[1] if any_lane(~learns) else 0
-                for i in range(n_saved):
-                    saved[i] = memory[i]
+                n_saved = _save(memory, saved, in_use, learns)
                 model.update(state, trial)
-                for i in range(in_use[1] if n_saved else 0):
-                    memory[i] = where(learns, memory[i], saved[i] if i < n_saved else 0.0)
+                _restore(memory, saved, in_use, learns, n_saved)
 
             for m in range(len(record.after) * any_kept):
                 column = n_kept + len(record.before) + m
@@ -303,6 +301,22 @@ def _counters() -> Ints:
 
 
 lower_as(_counters, new_counters)
+
+
+@inline
+def _save(memory: Floats, saved: Floats, in_use: Ints, changing: Any) -> int:
+    """Copy the state, if some lane has ended or must not learn, and return how much that is."""
+    n_saved = in_use[1] if any_lane(~changing) else 0
+    for i in range(n_saved):
+        saved[i] = memory[i]
+    return n_saved
+
+
+@inline
+def _restore(memory: Floats, saved: Floats, in_use: Ints, changing: Any, n_saved: int) -> None:
+    """Put those lanes back as they were."""
+    for i in range(in_use[1] if n_saved else 0):
+        memory[i] = where(changing, memory[i], saved[i] if i < n_saved else 0.0)
 
 
 @inline

@@ -11,6 +11,7 @@ from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Candidates, fingerprint
 from cuelearn.engine.adopting import is_ours
+from cuelearn.engine.checking import check_lanes
 from cuelearn.engine.driver import UNSET, Contents, Feed, Jobs, Outcome, Record, drive
 from cuelearn.engine.state import Layout, lay_out_state
 from cuelearn.trials.axes import (
@@ -52,7 +53,8 @@ class Plan:
         self.given = contents(self.layout, {}, 1)
         self._places: dict[Any, tuple[Ints, Ints]] = {}
         shares = self.state.rows or "cue" in axes  # with the other lanes
-        self._unchecked = model.compiled == "lanes" and shares and not is_ours(type(model))
+        self._suspect = model.compiled == "lanes" and shares and not is_ours(type(model))
+        self._checked: set[bytes] = set()
 
     def fed(self, feed: Feed) -> "Plan":
         """The plan for these trials, which have its axes."""
@@ -79,26 +81,15 @@ class Plan:
         first, n = (np.zeros_like(self.order), len(table)) if own is None else (own, 1)
         seed = seed if model.stochastic else -1
         jobs = Jobs(self.order, table, *self._places[widths], first, n, runs.start, len(runs), seed)
-        if self._unchecked and len(self.order):
-            self._check_rows(model, jobs._replace(order=self.order[:1], n_candidates=1, n_runs=1))
+        # A parameter at 0 can switch a faulty step off, so each such pattern is checked.
+        if (
+            self._suspect
+            and len(first)
+            and (on := table.any(axis=0).tobytes()) not in self._checked
+        ):
+            check_lanes(model, self.feed, self.layout, self.given, jobs)
+            self._checked.add(on)
         return drive(model, self.feed, self.layout, given or self.given, jobs, record)
-
-    def _check_rows(self, model: Any, job: Jobs) -> None:
-        """Refuse a model whose results would depend on the learners in the other lanes."""
-        own = slice(*self.feed.starts[job.order[0] :][:2])
-        record = Record(after=self.layout.slots["v"]) if self.feed.n_cues else Record()
-        alone, beside = (
-            drive(model, self.feed, self.layout, self.given, j, record).values[..., own]
-            for j in (job, job._replace(n_spare_rows=8))
-        )
-        if not np.allclose(alone, beside, rtol=0, atol=1e-7) and np.isfinite(alone).all():
-            cues = "cue i only as much as trial.x[i], and " * bool(self.feed.n_cues)
-            raise InputError(
-                f"{type(model).__name__} reads {'cues or ' * bool(cues)}rows of its state that "
-                f"belong to other lanes; count {cues}row j only where(j < s.n_rows, ..., 0), or "
-                "set compiled = True"
-            )
-        self._unchecked = False
 
 
 def plan_for(model: Any, trials: Trials) -> Plan:

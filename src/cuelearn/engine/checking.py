@@ -1,0 +1,47 @@
+"""A test that a user's model gives each lane the result that it would get alone."""
+
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats
+from cuelearn.core.errors import InputError
+from cuelearn.core.lanes import WIDTH
+from cuelearn.engine.driver import Contents, Feed, Jobs, Record, drive
+from cuelearn.engine.state import Layout
+
+
+def check_lanes(model: Any, feed: Feed, layout: Layout, given: Contents, jobs: Jobs) -> None:
+    """Run some candidates on the longest learner, with and without rows that no lane has."""
+    table = jobs.table[np.linspace(0, len(jobs.table) - 1, WIDTH).astype(int)]
+    first = np.zeros_like(jobs.first_candidate)
+    jobs = jobs._replace(
+        order=jobs.order[:1], table=table, first_candidate=first, n_candidates=WIDTH, n_runs=1
+    )
+    fixed: list[int] = []
+    in_rows: list[int] = []
+    for name, variable in model.State.variables().items():
+        if variable.role != "working":
+            (in_rows if name in layout.growing else fixed).extend(layout.slots[name])
+    own = np.zeros(len(feed.query), bool)
+    own[slice(*feed.starts[jobs.order[0] :][:2])] = True
+    record = Record(after=np.array(fixed), final=True).only(own)
+
+    def results(n_spare_rows: int) -> Floats:
+        outcome = drive(
+            model, feed, layout, given, jobs._replace(n_spare_rows=n_spare_rows), record
+        )
+        memory, found = outcome.memories[-1], [outcome.values.ravel()]
+        for k, n_rows in enumerate(memory[0].astype(int)):
+            rows = memory[layout.n_fixed :, k][: n_rows * layout.row_size]
+            found.append(rows.reshape(n_rows, layout.row_size)[:, in_rows].ravel())
+        return np.concatenate(found)
+
+    alone, beside = results(0), results(WIDTH)
+    if alone.shape != beside.shape or not np.isclose(alone, beside, 1e-7)[np.isfinite(alone)].all():
+        cues = "cue i only as much as trial.x[i], and " * bool(feed.n_cues)
+        raise InputError(
+            f"{type(model).__name__} reads {'cues or ' * bool(cues)}rows of its state that belong "
+            f"to other lanes; count {cues}row j only where(j < s.n_rows, ..., 0), or set "
+            "compiled = True"
+        )
