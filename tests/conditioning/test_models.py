@@ -130,6 +130,12 @@ def test_going_on_with_new_cues_and_outcomes(model):
     np.testing.assert_allclose(second[["v_x", "v_y"]], whole[["v_x", "v_y"]], atol=1e-12)
 
 
+def test_probes_reach_the_checks_of_a_category_model():
+    trials = category.studies.shepard(1, 1, types=[1])
+    with pytest.raises(cl.InputError, match=r"'x2'.* no rule for a missing one"):
+        run(category.Diva(), trials, probes="x1=0", n_sim=1)
+
+
 def test_dimensions_are_cues_and_cues_are_dimensions():
     frame = category.studies.shepard(2, 2, types=[2]).to_frame()
     by_dimension = category.Trials.from_frame(frame, ["x1", "x2"], "category", learner="learner")

@@ -53,8 +53,9 @@ def test_a_column_of_zeros_is_no_cue():
 
 
 def test_names_that_only_look_like_slips():
-    frame = pd.DataFrame({"cues": ["A", "B", "A_B_AB", "CS+", "red A", "F", "1_12"], "us": "x"})
+    frame = pd.DataFrame({"cues": ["A", "B", "A_B_AB", "CS+", "red A", "F", "1_12"], "us": "F"})
     trials = from_frame(frame, cues="cues", outcomes="us")
+    assert trials.coding.outcomes == ("F",)
     assert trials.roles.dimensions == ("1", "12", "A", "AB", "B", "CS+", "F", "red A")
 
 
@@ -82,6 +83,7 @@ def test_queried_names_the_outcome():
         ({"q": ["food", "fod", "", ""]}, {"queried": "q"}, "row 2, has 'fod'"),
         ({"us": ["shock", "no_shock"] * 2}, {}, "row 2, .* an empty cell if none"),
         ({"us": [0, 1, 5, 1]}, {}, "row 3, has 5; expected 1 or 0"),
+        ({"us": list("TFTF")}, {}, "TRUE and FALSE"),
         ({"us": ""}, {}, "no trial has any outcome"),
         ({"cues": ["A", "B", "A+B", "A"]}, {}, "row 3, .* joined by _"),
         ({"cues": ["fever,rash", "rash,fever"] * 2}, {}, "row 1, .* joined by _"),

@@ -26,8 +26,8 @@ def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
 
     Args:
         history: The result of `ndl.trace(history=...)`, a fit of `xsl.run(trajectory=True)`, the
-            result of `conditioning.run(regressors=True)`, or a DataArray with
-            a dimension `trial` or `event`.
+            result of `conditioning.run(regressors=True)`, or a DataArray with a dimension `trial`
+            or `event`.
         ax: The Matplotlib axes to draw on. The default is those of a new figure.
 
     Examples:
@@ -107,8 +107,8 @@ def expectations(run: Any, outcome: Any = None, *, by: By = None, ax: Axes | Non
     Args:
         run: The result of `conditioning.run`.
         outcome: The outcome or category. The default is the first.
-        by: The column, or columns, whose values each get curves of their own. They must be among
-            those that name the learners. The default is `group`, if that is and it varies.
+        by: The column, or columns, whose values each get curves of their own. For probes, they
+            must be among those that name the learners. The default is a design's `group`.
         ax: The Matplotlib axes to draw on. The default is those of a new figure.
 
     Examples:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Candidates, count_candidates
 from cuelearn.core.spelling import spelling
@@ -72,6 +73,7 @@ def as_cues(trials: Trials) -> tuple[list[str], Floats]:
         return list(roles.dimensions), values
     levels = list(enumerate(trials.coding.levels[:-1]))
     labels = [f"{roles.dimensions[i]}={level}" for i, found in levels for level in found.tolist()]
+    check_memory("a cue for each value", 32 * len(values) * len(labels), "use fewer values")
     return labels, np.hstack([values[:, [i]] == np.arange(len(found)) for i, found in levels]) * 1.0
 
 

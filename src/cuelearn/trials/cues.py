@@ -33,10 +33,7 @@ def read_sets(
     """
     coded = {name: nominal(frame[name]) for name in names}
     marks = [{truth(cell) for cell in found if split(cell)} for _, found in coded.values()]
-    texts = {folded(cell) for _, found in coded.values() for cell in found}
-    # A lone column of cues holds their names, even if those are 0 and 1, and F may be a name too.
-    is_marked = len(names) > 1 or what == "outcome"
-    is_marked &= "0" in texts or any(mark and -1 not in mark for mark in marks)
+    is_marked = _holds_marks(coded, marks, what)
     cells = {
         name: [[str(name)] * (truth(cell) == 1) if is_marked else split(cell) for cell in found]
         for name, (_, found) in coded.items()
@@ -67,6 +64,21 @@ def read_sets(
             _refuse_slips(frame[name], codes, cells[name], met, what)
         np.maximum(present, table[codes], out=present)
     return labels, present
+
+
+def _holds_marks(coded: dict[str, tuple[Ints, pd.Index]], marks: list[set[int]], what: str) -> bool:
+    """Whether columns hold 1 and 0, or true and false, and not names."""
+    if len(coded) == 1 and what == "cue":  # they are names, even if those are 0 and 1
+        return False
+    texts = {folded(cell) for _, found in coded.values() for cell in found if split(cell)}
+    if len(coded) == 1 and texts == {"t", "f"}:
+        raise InputError(
+            f"column {min(coded)!r} has T and F; write TRUE and FALSE for whether an outcome "
+            "occurs, or give two outcomes longer names"
+        )
+    if len(coded) == 1 and texts <= {"t", "f"}:
+        return False
+    return "0" in texts or any(mark and -1 not in mark for mark in marks)
 
 
 def _refuse(column: pd.Series, codes: Ints, bad: list[bool], expected: str) -> None:

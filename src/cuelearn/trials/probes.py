@@ -1,6 +1,5 @@
 """What a model would predict for any set of cues, after every trial."""
 
-import dataclasses
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from cuelearn.trials.table import Trials
 def with_probes(trials: Trials, probes: Any) -> tuple[Trials, pd.DataFrame]:
     """The trials, each followed by a test trial for every probe, and a row for each of those.
 
-    The first is fit only for running: its `frame` does not have the probes.
+    The first is fit only for running: in its `frame`, a probe repeats the trial before it.
     """
     probes = [probes] if isinstance(probes, str) else list(probes)
     labels, roles = trials.derived(as_cues)[0], trials.roles
@@ -44,12 +43,10 @@ def with_probes(trials: Trials, probes: Any) -> tuple[Trials, pd.DataFrame]:
     check_memory("the probes", 64 * n * each * len(labels), "probe fewer learners or sets of cues")
     coded, tests = trials.coded.take(np.arange(n).repeat(each)), np.arange(n * each) % each > 0
     coded.values[tests] = np.tile(stimuli, (n, 1))
-    coded.query[tests], coded.answer[tests], coded.feedback[tests] = (
-        len(roles.dimensions),
-        -1,
-        False,
-    )
+    coded.query[tests] = len(roles.dimensions)
+    coded.answer[tests], coded.feedback[tests] = -1, False
     count = np.arange(n) - trials.starts[trials.learner] + 1
     rows = trials.coding.learners.iloc[trials.learner].reset_index(drop=True).assign(trial=count)
     rows = rows.loc[rows.index.repeat(len(probes))].assign(probe=names * n).reset_index(drop=True)
-    return dataclasses.replace(trials, coded=coded, starts=trials.starts * each, curves=None), rows
+    frame, coded = trials.frame.iloc[coded.rows], coded._replace(rows=np.arange(n * each))
+    return Trials(frame, roles, coded, trials.starts * each, trials.coding), rows

@@ -51,7 +51,7 @@ class Coded(NamedTuple):
 def check_roles(roles: Roles) -> None:
     """Refuse arguments of `Trials.from_frame` that do not go together."""
     for role in ("label", "response", "rating", "feedback", "queried"):
-        if pd.api.types.is_list_like(name := getattr(roles, role)):
+        if (name := getattr(roles, role)) is not None and pd.api.types.is_list_like(name):
             raise InputError(f"{role} must be the name of one column, not {name!r}")
     if bool(roles.dimensions) == bool(roles.cues):
         raise InputError("either dimensions or cues must name at least one column, and not both")
@@ -180,11 +180,8 @@ def _code_outcomes(
     response, rating = np.full(n, -1), None
     if roles.response is not None:
         column = frame[roles.response]
-        meaning = {"y": 2, "n": 1} | dict.fromkeys(map(folded, NO_VALUE), 0)
         expected = "yes or no, 1 or 0, or an empty cell; name a column of amounts as rating"
-        response = (
-            looked_up(column, lambda c: meaning.get(folded(c), truth(c) + 1 or -1), 0, expected) - 1
-        )
+        response = looked_up(column, _yes_or_no, 0, expected) - 1
         refuse_unasked(column, response >= 0, asked, labels)
     if roles.rating is not None:
         rating = scaled(frame[roles.rating], 0, 1)
@@ -192,6 +189,12 @@ def _code_outcomes(
     query = np.full(n, len(roles.dimensions))
     coded = Coded(np.arange(n), values, query, answer, response, feedback, outcomes, asked, rating)
     return coded, labels, pd.Index(["no", "yes"] if chooses.any() else [])
+
+
+def _yes_or_no(cell: Any) -> int:
+    """2 for yes, 1 for no, 0 for no answer, and otherwise -1."""
+    said = truth({"y": "yes", "n": "no"}.get(folded(cell), cell))
+    return 0 if cell in NO_VALUE else said + 1 or -1
 
 
 def _code_label(

@@ -9,6 +9,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_count, check_number
+from cuelearn.core.data import beside
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
 from cuelearn.trials.coding import number_rows
@@ -16,7 +17,7 @@ from cuelearn.trials.curves import cell_means, counted_answers
 from cuelearn.trials.drawing import draw_ratings, draw_responses
 from cuelearn.trials.model import CategoryModel
 from cuelearn.trials.probes import with_probes
-from cuelearn.trials.table import Columns, Trials, beside
+from cuelearn.trials.table import Columns, Trials
 from cuelearn.trials.tracing import Trace, trace
 
 
@@ -80,9 +81,8 @@ class Run:
         if curves is None or curves.choices is None:
             raise InputError("these trials have no shares of choices; add them with with_choices")
         p = self.trials[[f"p_{category}" for category in data.categories]].to_numpy()
-        chosen = data.coding.offered[
-            data.coding.group[data.learner, None], data.derived(counted_answers)
-        ]
+        group = data.coding.group[data.learner, None]
+        chosen = data.coding.offered[group, data.derived(counted_answers)]
         means, known = curves.means(p[data.coded.rows[:, None], chosen]), ~np.isnan(curves.shares)
         return data.label_cells({"p_choice": means[known], "share": curves.shares[known]})
 
@@ -141,9 +141,8 @@ def run(
     if probes is None:
         return _label(model, traced)
     longer, rows = with_probes(traced.trials, probes)
-    columns = _probabilities(
-        probed := trace(model, longer, params, n_sim, seed, False, state, True)
-    )
+    probed = trace(model, longer, params, n_sim, seed, False, state, recoded=True)
+    columns = _probabilities(probed)
     columns += [(name, v) for name, v in probed.columns.items() if name.startswith("v_")]
     each = (len(traced.trials), -1)
     rows = beside(rows, {name: values.reshape(each)[:, 1:].ravel() for name, values in columns})

@@ -1,7 +1,11 @@
-"""People's results in a table of trials, in the forms that `core.data` describes."""
+"""People's results in a table of trials, as fitting and simulation see them.
 
+Most are methods of `Trials`, which `core.data` describes.
+"""
+
+import dataclasses
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -9,6 +13,7 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Accuracies, Choices, beside
 from cuelearn.core.errors import InputError
+from cuelearn.core.model import fingerprint
 from cuelearn.trials.curves import counted_answers
 
 if TYPE_CHECKING:
@@ -108,3 +113,52 @@ def alternatives(trials: "Trials") -> tuple[pd.DataFrame, pd.Index, Ints]:
         coded.answer < 0, -1, coding.offered[coding.group[trials.learner], coded.answer]
     )
     return trials.frame.iloc[coded.rows].reset_index(drop=True), coding.categories, right
+
+
+def observed(trials: "Trials") -> Floats | None:
+    """People's accuracy on each coded trial, from the curves or else the responses, if any."""
+    coded, curves = trials.coded, trials.curves
+    if curves is not None and curves.choices is None:
+        accuracy = np.append(curves.shares, np.nan)[curves.cell]
+    else:
+        known = (coded.answer >= 0) & (coded.response >= 0)
+        accuracy = np.where(known, coded.response == coded.answer, np.nan)
+    return None if np.isnan(accuracy).all() else accuracy
+
+
+def with_responses(trials: "Trials", response: Ints) -> "Trials":
+    """These trials with other coded responses, and with curves that are their means."""
+    coded, coding = trials.coded._replace(response=response), trials.coding
+    code = response.copy()
+    asked = (coded.query == len(trials.roles.dimensions)) & (response >= 0)
+    code[asked] = coding.offered[coding.group[trials.learner[asked]], response[asked]]
+    offsets = np.cumsum([0, *map(len, coding.levels)])
+    code = np.where(response >= 0, code + offsets[coded.query], -1)
+    used, code[code >= 0] = np.unique(code[code >= 0], return_inverse=True)
+    every = [level for levels in coding.levels for level in levels.tolist()]
+    labels = pd.Series([every[i] for i in used]).reindex(trials.in_table_order(code))
+    name = trials.roles.response or "response"
+    if name in (
+        *trials.roles.names,
+        *trials.roles.cues,
+        *trials.roles.outcomes,
+    ):  # the stimulus and its label must keep their columns
+        name = f"simulated_{name}"
+    frame = beside(trials.frame, {name: labels.array}, replaces=name == trials.roles.response)
+    given = response[:, None] == trials.derived(counted_answers)
+    curves = trials.curves and trials.curves.summarising(given)
+    roles = trials.roles._replace(response=name)
+    return dataclasses.replace(trials, frame=frame, roles=roles, coded=coded, curves=curves)
+
+
+def hash_trials(trials: "Trials") -> bytes:
+    """A hash of all that bears on a fit, equal in every process."""
+    coding = trials.coding
+    labels = [*(levels.tolist() for levels in coding.levels), coding.learners.values.tolist()]
+    meaning = (trials.roles.names, sorted(trials.roles.continuous.items()), repr(labels))
+    if (curves := trials.curves) is None or curves.choices is not None:
+        means: Any = curves and (*curves[:4], trials.derived(counted_answers))
+    else:
+        means = (curves.by, curves.cell, curves.shares[:, 0], curves.n)
+    coded = tuple(part for part in trials.coded[1:] if part is not None)
+    return fingerprint(coded, trials.starts, coding.offered, coding.group, means, meaning)

@@ -7,15 +7,13 @@ from typing import Any, Self, TypeVar
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.data import beside
+from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.frozen import freeze
 from cuelearn.core.labels import Ragged
-from cuelearn.core.model import fingerprint
 from cuelearn.trials import scoring
 from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
-from cuelearn.trials.curves import Curves, check_shares, counted_answers, read_curves
+from cuelearn.trials.curves import Curves, check_shares, read_curves
 from cuelearn.trials.reading import Coded, check_roles, code_trials, read_frame
 from cuelearn.trials.scales import check_ranges, share_scale
 from cuelearn.trials.units import find_units
@@ -286,40 +284,6 @@ class Trials:
         places = self.derived(_places)
         return values if places is None else values.take(places, axis=0)
 
-    def observed(self) -> Floats | None:
-        """People's accuracy on each coded trial, from the curves or else the responses, if any."""
-        coded, curves = self.coded, self.curves
-        if curves is not None and curves.choices is None:
-            accuracy = np.append(curves.shares, np.nan)[curves.cell]
-        else:
-            known = (coded.answer >= 0) & (coded.response >= 0)
-            accuracy = np.where(known, coded.response == coded.answer, np.nan)
-        return None if np.isnan(accuracy).all() else accuracy
-
-    def with_responses(self, response: Ints) -> Self:
-        """These trials with other coded responses, and with curves that are their means."""
-        coded, coding = self.coded._replace(response=response), self.coding
-        code = response.copy()
-        asked = (coded.query == len(self.roles.dimensions)) & (response >= 0)
-        code[asked] = coding.offered[coding.group[self.learner[asked]], response[asked]]
-        offsets = np.cumsum([0, *map(len, coding.levels)])
-        code = np.where(response >= 0, code + offsets[coded.query], -1)
-        used, code[code >= 0] = np.unique(code[code >= 0], return_inverse=True)
-        every = [level for levels in coding.levels for level in levels.tolist()]
-        labels = pd.Series([every[i] for i in used]).reindex(self.in_table_order(code))
-        name = self.roles.response or "response"
-        if name in (
-            *self.roles.names,
-            *self.roles.cues,
-            *self.roles.outcomes,
-        ):  # the stimulus and its label must keep their columns
-            name = f"simulated_{name}"
-        frame = beside(self.frame, {name: labels.array}, replaces=name == self.roles.response)
-        given = response[:, None] == self.derived(counted_answers)
-        curves = self.curves and self.curves.summarising(given)
-        roles = self.roles._replace(response=name)
-        return dataclasses.replace(self, frame=frame, roles=roles, coded=coded, curves=curves)
-
     def keep(self, kept: Bools) -> Self:
         """The coded trials that are `kept`. Every learner must keep some."""
         starts = np.concatenate([[0], kept.cumsum()])[self.starts]
@@ -343,6 +307,8 @@ class Trials:
 
     accuracies, choices, alternatives = scoring.accuracies, scoring.choices, scoring.alternatives
     label_cells, label_responses = scoring.label_cells, scoring.label_responses
+    observed, with_responses = scoring.observed, scoring.with_responses
+    fingerprint = scoring.hash_trials
 
     def units(self, by: Columns | None = None) -> pd.DataFrame:
         """The learners, or the values of columns that are constant within a learner.
@@ -362,18 +328,6 @@ class Trials:
         keys = self.coding.learners.iloc[learners].reset_index(drop=True)
         coding = self.coding._replace(learners=keys, group=self.coding.group[learners])
         return self._take(trials, copy.repeat(members.lengths).repeat(lengths), starts, coding)
-
-    def fingerprint(self) -> bytes:
-        """A hash of all that bears on a fit, equal in every process."""
-        coding = self.coding
-        labels = [*(levels.tolist() for levels in coding.levels), coding.learners.values.tolist()]
-        meaning = (self.roles.names, sorted(self.roles.continuous.items()), repr(labels))
-        if (curves := self.curves) is None or curves.choices is not None:
-            means: Any = curves and (*curves[:4], self.derived(counted_answers))
-        else:
-            means = (curves.by, curves.cell, curves.shares[:, 0], curves.n)
-        coded = tuple(part for part in self.coded[1:] if part is not None)
-        return fingerprint(coded, self.starts, coding.offered, coding.group, means, meaning)
 
     def _take(self, trials: Ints, copy: Ints, starts: Ints, coding: Coding) -> Self:
         coded = self.coded.take(trials)
