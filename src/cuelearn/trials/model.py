@@ -228,10 +228,14 @@ class CategoryModel(TrialModel):
             wanted = data.coded.answer if target == "correct" else data.coded.response
             p = self.answer(data, candidates, runs, seed, np.maximum(wanted, 0))[:, :, 0]
             return p if wanted.min(initial=0) == 0 else p.compress(wanted >= 0, axis=2)
-        kept, items, offered = data.derived(_shares if target == "shares" else _every_category)
+        kept, items, unoffered = data.derived(_shares if target == "shares" else _every_category)
         p = self.answer(data, candidates, runs, seed, kept=kept)
-        poison = 0 * p[:, :, 0].sum(axis=2, keepdims=True)  # only the first shows divergence
-        return p.reshape(*p.shape[:2], -1).take(items, axis=2) * (offered + poison)
+        chosen = p.reshape(*p.shape[:2], -1)
+        if target == "all" or len(items) < chosen.shape[2]:  # shares of every answer are in order
+            chosen = chosen.take(items, axis=2)
+        chosen[..., unoffered] = 0
+        chosen[np.isnan(p[:, :, 0]).any(axis=2)] = np.nan  # only the first shows divergence
+        return chosen
 
     def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
         """The trials with responses, and curves, that are drawn from this model or guessed."""
@@ -243,17 +247,17 @@ class CategoryModel(TrialModel):
 _WAYS = ("probabilities", "learn", "respond")
 
 
-def _shares(trials: Trials) -> tuple[Bools, Ints, Any]:
-    """The trials to keep, each item's place among answers × those trials, and if it is on offer."""
+def _shares(trials: Trials) -> tuple[Bools, Ints, Ints]:
+    """The trials to keep, each item's place among answers × trials, and those not on offer."""
     trial, answer, _ = trials.derived(share_items)
     kept = np.bincount(trial, minlength=len(trials)) > 0
-    return kept, answer * kept.sum() + kept.cumsum()[trial] - 1, 1.0
+    return kept, answer * kept.sum() + kept.cumsum()[trial] - 1, trial[:0]
 
 
-def _every_category(trials: Trials) -> tuple[Bools, Ints, Any]:
+def _every_category(trials: Trials) -> tuple[Bools, Ints, Ints]:
     trial, category = np.indices((len(trials), len(trials.categories))).reshape(2, -1)
     answer = own_codes(category, trials.learner[trial], trials.coding)
-    return np.ones(len(trials), bool), answer * len(trials) + trial, answer >= 0
+    return np.ones(len(trials), bool), answer * len(trials) + trial, np.flatnonzero(answer < 0)
 
 
 def by_query(trials: Trials, p: Floats) -> dict[int, Floats]:

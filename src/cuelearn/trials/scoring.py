@@ -27,7 +27,9 @@ def share_items(trials: "Trials") -> tuple[Ints, Ints, Ints]:
     known = ~np.isnan(curves.shares)
     trial, answer = np.nonzero(known[curves.cell] & (curves.cell >= 0)[:, None])
     number = known.cumsum().reshape(known.shape) - 1
-    return trial, trials.derived(counted_answers)[trial, answer], number[curves.cell[trial], answer]
+    code = trials.derived(counted_answers)[trial, answer]
+    order = code.argsort(kind="stable")  # as the engine gives them
+    return trial[order], code[order], number[curves.cell[trial], answer][order]
 
 
 def accuracies(trials: "Trials") -> Accuracies:
