@@ -68,13 +68,14 @@ class AttentionModel(ConditioningModel):
     def compete(self, s: Any, trial: Trial) -> None:
         """Work out a, v, e and s from the gains."""
         # Gains are taken relative to the largest, so that their powers cannot overflow.
-        top, total = 0.0, 0.0
+        top, log_top, total = 0.0, -1e300, 0.0
         for i in trial.cues:
-            top = maximum(s.g[i], top)
+            s.power[i] = log_g = maximum(log(s.g[i]), -1e300)  # finite, so that 0⁰ is 1
+            top, log_top = maximum(s.g[i], top), maximum(log_g, log_top)
         top = where(top == 0, 1.0, top)
         for i in trial.cues:
             s.attention[i] = g = s.g[i] / top
-            s.power[i] = power = exp((self.P - 1) * maximum(log(g), -1e300))  # 0⁰ is 1
+            s.power[i] = power = exp((self.P - 1) * (s.power[i] - log_top))
             total += g * power
         for k in range(len(s.out)):
             out = 0.0
