@@ -1,4 +1,4 @@
-"""Eleven word models on 53 conditions, and six category models on Shepard's problems.
+"""Ten word models on 53 conditions, and six category models on Shepard's problems.
 
 python examples/rival_models.py [FOLDER] [--quick]
 
@@ -29,7 +29,6 @@ word_models = [
     xsl.BayesianDecay(),
     xsl.Tilles(),
     xsl.GuessAndTest(),
-    xsl.UncertaintySampling(),
 ]
 category_models = [
     category.Sustain(),
