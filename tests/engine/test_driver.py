@@ -198,3 +198,11 @@ def test_ctrl_c_stops_one_learner_that_would_take_hours(work):
     with pytest.raises(KeyboardInterrupt):
         work(1_000_000)
     timer.join()
+
+
+def test_alcove_takes_thousands_of_stated_nodes():
+    frame = pd.DataFrame({"x": [0.0, 1.0, 0.0], "c": list("ABA")})
+    trials = category.Trials.from_frame(frame, "x", "c", continuous=["x"])
+    many = category.Alcove(h=[[0], [1]] * 1000, lw=0.0001)
+    expected = category.run(category.Alcove(lw=0.1), trials).trials["p_A"]
+    assert_allclose(category.run(many, trials).trials["p_A"], expected)

@@ -3,6 +3,7 @@
 import dis
 import hashlib
 import inspect
+import itertools
 import secrets
 import types
 from collections.abc import Callable, Iterable, Iterator
@@ -49,6 +50,12 @@ class Code:
             read() is value and (cells is None or value.tobytes() == cells)
             for read, value, cells in self._watched
         )
+
+    def reads_own(self, name: str) -> bool:
+        """Whether some function reads `self.<name>`."""
+        steps = (dis.get_instructions(f) for f in self._copies if name in f.__code__.co_names)
+        pairs = itertools.chain.from_iterable(map(itertools.pairwise, steps))
+        return any(a.argrepr.endswith("self") and b.argval == name for a, b in pairs)
 
     def methods(self, owners: list[type], entries: Iterable[str]) -> list[dict[str, Any]]:
         """For each class, its methods that are among `entries` or that those may lead to."""

@@ -153,6 +153,8 @@ def _gather(model: Any) -> tuple[Code, Any]:
     methods = code.methods([model, state, Trial], _ENTRIES)
     fields, others = {field.name: field for field in dataclasses.fields(model)}, {}
     for name in code.names:
+        if name in state.variables() and name in fields and not code.reads_own(name):
+            continue  # as ALCOVE's h, which is a field too, but of another type for each value
         constant = isinstance(getattr(model, name, None), int | float | str | tuple)
         if (name in fields or constant) and name not in model.parameters() and name[0] != "_":
             choices = fields[name].metadata.get("choices", ()) if name in fields else ()
