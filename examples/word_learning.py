@@ -25,7 +25,9 @@ items = xsl.run(best.model, conditions).to_frame()
 means = items.groupby("condition")[["p_correct", "accuracy"]].mean()
 figure, (left, right) = plt.subplots(1, 2, figsize=(9, 4.5), layout="constrained")
 cl.plot.predicted_observed(items, ax=left).set_title(f"{len(items)} words")
-cl.plot.predicted_observed(means, ax=right).set_title(f"{len(means)} conditions")
+cl.plot.predicted_observed(means, predicted="p_correct", ax=right).set_title(
+    f"{len(means)} conditions"
+)
 for ax in (left, right):
     ax.set(xlabel="Rescorla-Wagner's P(correct)", ylabel="People's accuracy")
 cl.plot.save(figure, folder / "word_learning.png")
