@@ -36,7 +36,7 @@ def composed(label: Any) -> Label:
 
 def spelling(label: Any) -> str:
     """Labels from another table match by their spelling, since a file may give 7 as "7"."""
-    return str(composed(label))
+    return str(label if type(label) is int else composed(label))
 
 
 def typed(text: str) -> Label:

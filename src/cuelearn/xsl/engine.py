@@ -101,11 +101,11 @@ def _train(model: Any, state: Any, design: Design, c: int, first: int, last: int
 
 @tight
 def _spoil_if_diverged(model: Any, state: Any, M: Floats, design: Design, c: int) -> None:
-    words, objects, diverged = design.words, design.objects, False
-    for t in range(design.first_trial[c], design.first_trial[c + 1]):
-        W = words.codes[words.starts[t] : words.starts[t + 1]]
-        O = objects.codes[objects.starts[t] : objects.starts[t + 1]]  # noqa: E741
-        diverged |= model.diverged_on(state, W, O)
+    own = slice(design.first_trial[c], design.first_trial[c + 1] + 1)
+    words = Ragged(design.words.starts[own], design.words.codes)
+    diverged = model.diverged_on(
+        state, words, Ragged(design.objects.starts[own], design.objects.codes)
+    )
     for w in range(M.shape[0] if any_lane(diverged) else 0):
         for o in range(M.shape[1]):
             M[w, o] = where(diverged, np.nan, M[w, o])

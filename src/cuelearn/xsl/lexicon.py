@@ -43,7 +43,7 @@ def as_matrix(matrix: Any, name: str) -> pd.DataFrame:
     if not isinstance(matrix, pd.DataFrame):
         raise InputError(f"{name} needs labels: give a word × object DataArray or DataFrame")
     for axis, kind in zip(matrix.axes, ("word", "object"), strict=True):
-        if (twice := pd.Index(map(spelling, axis)).duplicated()).any():
+        if (twice := (axis if axis.dtype.kind == "i" else axis.map(spelling)).duplicated()).any():
             raise InputError(f"{name} has the {kind} {axis[twice][0]!r} twice")
     try:
         matrix = matrix.astype(float)

@@ -71,8 +71,12 @@ class WordModel(TrialModel):
         """Return the word × object matrix that choices read. Learning may go on afterwards."""
         return state
 
-    def diverged_on(self, state: Any, words: Ints, objects: Ints) -> Any:
-        """Whether the final state makes nonsense of this trial, and so has diverged."""
+    def diverged_on(self, state: Any, words: Ragged, objects: Ragged) -> Any:
+        """Whether the final state makes nonsense of the trials, and so has diverged.
+
+        Trial t has the words `words.codes[words.starts[t] : words.starts[t + 1]]`, and likewise
+        the objects. NaN among the strengths always counts as divergence.
+        """
         return False
 
     def state_size(self, n_words: int, n_objects: int) -> int:

@@ -118,7 +118,8 @@ def find(name: str, source: Any, labels: pd.Index, kind: str) -> tuple[pd.DataFr
 
 def take(name: object, frame: pd.DataFrame, rows: Ints, labels: pd.Index, kind: str) -> Floats:
     """Those rows as a new matrix. Each label must have one, of finite numbers."""
-    if len(absent := labels[rows < 0].unique()):
+    if rows.min(initial=0) < 0:
+        absent = labels[rows < 0].unique()
         raise InputError(
             f"{name} has no vector for {some(absent)}; it lacks {len(absent):,} of the "
             f"{labels.nunique():,} {kind}s"

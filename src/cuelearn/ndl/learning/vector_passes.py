@@ -60,7 +60,8 @@ def predictions(W: Floats, cues: Stream, outcomes: Stream, Y: Floats, eta: float
 def largest_overshoot(W: Floats, cues: Stream, X: Floats | None, eta: float) -> float:
     """The size of the largest activation among events that overshoot: those with η·|x|² above 2."""
     if X is None:
-        return largest_activation(W, cues, np.flatnonzero(overshoots(cues, np.full(len(W), eta))))
+        rows = overshoots(cues, np.full(len(W), eta)).nonzero()[0]
+        return largest_activation(W, cues, rows) if len(rows) else 0.0
     rows = np.flatnonzero(np.bincount(cues.rows))
     longest = np.diff(cues.starts)[rows] * np.linalg.norm(X, axis=1).max()  # that |x| could be
     suspects = cues._replace(rows=rows[eta * longest**2 > STABLE_GAIN].astype(cues.rows.dtype))

@@ -108,10 +108,10 @@ def widrow_hoff(
             W = vector_passes.learn(W, schedule.cues, X, schedule.outcomes, Y, eta)
             activation = vector_passes.largest_overshoot(W, schedule.cues, X, eta)
         # Cue vectors of small numbers need large weights, and that is no divergence.
-        before = initial.largest if initial else 0.0
-        weight_scale = max(_size(Y) / (min(1.0, _size(X)) or 1.0), before)
-        n_summed = 1 if Y is None else np.diff(schedule.outcomes.starts).max()
-        activation_scale = max(_size(Y) * n_summed, before * _size(X))
+        before, x, y = initial.largest if initial else 0.0, _size(X), _size(Y)
+        weight_scale = max(y / (min(1.0, x) or 1.0), before)
+        n_summed = np.diff(schedule.outcomes.starts).max() if activation and Y is not None else 1
+        activation_scale = max(y * n_summed, before * x)
         if not (_size(W) <= DIVERGED * weight_scale and activation <= OVERSHOT * activation_scale):
             raise _divergence(eta)
     result = label_weights(W, rows, columns, eta=eta, **schedule.attrs)

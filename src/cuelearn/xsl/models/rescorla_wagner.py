@@ -7,6 +7,7 @@ from typing import Any
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import DIVERGED, OVERSHOT, STABLE_GAIN
 from cuelearn.core.jit import inline
+from cuelearn.core.labels import Ragged
 from cuelearn.core.lanes import any_lane, largest, maximum, where
 from cuelearn.core.model import option, parameter
 from cuelearn.xsl.decay import decay, new_scale, settle
@@ -83,15 +84,11 @@ class RescorlaWagner(WordModel):
             scale[0] = where(diverged, math.nan, scale[0])
         return settle(M, scale)
 
-    def diverged_on(self, state: Any, words: Ints, objects: Ints) -> Any:
+    def diverged_on(self, state: Any, words: Ragged, objects: Ragged) -> Any:
         M, _, size = state
-        cues = words if self.cues == "words" else objects
-        overshoots = self.alpha * self.beta * self.lambda_ * len(cues) > STABLE_GAIN
-        worst = 0.0
-        for o in range(M.shape[1 if self.cues == "words" else 0] if any_lane(overshoots) else 0):
-            total = _prediction(M, cues, o) if self.cues == "words" else _prediction(M.T, cues, o)
-            worst = maximum(worst, abs(total))
-        return overshoots & (worst > OVERSHOT * size)
+        rate = self.alpha * self.beta * self.lambda_
+        worst = _overshot(M, words, rate) if self.cues == "words" else _overshot(M.T, objects, rate)
+        return worst > OVERSHOT * size
 
 
 @inline
@@ -108,6 +105,20 @@ def _delta_rule(
     else:
         for i in range(len(present)):
             _add(W, cues, present[i], rate * (target - _prediction(W, cues, present[i])))
+
+
+@inline
+def _overshot(W: Floats, trials: Ragged, rate: float) -> float:
+    """The largest prediction on any trial that has so many cues that its error grows."""
+    (starts, cues), most, worst = trials, 0, 0.0
+    for t in range(1, len(starts)):
+        most = max(most, starts[t] - starts[t - 1])
+    for t in range(1, len(starts) if any_lane(rate * most > STABLE_GAIN) else 0):
+        overshoots = rate * (starts[t] - starts[t - 1]) > STABLE_GAIN
+        for o in range(W.shape[1] if any_lane(overshoots) else 0):
+            prediction = _prediction(W, cues[starts[t - 1] : starts[t]], o)
+            worst = where(overshoots, maximum(worst, abs(prediction)), worst)
+    return worst
 
 
 @inline
