@@ -67,3 +67,34 @@ def test_vectors_pseudowords_and_a_paradigm(tmp_path):
 def test_mistakes(command, message, capsys):
     assert (run(SIMULATE), run(command)) == (0, 2)
     assert message in capsys.readouterr().err
+
+
+def test_repeats_share_a_meaning_and_featureless_rows_have_none(capsys):
+    cl.write_table(pd.concat([TABLE[1:], TABLE[1:]]), "t.csv")
+    assert run(SIMULATE) == 0
+    lexicon = ldl.load("l.npz")
+    close(lexicon.meanings, [*S[1:], *S[1:]])
+    cl.write_table(pd.concat([TABLE, TABLE, pd.DataFrame({"Word": ["malamalat"]})]), "trials.csv")
+    found = result("measures l.npz trials.csv")
+    columns = ["target_correlation", "rank", "density", "support"]
+    forms = [*TABLE.Word, *TABLE.Word, "malamalat"]
+    expected = lexicon.measures(forms, [*S, *S, S[0]], pseudowords=[False] * 80 + [True])
+    close(found[columns], expected[columns])
+    for command in "comprehend l.npz trials.csv", SIMULATE.replace("t.csv", "trials.csv"):
+        assert run(command) == 2
+        assert "features are empty for 'malamalat'" in capsys.readouterr().err
+
+
+def test_variants_keep_their_own_meanings_in_any_order():
+    table = pd.concat([TABLE, TABLE[:2].assign(Word=["lalat", "talat"])], ignore_index=True)
+    meanings = ldl.simulate_meanings(table, FEATURES, 12)
+    (lexicon := ldl.estimate(table[:-1], meanings[:-1])).save("l.npz")
+    cl.write_table(table[::-1], "t.csv")
+    expected = lexicon.measures(table, meanings)["target_correlation"]
+    close(result("measures l.npz t.csv")["target_correlation"], expected[::-1])
+
+
+def test_the_form_alone_is_no_feature_of_a_pseudoword(tmp_path):
+    assert run("estimate t.csv -o l.npz --features Word,Ending") == 0
+    (tmp_path / "p.csv").write_text("Word,Ending\nmalamalat,\nmalamalan,1\n", "utf-8")
+    assert result("measures l.npz p.csv")["rank"].isna().tolist() == [True, False]

@@ -66,7 +66,8 @@ class Test:
         Argument(
             metavar="[TABLE]",
             help="A table of forms. Their meanings come from --vectors, or else from their "
-            "features as in training, or else are those of training. Default: the training table.",
+            "features as in training, or else are those of training. A row with empty features "
+            "is a pseudoword. Default: the training table.",
         ),
     ] = None
     only: Annotated[
@@ -78,27 +79,30 @@ class Test:
         self, reading: Reading, *needs: str | None, plot: Path | None = None, may_lack: bool = False
     ) -> tuple[Any, dict[str, Any]]:
         """The lexicon, and the arguments of its methods that give the forms and meanings."""
+        import numpy as np
+
         from cuelearn.io.tables.cells import text_series
+        from cuelearn.ldl import simulated, storage
 
         check_outputs([self.output], plot, self.lexicon, self.table, reading.vectors)
         if not all("=" in pair for pair in self.only or ()):
             raise InputError("--only takes COLUMN=VALUE, such as Lexeme=vocare")
         only = [pair.split("=", 1) for pair in self.only or ()]
-        lexicon = ldl.load(self.lexicon)
-        words, simulation = reading.words or lexicon.words, lexicon.simulation
+        lexicon = ldl.Lexicon(learnt := storage.read(self.lexicon))
+        words = reading.words or lexicon.words
         table = reading.table(self.table or lexicon.table, words, *needs, *dict(only))
-        meanings, features = None, simulation["features"] if simulation else []
-        has = [name for name in features if name.casefold() in table.columns.str.casefold()]
         if reading.vectors:
             table, meanings = reading.looked_up(table, words, may_lack)
         elif self.table is None:
             meanings = lexicon.meanings.values
-        elif simulation and set(has) - {words}:  # with some features, it must have them all
-            meanings = ldl.simulate_meanings(table, **simulation).values
+        else:
+            meanings = simulated.as_in_training(learnt, table, words)
         for column, value in only:
             if not (kept := (text_series(table[column]) == value).to_numpy()).any():
                 raise InputError(f"--only leaves no row with {value!r} in the column {column}")
             table, meanings = table[kept], None if meanings is None else meanings[kept]
+        if meanings is not None and not may_lack and (bare := np.isnan(meanings[:, 0])).any():
+            raise simulated.lacking_features(table[words][bare])
         return lexicon, {"forms": table, "meanings": meanings, "words": words}
 
 
@@ -132,6 +136,8 @@ def estimate(
     Example:
       cuelearn ldl estimate latin.csv -o latin.npz --features Lexeme,Person,Number,Tense
     """
+    from cuelearn.ldl.forms import Coding
+    from cuelearn.ldl.simulated import for_training
     from cuelearn.ldl.storage import check_lexicon_path
 
     check_distinct(check_lexicon_path(output), table, reading.vectors)
@@ -147,7 +153,8 @@ def estimate(
         if reading.vectors:
             rows, meanings = reading.looked_up(rows, words)
         else:
-            meanings = ldl.simulate_meanings(rows, columns, dimensions, seed)
+            forms = Coding.checked(grams, coding["tokenized"], sep_token).clean(rows[words])
+            meanings = for_training(rows, forms, columns, dimensions, seed)
         if held_out:
             training, test = ldl.split(rows, columns, test_size, seed=seed, **coding)
             rows, meanings = training, meanings[rows.index.isin(training.index)]
@@ -230,8 +237,6 @@ def measures(
     """
     with stop_at_once():
         lexicon, given = test.read(reading, may_lack=True)
-        if given["meanings"] is None:
-            given["meanings"] = lexicon.meanings
         results = lexicon.measures(**given, columns=names(columns) or None, pseudowords=True)
     cl.write_table(results, test.output)
 

@@ -41,9 +41,9 @@ def estimate(
             file that `read_vectors` reads. No meaning may be missing or constant.
         grams: The number of letters or tokens in a cue, from 1 to 100. Longer cues tell forms
             apart better, and carry over less to new ones. Production needs at least 2.
-        frequency: The name of a column, or a number of at least 0 for each form. Frequent forms
-            are then learnt better, at the cost of rare ones. Without it, all count the same, as
-            at the end of endless learning.
+        frequency: The name of a column, or a number of at least 0 for each form. A mapping, or a
+            Series indexed by form, is looked up. Frequent forms are then learnt better, at the cost
+            of rare ones. Without it, all count the same, as at the end of endless learning.
         ridge: How much the weights are drawn towards 0, at least 0. The default is JudiLing's. It
             weighs against P, so forms below about `ridge` times the largest frequency are learnt
             poorly. 0 gives the least-squares solution of least norm.
@@ -74,7 +74,7 @@ def estimate(
     table = as_table(forms, words, column_name(frequency)).copy()
     forms = coding.clean(table[words])
     S, is_word = match_meanings(meanings, table, forms, False, None)
-    p = np.ones(len(table)) if frequency is None else frequencies(table, frequency)
+    p = np.ones(len(table)) if frequency is None else frequencies(table, frequency, forms)
     p = p / p.max()
     training = Items(table, forms, *coding.paths(forms), S, is_word)
     F, G = mappings(training.C, S, p, ridge)

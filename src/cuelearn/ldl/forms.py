@@ -2,7 +2,7 @@
 
 import os
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,8 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
-from cuelearn.io.matrices.labels import label_index
+from cuelearn.core.spelling import spelling
+from cuelearn.io.matrices.labels import label_index, some
 from cuelearn.io.tables import read_table
 from cuelearn.ndl.events.coded import joined
 from cuelearn.ndl.events.ngrams import BOUNDARY, ngrams
@@ -50,21 +51,57 @@ def column_name(given: Any) -> list[str]:
     return [given] if isinstance(given, str) else []
 
 
-def by_row(table: pd.DataFrame, given: Any, name: str) -> pd.Series:
-    """A value for each row: the table's column of that name, or the values given."""
+def by_row(table: pd.DataFrame, given: Any, name: str, forms: Any = None) -> pd.Series:
+    """A value for each row: the table's column of that name, or the values given.
+
+    With `forms`, values that are labelled with text other than the table's index are looked up.
+    """
     if isinstance(given, str):
         return table[given]
+    if isinstance(given, Mapping):
+        given = pd.Series(dict(given))
+    elif getattr(given, "indexes", None) and given.ndim == 1:
+        given = given.to_series()
+    labels = given.index if isinstance(given, pd.Series) else None
+    if forms is not None and is_text(labels) and not table.index.equals(labels):
+        return _by_form(given, forms, name)
     if np.ndim(given) != 1 or len(given) != len(table):
         raise InputError(
             f"{name} must name a column, or have one value for each of the {len(table):,} forms"
         )
-    check_order(table, getattr(given, "index", None), name)
+    if labels is not None:
+        check_labels(table, labels, name)
     return pd.Series(np.asarray(given))
 
 
-def frequencies(table: pd.DataFrame, given: Any) -> Floats:
+def is_text(labels: pd.Index | None) -> bool:
+    return labels is not None and pd.api.types.infer_dtype(np.asarray(labels)) == "string"
+
+
+def _by_form(given: pd.Series, forms: Any, name: str) -> pd.Series:
+    labels, forms = (
+        label_index([spelling(str(label).strip()) for label in x]) for x in (given.index, forms)
+    )
+    if labels.equals(forms):  # in which case homographs can have values of their own
+        return pd.Series(np.asarray(given))
+    if len(absent := forms[~forms.isin(labels)].unique()):
+        raise InputError(
+            f"{name} is looked up by form, and has no value for {some(absent)}; add those, or "
+            f"pass the .values of {name} to match them by position"
+        )
+    pairs = pd.DataFrame({"form": labels, "value": np.asarray(given)})[labels.isin(forms)]
+    values = pairs.drop_duplicates().set_index("form")["value"]
+    if len(twice := values.index[values.index.duplicated()]):
+        raise InputError(
+            f"{name} has the form {twice[0]!r} twice, with different values, so it cannot be "
+            "looked up; make it a column of the table"
+        )
+    return values.loc[forms].reset_index(drop=True)
+
+
+def frequencies(table: pd.DataFrame, given: Any, forms: Any) -> Floats:
     """Each row's frequency."""
-    column = by_row(table, given, "frequency")
+    column = by_row(table, given, "frequency", forms)
     values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     if not (valid := np.isfinite(values) & (values >= 0)).all():
         row = int(valid.argmin())
@@ -76,15 +113,22 @@ def frequencies(table: pd.DataFrame, given: Any) -> Floats:
     return values
 
 
-def check_order(table: pd.DataFrame, rows: Any, name: str) -> None:
-    """Refuse values that were made for this table before its rows were reordered."""
-    index = table.index
-    if not isinstance(rows, pd.Index) or index.equals(pd.RangeIndex(len(index))):
-        return  # as for a list of forms, the index may only count the rows
-    if not rows.equals(index) and set(rows) == set(index):
+def check_labels(table: pd.DataFrame, rows: pd.Index, name: str) -> None:
+    """Refuse values that were made for other rows, or for these in another order.
+
+    They are not aligned, since a table's numbers may have been reset after it was sorted or split.
+    """
+    index = table.index.to_flat_index()
+    if rows.to_flat_index().equals(index):
+        return
+    is_reordered = set(rows) == set(index)
+    only_counts = rows.name is None and rows.equals(pd.RangeIndex(len(rows)))
+    if is_reordered or not only_counts:
+        how = "the same row labels in different orders" if is_reordered else "different row labels"
         raise InputError(
-            f"the forms and {name} have the same row labels in different orders; put them in one "
-            f"order, or pass the .values of {name} to match them by position"
+            f"the forms and {name} have {how} ({some(index[:6].tolist())} and "
+            f"{some(rows[:6].tolist())}); take both from the same rows in one order, or pass the "
+            f".values of {name} to match them by position"
         )
 
 

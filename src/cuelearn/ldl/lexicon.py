@@ -90,7 +90,7 @@ class Lexicon(Frozen):
             meanings: Their own meanings, which become known, ahead of those of training. Without
                 them, a form can be understood only as a training form.
             top: A number of at least 1 gives so many rows for each form, best first, numbered in
-                the column `candidate`.
+                the column `candidate`. `first_correct` marks the best that is right.
             features: Columns of both this table and the training table. Each adds a column such as
                 `correct_Case`: whether the meaning understood has the form's own value.
             words: The name of the column of forms.
@@ -137,7 +137,7 @@ class Lexicon(Frozen):
                 often need 1 or 2, since a cue has no support at a place where training lacked it.
             forms: The right forms, which add the column `correct`. The search does not see them.
             top: A number of at least 1 gives up to so many rows for each meaning, best first, with
-                `candidate` (the rank), `path`, each cue's `supports`, and `n_weak`.
+                `candidate` (the rank), `path`, each cue's `supports`, `n_weak` and `first_correct`.
             tolerance: The support that even a weak cue must exceed. By default there is none.
             max_paths: The most paths, whole or begun, to try for one meaning. Past it, the meaning
                 gets no form, `stopped` is True, and a warning names it.
@@ -190,8 +190,9 @@ class Lexicon(Frozen):
 
         Args:
             forms: The forms to measure.
-            meanings: Their own meanings. Without them, all are pseudowords: those have no
-                `target_correlation` or `rank`, and their Ĉ comes from their Ŝ.
+            meanings: Their own meanings. With `pseudowords`, the default is those of training.
+                With neither, all are pseudowords: those have no `target_correlation` or `rank`,
+                and their Ĉ comes from their Ŝ.
             columns: The measures to compute. The default is all.
             pseudowords: For a table of both kinds. True takes as pseudowords the forms that
                 `meanings` lacks. Or a column's name, or a value for each row, that marks them.
@@ -208,10 +209,10 @@ class Lexicon(Frozen):
                Word  nearest_correlation
             0  dots                 0.96
         """
-        asked, items = (
-            check_measures(columns),
-            self._learnt.items(forms, meanings, words, pseudowords),
-        )
+        asked = check_measures(columns)
+        if pseudowords is not False:
+            meanings = self._or_own(forms, meanings)
+        items = self._learnt.items(forms, meanings, words, pseudowords)
         return results.beside(items.table, measure(self._learnt, items, asked, executor))
 
     def trace(

@@ -22,7 +22,7 @@ from cuelearn.io.matrices.vectors import find, take
 from cuelearn.io.matrices.vectors import read_vectors as read_vectors
 from cuelearn.io.tables import Source, read_table
 from cuelearn.io.tables.cells import text_series
-from cuelearn.ldl.forms import by_row, check_order
+from cuelearn.ldl.forms import by_row, check_labels, is_text
 
 _FEW_VALUES = 20  # among cases, Sg and sg are a slip; among lexemes, Essen and essen are two
 
@@ -130,7 +130,7 @@ def match_meanings(
     a meaning, or marks some rows.
     """
     source = given if isinstance(given, str | os.PathLike | Mapping) else _as_matrix(given)
-    if not isinstance(source, pd.DataFrame) or _is_by_label(source.index, forms):
+    if not isinstance(source, pd.DataFrame) or _is_by_label(source.index, forms, table.index):
         frame, rows = find("meanings", source, forms, "form")
     elif len(source) != len(forms):
         lacking = getattr(given, "attrs", {}).get("missing")
@@ -139,12 +139,15 @@ def match_meanings(
             + (f", and the file of vectors lacked {some(lacking)}" if lacking else "")
         )
     else:
-        if "row" in getattr(given, "indexes", ()):
-            check_order(table, source.index, "meanings")
+        labels = source.index
+        is_labelled = isinstance(given, pd.DataFrame) or not isinstance(labels, pd.RangeIndex)
+        of_rows = not is_text(labels) or set(labels) == set(table.index)  # and not of lemmas
+        if labels.name == "row" or (is_labelled and of_rows and not labels.equals(forms)):
+            check_labels(table, labels, "meanings")
         frame, rows = source, np.arange(len(forms))
         if pseudowords is True:
             rows[frame.isna().all(axis=1).to_numpy()] = -1
-    is_word = rows >= 0 if pseudowords is True else ~_marked(table, pseudowords)
+    is_word = rows >= 0 if pseudowords is True else ~_marked(table, forms, pseudowords)
     words = forms[is_word]
     S = _checked(take("meanings", frame, rows[is_word], words, "form"), words, length)
     if is_word.all():
@@ -154,10 +157,10 @@ def match_meanings(
     return padded, is_word
 
 
-def _marked(table: pd.DataFrame, pseudowords: Any) -> Bools:
+def _marked(table: pd.DataFrame, forms: pd.Index, pseudowords: Any) -> Bools:
     if pseudowords is False:
         return np.zeros(len(table), bool)
-    marks = by_row(table, pseudowords, "pseudowords")
+    marks = by_row(table, pseudowords, "pseudowords", forms)
     if len(other := marks[~marks.isin([True, False, 0, 1])]):
         raise InputError(f"pseudowords must be True or False, not {other.tolist()[0]!r}")
     return marks.to_numpy(bool)
@@ -205,12 +208,13 @@ def _checked(S: Floats, labels: pd.Index, length: int | None) -> Floats:
     return S
 
 
-def _is_by_label(labels: pd.Index, forms: pd.Index) -> bool:
+def _is_by_label(labels: pd.Index, forms: pd.Index, index: pd.Index) -> bool:
     """Rows may also be labelled with something else, such as the lemmas of spoken forms."""
-    if labels.inferred_type != "string":
+    if not is_text(labels) or (labels.name == "row" and labels.equals(index)):
         return False
     if labels.name == "form":  # a lexicon's own meanings
         return not labels.equals(forms)
     if len(labels) != len(forms):
         return bool(forms.isin(labels).any())
-    return labels.is_unique and bool((forms.isin(labels) & (forms != labels)).any())
+    found = forms.isin(labels)
+    return bool((labels.is_unique or found.all()) and (found & (forms != np.asarray(labels))).any())

@@ -20,13 +20,15 @@ from cuelearn.ldl.search import Graph, Rules, search, supports
 _log = logging.getLogger("cuelearn")
 
 
-def accuracy(results: Source, frequency: Any = None) -> pd.DataFrame:
+def accuracy(results: Source, frequency: Any = None, *, words: str = "Word") -> pd.DataFrame:
     """Sum up the results of `Lexicon.comprehend` or `Lexicon.produce`.
 
     Args:
-        results: Their table, some of its forms, or the path of a file that holds it.
+        results: Their table or some of its forms, in any order, or the path of a file that has it.
         frequency: The name of a column that says how often each form occurs, or a number of at
-            least 0 for each row. It adds the accuracy by token.
+            least 0 for each row. A mapping, or a Series indexed by form, is looked up. It adds the
+            accuracy by token.
+        words: The name of the column of forms, for such a look-up.
 
     Returns:
         The share that is right, in the column `by_type`, where each form counts once, and in
@@ -51,14 +53,24 @@ def accuracy(results: Source, frequency: Any = None) -> pd.DataFrame:
     right = {"form": judged["correct"].to_numpy()}
     if "candidate" in table and pd.api.types.is_integer_dtype(table["candidate"]):
         is_first = table["candidate"].to_numpy() == 1
-        form = np.cumsum(is_first)
-        right["top"] = np.isin(form, form[right["form"]])
+        if (
+            "first_correct" not in judged
+            or table["candidate"].value_counts().max() > is_first.sum()
+        ):
+            raise InputError(
+                "results with a column candidate need the column first_correct, which top adds, "
+                "and each form's first candidate"
+            )
+        right["form"], right["top"] = right["form"] & is_first, judged["first_correct"].to_numpy()
     for name in judged.filter(regex="^correct_"):
-        right[name.removeprefix("correct_")] = judged[name].to_numpy()
-    weights = {"by_type": is_first}
+        right[name.removeprefix("correct_")] = judged[name].to_numpy() & is_first
+    weights: dict[str, Floats] = {"by_type": np.ones(len(table))}
     if frequency is not None:
-        weights["by_token"] = is_first * frequencies(table, frequency)
-    shares = {by: [np.average(x, weights=w) for x in right.values()] for by, w in weights.items()}
+        named = [name for name in table if str(name).casefold() == words.casefold()]
+        weights["by_token"] = frequencies(table, frequency, table[named[0]] if named else None)
+    shares = {
+        by: [w[x].sum() / w[is_first].sum() for x in right.values()] for by, w in weights.items()
+    }
     return pd.DataFrame(shares, pd.Index(right, name="part"))
 
 
@@ -84,6 +96,8 @@ def understood(
     columns["understood"] = np.where(is_found, forms[origin], None)
     columns["correlation"] = found.r[rows, ranks]
     columns["correct"] = is_found & (forms[origin] == forms[rows])
+    if top:
+        columns["first_correct"] = _first(columns["correct"], rows)
     if features:
         training = as_table(learnt.training.table, learnt.words, features)
         codes, _ = code_features(pd.concat([items.table[features], training[features]]), features)
@@ -120,6 +134,8 @@ def produced(
     columns["correlation"] = np.where(is_found, r[rows, ranks], np.nan)
     if targets is not None:
         columns["correct"] = forms == targets.to_numpy()[rows]
+        if top:
+            columns["first_correct"] = _first(columns["correct"], rows)
     if top:
         labels = learnt.coding.labels(cues).to_numpy()
         each = [supports(graph, S[row], paths.row(i)) for i, row in enumerate(rows)]
@@ -128,6 +144,11 @@ def produced(
         columns["n_weak"] = [int((values <= rules.threshold).sum()) for values in each]
     columns["n_candidates"], columns["stopped"] = np.maximum(counts, 0)[rows], stopped[rows]
     return beside(table.iloc[rows], columns)
+
+
+def _first(correct: Bools, rows: Ints) -> Bools:
+    """Each form's best right candidate. Counting these needs neither the rows' order nor labels."""
+    return correct & ~pd.Index(np.where(correct, rows, -1)).duplicated()
 
 
 def _listed(exists: Bools, top: int | None) -> tuple[Ints, Ints, Bools, dict[str, Any]]:
