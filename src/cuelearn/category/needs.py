@@ -34,4 +34,6 @@ def need_numbers(model: Any, trials: Trials, dimensions: Iterable[str], *, binar
                 "numbers and name it in continuous"
             )
         missing = trials.in_table_order(np.isnan(trials.coded.values[:, i]))
-        refuse(trials.frame[name], missing, f"a value, since {who} has no rule for a missing one")
+        if not roles.cues:  # a cue is never missing, and may have no column of its own
+            expected = f"a value, since {who} has no rule for a missing one"
+            refuse(trials.frame[name], missing, expected)

@@ -16,7 +16,7 @@ from cuelearn.engine import state
 from cuelearn.engine.driver import Record
 from cuelearn.engine.state import learned, reported
 from cuelearn.engine.trial import Trial
-from cuelearn.trials.drawing import draw_ratings
+from cuelearn.trials.drawing import as_answered, draw_ratings
 from cuelearn.trials.model import CategoryModel
 from cuelearn.trials.plan import plan_for
 from cuelearn.trials.scoring import answered
@@ -50,7 +50,8 @@ class ConditioningModel(CategoryModel):
         threshold: The expectation at which yes and no are equally likely.
         intercept: The mean rating when nothing is expected. Where this or the next two are None,
             a fit or sweep finds them by least squares, and a run takes 0, 1 and 1.
-        slope: How much the rating rises when the expectation rises by 1.
+        slope: How much the rating rises when the expectation rises by 1. Least squares keeps it at
+            or above 0, so for a reversed scale give it bounds in `free`.
         sd: The standard deviation of ratings around their mean, above 0.
 
     Examples:
@@ -149,7 +150,8 @@ class ConditioningModel(CategoryModel):
     def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
         if not data.rated:
             return super().simulate(data, seed, lapse)
-        return draw_ratings(data, trace(self, data, None, 1, seed, False, None).columns, seed)
+        columns = trace(self, data, None, 1, seed, False, None).columns
+        return as_answered(draw_ratings(data, columns, seed), data)
 
 
 def _or(value: Any, default: float) -> Any:

@@ -18,7 +18,7 @@ class Custom(Objective):
     """A user's `function(p)`, `function(p, items)` or `function(p, items, choices)`.
 
     `p` is one candidate's P(correct) per item. With `choices`, which has the probability of every
-    category, the items are all the trials.
+    category, the items are all the trials but those that ask about none of several outcomes.
     """
 
     def __init__(self, function: Callable[..., float], data: Any) -> None:

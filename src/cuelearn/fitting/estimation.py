@@ -14,6 +14,7 @@ from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting import diagnosis
 from cuelearn.fitting.objectives import FLOOR, LIKELIHOODS, Loss
 from cuelearn.fitting.problem import Problem
+from cuelearn.fitting.ratings import Ratings
 from cuelearn.fitting.search import Effort, Found, search
 from cuelearn.fitting.space import Bounds, Free, Space, check_bounds, named_bounds
 
@@ -111,6 +112,8 @@ class Estimate:
                 f"the probability of {self.n_floored:,} of the responses is at the floor of "
                 f"{FLOOR:g}, so the loss needs a lapse rate"
             )
+        if isinstance(objective := self.task.problem.objective, Ratings):
+            notes += objective.notes({name: self.params[name] for name in self.task.problem.solved})
         # That people never lapse is an ordinary result, and no reason to widen a bound.
         usual = ["lapse"] if self.params.get("lapse") == 0 else []
         notes += [f"{name} is at a bound" for name in self.at_bound if name not in usual]
@@ -274,7 +277,7 @@ def fit(
     A likelihood fit also estimates `lapse`, the share of responses that are guesses, whatever
     `free` says. Without it, one response that a model rules out would outweigh dozens of others.
     Ratings have no lapses. Their `intercept`, `slope` and `sd` are found by least squares, unless
-    the model sets one and `free` leaves it out.
+    the model sets one and `free` leaves it out. That slope is at least 0.
 
     Args:
         model: The model. It supplies the parameters that are not free, and is not changed.

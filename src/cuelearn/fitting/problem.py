@@ -138,6 +138,11 @@ class Problem:
         """The problem that solves for the rule of ratings, where it is unset or free unbounded."""
         bounds = {name: None for name in RATING_RULE if name not in self.model.params} | dict(free)
         solved = [name for name in RATING_RULE if self.rated and bounds.get(name, ()) is None]
+        if "slope" in solved and self.model.params.get("slope", 0) < 0:
+            raise InputError(
+                "the model's slope is below 0, and least squares keeps it at or above 0; for a "
+                "reversed scale, give slope bounds in free, or leave it out of free to hold it"
+            )
         return self._with(solved=tuple(solved))
 
     def at(self, params: Mapping[str, float]) -> Self:

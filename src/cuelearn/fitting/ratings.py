@@ -13,7 +13,8 @@ from cuelearn.fitting.objectives import FLOOR, Objective, mean_run
 class Ratings(Objective):
     """−Σ log of the normal density of each rating, whose mean is intercept + slope · strength.
 
-    What a candidate's rule leaves as NaN is found by least squares.
+    What a candidate's rule leaves as NaN is found by least squares. The slope is then at least 0,
+    or a model that predicts the opposite of an effect would fit it.
     """
 
     target = "rating"
@@ -30,11 +31,24 @@ class Ratings(Objective):
         with np.errstate(all="ignore"):  # a candidate that diverged loses
             spread = ((v - x0) ** 2).sum(axis=1, keepdims=True)
             best = ((v - x0) * (y - y0)).sum(axis=1, keepdims=True) / spread
-            slope = np.where(np.isnan(slope), np.where(spread < 1e-20, 0, best), slope)
+            best = np.where(spread < 1e-20, 0, np.maximum(best, 0))
+            slope = np.where(np.isnan(slope), best, slope)
             mean = y0 + slope * (v - x0)
             residual = np.sqrt(((y - mean) ** 2).mean(axis=1, keepdims=True))
         sd = np.where(np.isnan(sd), np.maximum(residual, FLOOR), sd)
         return np.hstack([y0 - slope * x0, slope, sd]), mean
+
+    def notes(self, solved: dict[str, float]) -> list[str]:
+        """What to know of the values that least squares found."""
+        notes = []
+        if solved.get("slope") == 0:
+            notes.append(
+                "slope is 0, since the ratings do not rise with the model's expectation; "
+                "if the scale is reversed, give slope bounds below 0"
+            )
+        if solved.get("sd", math.inf) <= max(FLOOR, 1e-6 * self.ratings.std()):
+            notes.append("sd is at its floor: the ratings are fitted exactly, so ignore the loss")
+        return notes
 
     def _terms(self, p: Floats, rule: Floats) -> tuple[Floats, Floats]:
         rule, mean = self.solve(p, rule)

@@ -1,13 +1,15 @@
 """Whether a design can recover the parameters, or the model, that made its data."""
 
+import dataclasses
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count, check_option
-from cuelearn.core.data import Data
+from cuelearn.core.data import RATING_RULE, Data
 from cuelearn.core.errors import DivergenceError, InputError
 from cuelearn.core.model import Model
 from cuelearn.core.random import derive_seed
@@ -15,12 +17,21 @@ from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.comparison import Models, make_fitters
 from cuelearn.fitting.estimation import Fitter, best_of
 from cuelearn.fitting.objectives import LIKELIHOODS, Loss
+from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.space import Free, Space, check_bounds
 
 Truth = Mapping[str, tuple[float, float]]
 
 # A fit allows any lapse rate, but people who guessed half of the time would be left out of a study.
 _TRUE_LAPSE = (0.0, 0.2)
+
+
+class Source(NamedTuple):
+    """Where simulations come from."""
+
+    problem: Problem  # with all that is not drawn
+    space: Space  # of the true values
+    units: Ints  # that are simulated in turn; with none, all the data are
 
 
 class Recovery:
@@ -72,6 +83,9 @@ def recover(
     or condition of `data`, each in turn. With the others it is all of `data`, and each mean is
     drawn from as many responses as it states (`n` for curves, `n_subj` for a condition).
 
+    If people answered only some trials, so does a simulation. For ratings, an `intercept`, `slope`
+    or `sd` that the model does not set comes from one fit to all the ratings in `data`.
+
     Args:
         model: The model. It supplies the parameters that are not free.
         data: The design, as conditions or `Trials`. People's own results in it are replaced.
@@ -100,7 +114,7 @@ def recover(
     fitter = Fitter.make(model, data, free, objective, seed, **options)
     if not fitter.space.size:
         raise InputError("only free parameters can be recovered, and there are none")
-    source = _true_space(fitter, truth)
+    source = _source(fitter, truth, executor)
     numbers = range(check_count("n", n, 2))
     done = map_tasks(_recover, (fitter, source), numbers, executor=executor, label="simulations")
     columns = ["simulation", "parameter", "true", "estimate"]
@@ -156,7 +170,7 @@ def recover_models(
             f"truth must map the names of models ({', '.join(map(str, fitters))}) "
             f"to their ranges, not {truth!r}"
         )
-    sources = [_true_space(fitter, truth.get(name)) for name, fitter in fitters.items()]
+    sources = [_source(fitter, truth.get(name), executor) for name, fitter in fitters.items()]
     is_likelihood = next(iter(fitters.values())).problem.loss in LIKELIHOODS
     criteria = ("bic", "aic", "loss") if is_likelihood else ("loss",)
     criterion = check_option("criterion", criterion or criteria[0], criteria)
@@ -167,6 +181,44 @@ def recover_models(
     counts = (best / best.sum(axis=1, keepdims=True)).reshape(len(fitters), -1, len(fitters))
     names = pd.Index(list(fitters))
     return pd.DataFrame(counts.sum(axis=1), names.rename("true"), names.rename("best"))
+
+
+def _source(fitter: Fitter, truth: Truth | None, executor: Any) -> Source:
+    problem, space = fitter.problem, _true_space(fitter, truth)
+    units: Ints = np.zeros(0, np.int64)
+    if problem.loss == "likelihood":
+        units = problem.scorable(None) if _has_answers(problem) else units
+        units = units if len(units) else np.arange(len(problem.data.units()))
+    return Source(_with_rating_rule(fitter, executor), space, units)
+
+
+def _has_answers(problem: Problem) -> bool:
+    try:
+        problem.data.choices()
+    except InputError:
+        return False
+    return True
+
+
+def _with_rating_rule(fitter: Fitter, executor: Any) -> Problem:
+    """The problem with the scale and the noise of people's ratings, where the model sets none."""
+    problem = fitter.problem
+    held = {name: x for name, x in problem.model.params.items() if name in RATING_RULE}
+    if not (unset := [name for name in problem.solved if name not in held]):
+        return problem
+    who, advice = type(problem.model).__name__, "as in intercept=10, slope=80, sd=10"
+    if not _has_answers(problem):
+        raise InputError(
+            f"these trials have no ratings from which to take {', '.join(unset)}, and recovery "
+            f"depends on how noisy ratings are; set them in {who}, {advice}"
+        )
+    found = best_of(dataclasses.replace(fitter, problem=problem.at(held)).search(executor)).params
+    if "slope" in unset and found["slope"] == 0:
+        raise InputError(
+            f"these ratings do not rise with what {who} expects, so its simulations would be "
+            f"noise alone; set its rule for ratings, {advice}"
+        )
+    return problem.at({name: found[name] for name in unset})
 
 
 def _true_space(fitter: Fitter, truth: Truth | None) -> Space:
@@ -180,11 +232,10 @@ def _true_space(fitter: Fitter, truth: Truth | None) -> Space:
     return Space.make(problem, ranges | given)
 
 
-def _simulate(fitter: Fitter, space: Space, *keys: int) -> tuple[dict[str, float], Data]:
+def _simulate(origin: Source, *keys: int) -> tuple[dict[str, float], Data]:
     """True values and their data. Values at which the model diverges are drawn again."""
-    problem, design = fitter.problem, fitter.problem.data
-    if problem.loss == "likelihood" and (n_units := len(design.units())):
-        design = design.select(np.array([keys[-1] % n_units]))
+    problem, space, units = origin
+    design = problem.data.select(units[[keys[-1] % len(units)]]) if len(units) else problem.data
     rng = np.random.default_rng(derive_seed(problem.seed, 4, *keys))
     for _ in range(100):
         true = space.at(rng.random(space.size))
@@ -198,14 +249,14 @@ def _simulate(fitter: Fitter, space: Space, *keys: int) -> tuple[dict[str, float
     )
 
 
-def _recover(shared: tuple[Fitter, Space], i: int) -> list[tuple[int, str, float, float]]:
+def _recover(shared: tuple[Fitter, Source], i: int) -> list[tuple[int, str, float, float]]:
     fitter, source = shared
-    true, data = _simulate(fitter, source, i)
+    true, data = _simulate(source, i)
     found = best_of(fitter.on(data, i).search()).params
     return [(i, name, value, found[name]) for name, value in true.items()]
 
 
-def _contest(shared: tuple[list[Fitter], list[Space], str], task: tuple[int, int]) -> list[float]:
+def _contest(shared: tuple[list[Fitter], list[Source], str], task: tuple[int, int]) -> list[float]:
     fitters, sources, criterion = shared
-    _, data = _simulate(fitters[task[0]], sources[task[0]], *task)
+    _, data = _simulate(sources[task[0]], *task)
     return [getattr(fitter.on(data, *task).fit(), criterion) for fitter in fitters]

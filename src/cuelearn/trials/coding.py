@@ -43,6 +43,7 @@ class Coding(NamedTuple):
     learners: pd.DataFrame  # a row of keys per learner
     group: Ints  # per learner
     outcomes: tuple[str, ...] = ()
+    unshared_cue: str | None = None  # one that some learners meet and others do not, if any
 
     @property
     def categories(self) -> pd.Index:

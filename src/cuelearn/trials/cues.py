@@ -14,7 +14,8 @@ from cuelearn.core.spelling import NO_VALUE, folded, refuse_twins, spelling, tru
 from cuelearn.trials.columns import nominal, refuse
 
 _SIGNS, _GAPS = re.compile(r"\s*[+,;|/&]\s*"), re.compile(r"[-.\s]+")
-_NOTHING = {"no", "not", "none", "nothing", "absent", "-"}
+_NOTHING = {"no", "not", "none", "nothing", "absent", "blank", "empty", ""}
+_DASHES = "-.\N{EN DASH}\N{EM DASH}\N{MINUS SIGN}"
 
 
 def split(cell: Any) -> list[str]:
@@ -89,7 +90,7 @@ def _refuse(column: pd.Series, codes: Ints, bad: list[bool], expected: str) -> N
 def _refuse_slips(
     column: pd.Series, codes: Ints, cells: list[list[str]], met: set[str], what: str
 ) -> None:
-    """Refuse `A+B` or `AB` as a name of its own beside `A` and `B`, and `no_shock` as a shock."""
+    """Refuse `A+B` or `AB` as a name beside `A` and `B`, and `none` or `no_shock` as any name."""
     joined = {}
     for label in met:
         by_sign, by_gap = _SIGNS.split(label), _GAPS.split(label)
@@ -103,9 +104,19 @@ def _refuse_slips(
     bad = [any(not joined.get(label, set()).issubset(cell) for label in cell) for cell in cells]
     expected = f"{what}s joined by _, as in A_B; if this is one {what}, give it a name of its own"
     _refuse(column, codes, bad, expected)
-    if what == "outcome":
-        denied = [not _NOTHING.isdisjoint(map(folded, cell)) for cell in cells]
-        _refuse(column, codes, denied, "the outcomes that occur, and an empty cell if none does")
+    nothing = {label for label in met if folded(label).strip(_DASHES) in _NOTHING}
+    denied = [not nothing.isdisjoint(cell) for cell in cells]
+    _refuse(column, codes, denied, f"the {what}s that occur, and an empty cell if none does")
+
+
+def unshared_cue(
+    cues: Sequence[str], present: Floats, learner: Ints, n_learners: int
+) -> str | None:
+    """The first cue that some learners meet and others never do, if there is one."""
+    for cue, column in zip(cues, present.T, strict=True):
+        if 0 < np.count_nonzero(np.bincount(learner, column)) < n_learners:
+            return cue
+    return None
 
 
 def asked_outcomes(column: pd.Series | None, outcomes: Sequence[str], n: int) -> Ints:

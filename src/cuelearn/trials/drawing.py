@@ -9,6 +9,7 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import derive_seed
 from cuelearn.trials.curves import counted_answers
+from cuelearn.trials.scoring import answered
 from cuelearn.trials.table import Trials
 
 
@@ -42,10 +43,25 @@ def draw_responses(
     return dataclasses.replace(drawn, curves=trials.curves.drawn(p_counted, rng))
 
 
+def as_answered(drawn: Trials, original: Trials) -> Trials:
+    """Drawn trials with answers only where the original has them, if it has any."""
+    given = answered(original)
+    if given.all() or not given.any():
+        return drawn
+    if drawn.rated:
+        return _with_ratings(drawn, np.where(given, drawn.coded.rating, np.nan))
+    fewer = drawn.with_responses(np.where(given, drawn.coded.response, -1))
+    return dataclasses.replace(fewer, curves=drawn.curves)  # means may be of other people
+
+
 def draw_ratings(trials: Trials, columns: Mapping[str, Floats], seed: int) -> Trials:
     """The trials with normal ratings, around the means that are among a run's columns."""
     rng = np.random.default_rng(derive_seed(seed, 0))
     rating = columns["predicted_rating"] + columns["rating_sd"] * rng.normal(size=len(trials))
+    return _with_ratings(trials, rating)
+
+
+def _with_ratings(trials: Trials, rating: Floats) -> Trials:
     frame = trials.frame.copy()
     frame[trials.roles.rating] = trials.in_table_order(rating)
     return dataclasses.replace(trials, frame=frame, coded=trials.coded._replace(rating=rating))

@@ -18,7 +18,7 @@ from cuelearn.engine.driver import Contents, Record
 from cuelearn.engine.model import TrialModel
 from cuelearn.engine.trial import Trial
 from cuelearn.trials.axes import find_axis
-from cuelearn.trials.drawing import draw_responses
+from cuelearn.trials.drawing import as_answered, draw_responses
 from cuelearn.trials.learners import own_codes
 from cuelearn.trials.plain import Learner, learn_each
 from cuelearn.trials.plan import axes_for, plan_for
@@ -65,6 +65,7 @@ class CategoryModel(TrialModel):
     State: ClassVar[Any] = state.State
     unsupervised: ClassVar[bool] = False
     reads_cues: ClassVar[bool] = False
+    ignores_stimulus: ClassVar[bool] = False
 
     def start(self, s: Any, trial: Trial) -> None:
         """Set up a new learner's state `s`, which holds zeros and whatever `given` returned.
@@ -140,6 +141,13 @@ class CategoryModel(TrialModel):
                 f"{type(self).__name__} chooses one category, so it cannot "
                 f"{'give ratings' if data.rated else 'learn several outcomes at once'}; "
                 "use a conditioning model, or name the right category as label"
+            )
+        if data.coding.unshared_cue and not (self.reads_cues or self.ignores_stimulus):
+            raise InputError(
+                f"{type(self).__name__} reads every cue of the table as a dimension, and only some "
+                f"learners meet {data.coding.unshared_cue!r}, which would change the others' "
+                "results; run the groups apart, each from a table of its own, or give a cue the "
+                "same name for all learners"
             )
         if self.written_as() != "respond":
             CategoryModel.check(self, data)
@@ -238,10 +246,13 @@ class CategoryModel(TrialModel):
         return chosen
 
     def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
-        """The trials with responses, and curves, that are drawn from this model or guessed."""
+        """The trials with responses, and curves, that are drawn from this model or guessed.
+
+        If the trials have answers, those that have none stay so.
+        """
         p = self.answer(data, self.candidates(), range(1), seed)[0, 0]
         self.check_finite(p)
-        return draw_responses(data, by_query(data, p), seed, lapse)
+        return as_answered(draw_responses(data, by_query(data, p), seed, lapse), data)
 
 
 _WAYS = ("probabilities", "learn", "respond")
@@ -255,9 +266,10 @@ def _shares(trials: Trials) -> tuple[Bools, Ints, Ints]:
 
 
 def _every_category(trials: Trials) -> tuple[Bools, Ints, Ints]:
-    trial, category = np.indices((len(trials), len(trials.categories))).reshape(2, -1)
-    answer = own_codes(category, trials.learner[trial], trials.coding)
-    return np.ones(len(trials), bool), answer * len(trials) + trial, np.flatnonzero(answer < 0)
+    kept = trials.coded.asks
+    trial, category = np.indices((kept.sum(), len(trials.categories))).reshape(2, -1)
+    answer = own_codes(category, trials.learner[kept][trial], trials.coding)
+    return kept, answer * kept.sum() + trial, np.flatnonzero(answer < 0)
 
 
 def by_query(trials: Trials, p: Floats) -> dict[int, Floats]:

@@ -21,7 +21,7 @@ from cuelearn.trials.columns import (
     refuse_fractions,
     scaled,
 )
-from cuelearn.trials.cues import asked_outcomes, read_sets, refuse_unasked
+from cuelearn.trials.cues import asked_outcomes, read_sets, refuse_unasked, unshared_cue
 from cuelearn.trials.learners import group_learners, number_learners, own_codes
 
 
@@ -43,6 +43,11 @@ class Coded(NamedTuple):
     def teaches(self) -> Bools:
         """Whether the learner is told what was right."""
         return self.feedback & ((self.answer >= 0) | (self.outcomes is not None))
+
+    @property
+    def asks(self) -> Bools:
+        """Whether there is a question. Among several outcomes, a trial may name none."""
+        return np.ones(len(self.rows), bool) if self.asked is None else self.asked >= 0
 
     def take(self, trials: Ints) -> "Coded":
         return Coded._make(c if c is None else c.take(trials, axis=0) for c in self)
@@ -159,6 +164,8 @@ def code_trials(
         coded, coding = _code_label(
             frame, roles, values, feedback, levels, learner, learners, earlier
         )
+    if roles.cues:
+        coding = coding._replace(unshared_cue=unshared_cue(cues, present, learner, len(learners)))
     if (rows := _sequence(frame, roles.order, learner)) is not None:
         coded = coded.take(rows)
     starts = np.concatenate([[0], np.bincount(learner, minlength=len(learners)).cumsum()])

@@ -107,14 +107,15 @@ def _label(trials: "Trials", kept: Bools, columns: Mapping[str, Floats]) -> pd.D
 
 
 def alternatives(trials: "Trials") -> tuple[pd.DataFrame, pd.Index, Ints]:
-    """Every trial, each learner's together and in order; the categories; and the right ones."""
+    """The trials that ask, by learner and in order; the categories; and the right ones."""
     coded, coding = trials.coded, trials.coding
     if not len(coding.categories) or (coded.query != len(trials.roles.dimensions)).any():
         raise InputError("an objective that takes choices needs every trial to ask for a category")
     right = np.where(
         coded.answer < 0, -1, coding.offered[coding.group[trials.learner], coded.answer]
     )
-    return trials.frame.iloc[coded.rows].reset_index(drop=True), coding.categories, right
+    items = trials.frame.iloc[coded.rows[coded.asks]].reset_index(drop=True)
+    return items, coding.categories, right[coded.asks]
 
 
 def observed(trials: "Trials") -> Floats | None:

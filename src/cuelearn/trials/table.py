@@ -202,7 +202,7 @@ class Trials:
             0  A_B        x       0.5    0.7
             1  A_B        y       0.5    0.3
         """
-        scored = self.coded.query == len(self.roles.dimensions)
+        scored = (self.coded.query == len(self.roles.dimensions)) & self.coded.asks
         curves = read_curves(shares, self.columns(by), scored, share, choice, n, encoding)
         cell, teaches = curves.cell, self.coded.teaches
         cell = np.where(teaches & np.isin(cell, cell[~teaches]), -1, cell)

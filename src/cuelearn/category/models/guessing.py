@@ -40,6 +40,7 @@ class Guessing(CategoryModel):
     )
 
     compiled = "lanes"
+    ignores_stimulus = True
 
     def respond(self, s: Any, trial: Trial, evidence: Floats) -> None:
         for k in range(len(evidence)):
