@@ -144,7 +144,9 @@ def drive(
     patience = _WORK_PER_STOP * bool(model.compiled)
 
     def run_packs(_: None, packs: tuple[int, int]) -> list[tuple[int, Floats]]:
-        cursor, room, kept = np.array([*packs, 0]), max(_FIRST_ROOM, 2 * typical), []
+        # Memory that holds final states outlives the task, so less of it is taken on trust.
+        room = typical * (packs[1] - packs[0] + 4) if record.final else _FIRST_ROOM
+        cursor, room, kept = np.array([*packs, 0]), max(min(room, _FIRST_ROOM), 2 * typical), []
         scratch, streams = aligned_empty(n_scratch, *lanes), np.zeros(width, np.uint64)
         cues = np.empty(feed.n_cues + 1, np.uint32)
         while cursor[0] < cursor[1]:
