@@ -61,7 +61,7 @@ def test_totals_are_weighted_and_leave_out_what_has_no_accuracy():
     np.testing.assert_allclose([fit.sse for fit in run.fits], [0.01, 0.09, np.nan])
     assert (run.sse, run.unweighted_sse) == pytest.approx((0.03, 0.05))
     assert run.to_frame().columns.tolist() == ["condition", "word", "perf", "accuracy", "p_correct"]
-    assert run.to_frame().iloc[5].tolist() == ["b", 3, 0.4, 0.7]
+    assert run.to_frame().iloc[5].tolist() == ["b", 3, 0.4, 0.7, 0.4]
     assert np.isnan(xsl.run(COUNTING, conditions[2]).sse)
     with pytest.raises(cl.InputError, match="condition 1 has no n_subj"):
         xsl.run(COUNTING, [conditions[0], xsl.Condition(WORDS, OBJECTS, {1: 0.6})])
