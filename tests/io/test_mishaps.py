@@ -110,7 +110,9 @@ def test_every_writer_explains_a_lack_of_room_and_leaves_the_earlier_file(tmp_pa
     kinds = "nc", "zarr", "csv", "csv.gz", "parquet", "xlsx", "tab.gz", "png", "pdf", "svg", "tif"
     names = [f"w.{kind}" for kind in kinds]
     done = python(WITHOUT_ROOM, *names, cwd=tmp_path, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    # With the oldest Zarr, numcodecs warns of its own on import.
+    complaints = [line for line in done.stderr.splitlines() if "numcodecs" not in line]
+    assert (done.returncode, complaints) == (0, [])
     for name in names:
         assert done.stdout.count(f"{name} was not written; make room") == 3, name
 
