@@ -159,8 +159,12 @@ def test_pyndls_layout_of_weights_with_vectors(sides, dims, tmp_path):
 def test_a_store_is_read_without_dask():
     script = """
 import sys, cuelearn as cl
-sys.modules["dask"] = None
-print(cl.load(sys.argv[1]).sel(cue="NA").values.sum())
+from importlib.machinery import PathFinder
+find = PathFinder.find_spec
+PathFinder.find_spec = lambda name, *rest: None if name == "dask" else find(name, *rest)
+total = cl.load(sys.argv[1]).sel(cue="NA").values.sum()
+assert "dask" not in sys.modules
+print(total)
 """
     command = [sys.executable, "-c", script, STORED / "version1.zarr"]
     assert subprocess.run(command, capture_output=True, text=True).stdout == "2.25\n"
