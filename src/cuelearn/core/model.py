@@ -54,6 +54,11 @@ LAPSE = Parameter(0, 1, above=False, fit=(0, 1), vector=False)
 """The share of responses that are guesses. It belongs to a person, and to no model."""
 
 
+def with_lapses(p: Floats, lapse: Any, chance: Any) -> Floats:
+    """A model's probabilities, when a share `lapse` of the responses are guesses."""
+    return (1 - lapse) * p + lapse * chance
+
+
 def parameter(
     low: float = 0.0,
     high: float = math.inf,

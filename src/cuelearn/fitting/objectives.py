@@ -3,7 +3,6 @@
 import itertools
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,6 +11,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.data import Data, Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
+from cuelearn.core.model import with_lapses
 
 FLOOR = 1e-10
 """The smallest probability in a likelihood, which keeps it finite where there are no lapses."""
@@ -56,10 +56,6 @@ class Objective:
     def n_floored(self, columns: dict[str, Floats]) -> int:
         """How many responses the `columns` make less likely than the floor."""
         return 0
-
-
-def with_lapses(p: Floats, lapse: Any, chance: Floats) -> Floats:
-    return (1 - lapse) * p + lapse * chance
 
 
 def mean_run(p: Floats) -> Floats:

@@ -14,7 +14,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.data import RATING_RULE, Data
 from cuelearn.core.errors import InputError
-from cuelearn.core.model import LAPSE, Model, Parameter, count_candidates
+from cuelearn.core.model import LAPSE, Model, Parameter, count_candidates, with_lapses
 from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.custom import Custom
@@ -24,7 +24,6 @@ from cuelearn.fitting.objectives import (
     Loss,
     Objective,
     SquaredError,
-    with_lapses,
 )
 from cuelearn.fitting.ratings import Ratings
 

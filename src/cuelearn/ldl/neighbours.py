@@ -12,12 +12,13 @@ from scipy import sparse
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
-from cuelearn.core.jit import inline, kernel
+from cuelearn.core.jit import kernel
 from cuelearn.core.tasks import check_stop
 from cuelearn.ldl.vectors import TIE, centred, entries, make_room, map_rows, moments, over
 from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.tiles import activate
+from cuelearn.ndl.predictions.summing import count_above
 
 _STRIP = 256
 _N_PARTS = 16  # of the known meanings. It is fixed, so that no result depends on the threads.
@@ -100,24 +101,16 @@ def _compare(
     r, best, n_higher, distance, closest = found
     for i in range(len(scale)):
         activate(a, FZ, steps, i)
-        if _count_above(a, (r[i, -1] + TIE) / scale[i]):
+        if count_above(a, (r[i, -1] + TIE) / scale[i]):
             for j in range(len(a)):
                 if a[j] * scale[i] > r[i, -1] + TIE:
                     best[i, make_room(r[i], best[i], a[j] * scale[i]), 0] = first + j
         if len(own_r):
-            n_higher[i] += _count_above(a, (own_r[i] + TIE) / scale[i])
+            n_higher[i] += count_above(a, (own_r[i] + TIE) / scale[i])
             d, means, centres, lengths = geometry
             for j in range(len(a)):  # minus the squared distance, but for a term that all share
                 a[j] = lengths[j] * (2 * a[j] - lengths[j]) - d * (means[i] - centres[j]) ** 2
-            if _count_above(a, -distance[i]):
+            if count_above(a, -distance[i]):
                 for j in range(len(a)):
                     if -a[j] < distance[i]:
                         distance[i], closest[i] = -a[j], first + j
-
-
-@inline
-def _count_above(values: Floats, limit: float) -> int:
-    count = 0
-    for j in range(len(values)):
-        count += values[j] > limit
-    return count

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Ints
 from cuelearn.core.spelling import refuse_near_misses, tidy_column
 from cuelearn.io.tables.headers import Wanted
 
@@ -58,14 +58,6 @@ class Coding(NamedTuple):
     def n_codes(self) -> Ints:
         """Per dimension and for the label."""
         return np.array([*map(len, self.levels[:-1]), self.offered.shape[1]])
-
-    def by_category(self, values: Floats, learner: Ints) -> Floats:
-        """Spread rows over their `learner`'s own categories to all. The others' get 0."""
-        if len(self.offered) == 1:
-            return values
-        spread = np.zeros((len(values), len(self.categories) + 1))  # -1 goes to the spare column
-        np.put_along_axis(spread, self.offered[self.group[learner]], values, axis=1)
-        return spread[:, :-1]
 
 
 def key_columns(given: Any) -> tuple[str, ...]:

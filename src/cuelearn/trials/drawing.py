@@ -7,6 +7,7 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
+from cuelearn.core.model import with_lapses
 from cuelearn.core.random import derive_seed
 from cuelearn.trials.curves import counted_answers
 from cuelearn.trials.scoring import answered
@@ -32,7 +33,7 @@ def draw_responses(
         if p.shape[1]:
             asked = ~np.isnan(p[:, 0])
             n = n_options[asked, None]
-            mixed = (1 - lapse) * p[asked] + lapse * (np.arange(p.shape[1]) < n) / n
+            mixed = with_lapses(p[asked], lapse, (np.arange(p.shape[1]) < n) / n)
             total = mixed.cumsum(axis=1)
             response[asked] = (total <= chance[asked, None] * total[:, -1:]).sum(axis=1)
             if trials.curves is not None:

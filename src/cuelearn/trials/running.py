@@ -12,13 +12,14 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.data import beside
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
+from cuelearn.trials.axes import table_axes
 from cuelearn.trials.coding import number_rows
 from cuelearn.trials.curves import cell_means, counted_answers
 from cuelearn.trials.drawing import draw_ratings, draw_responses
 from cuelearn.trials.model import CategoryModel
 from cuelearn.trials.probes import with_probes
 from cuelearn.trials.table import Columns, Trials
-from cuelearn.trials.tracing import Trace, trace
+from cuelearn.trials.tracing import Recording, trace
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -230,20 +231,22 @@ def _until_criterion(
     return number <= last[learner], last < len(owner)
 
 
-def _probabilities(trace: Trace) -> list[tuple[str, Any]]:
+def _probabilities(trace: Recording) -> list[tuple[str, Any]]:
     trials = trace.trials
     roles, coded = trials.roles, trials.coded
     named: list[tuple[str, Any]] = []
     for i, p in trace.probabilities.items():
         prefix = "p_" if i == len(roles.dimensions) else f"p_{roles.names[i]}_"
         if i == len(roles.dimensions) and len(trials.coding.offered) > 1:
-            p = trials.coding.by_category(p, trials.learner)
+            p = trials.derived(table_axes)["category"].spread(
+                p, trials.coding.group[trials.learner]
+            )
             p[coded.query != i] = np.nan
         named += [(f"{prefix}{level}", p[:, k]) for k, level in enumerate(trials.coding.levels[i])]
     return named
 
 
-def _label(model: CategoryModel, trace: Trace) -> Run:
+def _label(model: CategoryModel, trace: Recording) -> Run:
     trials, named = trace.trials, _probabilities(trace)
     roles, coded = trials.roles, trials.coded
     if named or not roles.outcomes:
@@ -258,7 +261,7 @@ def _label(model: CategoryModel, trace: Trace) -> Run:
     return Run(model, trials, beside(trials.frame, columns), trace.state)
 
 
-def _probability_of(codes: Ints, trace: Trace) -> Floats:
+def _probability_of(codes: Ints, trace: Recording) -> Floats:
     result, trial = np.full(len(codes), np.nan), np.arange(len(codes))
     for i, p in trace.probabilities.items():
         if p.size:

@@ -10,6 +10,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
+from cuelearn.core.model import with_lapses
 from cuelearn.engine.driver import Record
 from cuelearn.engine.people import People
 from cuelearn.trials.final import FinalState
@@ -20,7 +21,7 @@ from cuelearn.trials.table import Trials
 _VALUES_AT_ONCE = 2**22
 
 
-class Trace(NamedTuple):
+class Recording(NamedTuple):
     """A run, with a row for each coded trial."""
 
     trials: Trials
@@ -38,7 +39,7 @@ def trace(
     regressors: bool,
     state: Any,
     recoded: bool = False,
-) -> Trace:
+) -> Recording:
     """Run a model. The arguments are those of `run`, and whether `state` has coded the trials."""
     if not isinstance(model, CategoryModel):
         raise InputError(f"expected a category model, such as category.Sustain(), not {model!r}")
@@ -88,8 +89,8 @@ def trace(
     model.check_finite(p)
     if lapse is not None:
         n = np.maximum(trials.n_options, 1)
-        p = (1 - lapse) * p + lapse * (np.arange(len(p))[:, None] < n) / n
-    return Trace(trials, by_query(trials, p), columns, final)
+        p = with_lapses(p, lapse, (np.arange(len(p))[:, None] < n) / n)
+    return Recording(trials, by_query(trials, p), columns, final)
 
 
 def _keys(trials: Trials, names: list[str]) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.data import Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.model import Candidates, parameter
+from cuelearn.core.model import Candidates, parameter, with_lapses
 from cuelearn.engine.model import TrialModel
 from cuelearn.xsl.conditions import Responses
 from cuelearn.xsl.engine import evaluate
@@ -109,7 +109,7 @@ class WordModel(TrialModel):
         every = Ragged(starts, (np.arange(starts[-1]) - starts[:-1].repeat(lengths)).astype("u4"))
         p = evaluate(self, data.design, self.candidates(), every, 500, seed).p[0, 0]
         self.check_finite(p)
-        p = (1 - lapse) * p + lapse / lengths.repeat(lengths)
+        p = with_lapses(p, lapse, 1 / lengths.repeat(lengths))
         rng, below = np.random.default_rng(seed), np.append(0, np.cumsum(p))
         conditions, n_people = [], 0
         item: Ints

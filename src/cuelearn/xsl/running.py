@@ -11,6 +11,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.errors import InputError
+from cuelearn.core.model import with_lapses
 from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.engine.people import People
 from cuelearn.xsl.conditions import Condition
@@ -268,7 +269,7 @@ def _fits(part: _Part, sampling: tuple[int, int], trajectory: bool) -> list[Fit]
     )
     responses = np.full((job.p.shape[1], len(study.scored)), np.nan)
     chance = 1 / design.alternatives.lengths[study.scored]
-    responses[:, study.scored] = (1 - lapse) * job.p[0] + lapse * chance
+    responses[:, study.scored] = with_lapses(job.p[0], lapse, chance)
     perf = responses.mean(axis=0)
     errors = np.nan_to_num((perf - study.observed[0]) ** 2)
     sse = np.bincount(study.item_condition, errors, len(study.conditions))

@@ -60,7 +60,7 @@ def _sum(tile: Floats, sets: Ragged, s: int, a: Floats) -> None:
 
 
 @inline
-def _count_above(a: Floats, floor: float) -> int:
+def count_above(a: Floats, floor: float) -> int:
     n = 0
     for o in range(len(a)):
         n += a[o] > floor
@@ -71,7 +71,7 @@ def _count_above(a: Floats, floor: float) -> int:
 def _best_above(a: Floats, floor: float) -> int:
     """The first place of the largest value, or -1 if none is above `floor`."""
     best = -1
-    if _count_above(a, floor):  # counting is vectorised, and most tiles hold no new record
+    if count_above(a, floor):  # counting is vectorised, and most tiles hold no new record
         for o in range(len(a)):
             if a[o] > floor:
                 best, floor = o, a[o]
@@ -110,7 +110,7 @@ def summarise(
         for case in range(case_starts[s], case_starts[s + 1]):
             mine = range(own_starts[case], own_starts[case + 1])
             for i in mine:
-                n_above[i] += _count_above(a, own_activation[i])
+                n_above[i] += count_above(a, own_activation[i])
             if peak > rival[case]:
                 for i in mine:
                     if 0 <= own[i] - column < len(a):
