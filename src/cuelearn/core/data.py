@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple, Protocol, Self
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.labels import Ragged
 
 Target = Literal["correct", "response", "shares", "all", "rating"]
 """What a prediction is the probability of: an item's right answer, or the one a person gave.
@@ -63,6 +64,9 @@ class Data(Protocol):
 
     def units(self, by: str | None = None) -> pd.DataFrame:
         """One row of keys for each part that can be fitted alone, such as a learner."""
+
+    def members(self, by: str | None = None) -> Ragged | None:
+        """The people of `choices` in each of `units(by)`, or None if a person is in several."""
 
     def select(self, rows: Ints, by: str | None = None) -> Self:
         """The data of those rows of `units(by)`. A row given twice counts twice."""

@@ -6,12 +6,12 @@ import hashlib
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from cuelearn.core.arrays import Floats
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_number, check_option
 from cuelearn.core.data import Data, Target
 from cuelearn.core.errors import InputError
@@ -52,6 +52,15 @@ class Parameter(NamedTuple):
 
 LAPSE = Parameter(0, 1, above=False, fit=(0, 1), vector=False)
 """The share of responses that are guesses. It belongs to a person, and to no model."""
+
+FLOOR = 1e-10
+"""The smallest probability in a likelihood, which keeps it finite where there are no lapses."""
+
+Scorer = Callable[[Candidates, Floats, Ints, Ints], Floats]
+"""From candidates, their lapse rates, and each job's person and candidate, each job's log L.
+
+People are numbered as in `Choices`. The jobs of one person run fastest side by side, in eights.
+"""
 
 
 def with_lapses(p: Floats, lapse: Any, chance: Any) -> Floats:
@@ -283,6 +292,13 @@ class Model(ABC):
         There is one run, or `n_sim` of a stochastic model whose runs must be scored apart. Every
         candidate sees the same random numbers. One that diverges gets NaN.
         """
+
+    def scorer(self, data: Any, scored: Bools) -> Scorer | None:
+        """A way to score any candidate on any person's `scored` responses, if the model has one.
+
+        It gives what `predict` would, but one call serves people whose candidates differ.
+        """
+        return None
 
     @abstractmethod
     def simulate(self, data: Any, seed: int, lapse: float = 0.0) -> Data:

@@ -14,9 +14,10 @@ from cuelearn.engine.state import Layout
 def check_lanes(model: Any, feed: Feed, layout: Layout, given: Contents, jobs: Jobs) -> None:
     """Run some candidates on the longest learner, with and without rows that no lane has."""
     table = jobs.table[np.linspace(0, len(jobs.table) - 1, WIDTH).astype(int)]
-    first = np.zeros_like(jobs.first_candidate)
+    first = np.zeros(1, np.int64)
+    longest = np.array([np.diff(feed.starts).argmax()])
     jobs = jobs._replace(
-        order=jobs.order[:1], table=table, first_candidate=first, n_candidates=WIDTH, n_runs=1
+        order=longest, table=table, first_candidate=first, n_candidates=WIDTH, n_runs=1
     )
     fixed: list[int] = []
     in_rows: list[int] = []

@@ -19,12 +19,14 @@ from cuelearn.core.lanes import (
     any_lane,
     as_lanes,
     lane,
+    log,
     maximum,
     minimum,
     n_lanes,
     where,
     with_lane,
 )
+from cuelearn.core.model import FLOOR, with_lapses
 from cuelearn.core.numba_internals import lower_as, new_counters
 from cuelearn.core.random import check_draws, start_stream
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
@@ -40,7 +42,10 @@ UNSET = math.inf
 # Work is counted as entries of the state, summed over the trials of packs.
 _WORK_PER_TASK, _WORK_PER_STOP = 200_000, 20_000_000
 _FIRST_ROOM = 2**15
+_TRIALS_PER_LOG = 24  # the product of so many probabilities at the floor is still a float
 _NONE = np.zeros(0, np.int64)
+
+inline(with_lapses)
 
 
 class Feed(NamedTuple):
@@ -74,20 +79,18 @@ class Contents(NamedTuple):
 
 
 class Jobs(NamedTuple):
-    """Each learner in `order` runs its `n_candidates`, and each of those `n_runs` times."""
+    """Each entry of `order` is a learner, who runs `n_candidates`, each of them `n_runs` times."""
 
     order: Ints  # longest first, so that those who share a pack end together
     table: Floats  # candidate × number
     columns: Ints  # group × parameter's entry: the column of `table` that it takes
     places: Ints  # of the parameters among those entries
-    first_candidate: Ints  # per learner
+    first_candidate: Ints  # per entry of `order`
     n_candidates: int
     first_run: int = 0
     n_runs: int = 1
     seed: int = -1  # -1 where nothing is drawn
-    n_spare_rows: int = (
-        0  # rows, and with them cues, that no lane has, which must make no difference
-    )
+    n_spare_rows: int = 0  # rows and cues that no lane has, which must make no difference
 
 
 class Record(NamedTuple):
@@ -98,6 +101,9 @@ class Record(NamedTuple):
     after: Ints = _NONE
     final: bool = False
     place: Ints = _NONE  # per trial, its place in the results or -1; empty to keep every trial
+    # With a rate for each candidate, only each job's log likelihood of the `wanted` answers is
+    # kept, and -1 among them is not scored. A learner may then stand in `order` many times.
+    lapse: Floats = np.zeros(0)
 
     def only(self, kept: Bools) -> "Record":
         """The same, of some trials."""
@@ -135,6 +141,8 @@ def drive(
     n_columns = (1 if len(record.wanted) else n_options) + len(record.before) + len(record.after)
     n_places = int(record.place.max()) + 1 if len(record.place) else len(feed.query)
     shape = (jobs.n_candidates, jobs.n_runs, n_columns, n_places)
+    if len(record.lapse):
+        shape = (jobs.n_candidates, jobs.n_runs, 1, len(jobs.order))
     check_memory("the results", 8 * math.prod(shape), "lower n_sim, or run fewer learners at once")
     out = np.empty(math.prod(shape) + 1)  # lanes whose learners have ended write to the last
     n_packs = -(-len(jobs.order) * shape[0] * shape[1] // width)
@@ -163,7 +171,8 @@ def drive(
         check_draws(jobs.seed >= 0 or not streams.any())
         return kept
 
-    work = (typical + 50) * shape[0] * shape[1] * len(feed.query) // width
+    n_trials = len(feed.query) * len(jobs.order) // max(len(feed.group), 1)
+    work = (typical + 50) * shape[0] * shape[1] * n_trials // width
     n_tasks = min(n_packs, work // _WORK_PER_TASK if model.compiled else 1)
     if n_tasks < 2 or (threads := n_threads()) == 1:
         parts = run_packs(None, (0, n_packs))
@@ -197,9 +206,10 @@ def _run_packs(
     for pack in range(cursor[0], cursor[1]):
         # Spare lanes repeat the last job.
         job = minimum(pack * n_lanes(lanes) + lanes, len(jobs.order) * per_learner - 1)
-        learner, own = jobs.order[int(job // per_learner)], job % per_learner
+        entry, own = int(job // per_learner), job % per_learner
+        learner = jobs.order[entry]
         run, group = jobs.first_run + own % jobs.n_runs, feed.group[learner]
-        candidate = int(jobs.first_candidate[learner] + own // jobs.n_runs)
+        candidate = int(jobs.first_candidate[entry] + own // jobs.n_runs)
         for c in range(len(params)):
             params[c] = jobs.table[candidate, jobs.columns[group, c]]
         model = bind(options, params, jobs.places, options)
@@ -215,7 +225,8 @@ def _run_packs(
         for i in range(in_use[1]):
             memory[i] = 0.0
         state = new_state(options, memory, places, (memory, in_use))
-        diverged = lanes < 0
+        diverged, log_likelihood, likelihood = lanes < 0, 0.0 * lanes, 0.0 * lanes + 1
+        lapse = record.lapse[candidate] if len(record.lapse) else 0.0 * lanes
 
         # The step before the first trial is the model's start.
         for step in range(-1, _most(last - first) + 1):
@@ -270,8 +281,14 @@ def _run_packs(
                 diverged |= active & (total != total)
                 for k in range(n_answers if len(record.wanted) else 0):
                     evidence[0] = where(wanted == k, evidence[k], evidence[0])
-                for k in range(n_kept):
-                    out[int(at + k * stride)] = evidence[k] / total
+                if len(record.lapse):
+                    p = with_lapses(evidence[0] / total, lapse, 1 / maximum(n_options, 1))
+                    likelihood *= where(active & (wanted >= 0), maximum(p, FLOOR), 1.0)
+                    if step % _TRIALS_PER_LOG == 0:
+                        log_likelihood, likelihood = log_likelihood + log(likelihood), 0 * p + 1
+                else:
+                    for k in range(n_kept):
+                        out[int(at + k * stride)] = evidence[k] / total
 
             learns = active & (feedback > 0) & ((answer >= 0) | feed.unsupervised)
             if any_lane(learns):
@@ -288,11 +305,15 @@ def _run_packs(
                 work = 0
 
         diverged |= model.diverged(state)
-        for step in range(_most(last - first) + 1 if any_lane(diverged) else 0):
-            t = int(minimum(first + step, last))
-            place = record.place[t] if len(record.place) else t
-            at = own * n_columns * n_places + place
-            out[int(where(diverged & (place >= 0), at, len(out) - 1))] = math.nan
+        if len(record.lapse):
+            log_likelihood = where(diverged, math.nan, log_likelihood + log(likelihood))
+            out[int(own * len(jobs.order) + entry)] = log_likelihood
+        elif any_lane(diverged):
+            for step in range(_most(last - first) + 1):
+                t = int(minimum(first + step, last))
+                place = record.place[t] if len(record.place) else t
+                at = own * n_columns * n_places + place
+                out[int(where(diverged & (place >= 0), at, len(out) - 1))] = math.nan
         bases[pack] = cursor[2]
         cursor[0] = pack + 1
         cursor[2] += in_use[1] * record.final

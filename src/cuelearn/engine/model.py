@@ -26,6 +26,11 @@ class TrialModel(Model):
     rate_name: ClassVar[str] = "the learning rate"
     _unset: ClassVar[Any] = math.nan  # what a field that is None reads as in plain Python
 
+    @property
+    def scores_jobs(self) -> bool:
+        """Whether one run of the engine is all that stands between a candidate and its loss."""
+        return not self.stochastic and type(self).predict.__module__.startswith("cuelearn.")
+
     def check_finite(self, values: Floats, where: str = "") -> None:
         """Refuse results that diverged."""
         if not np.isfinite(values).all():

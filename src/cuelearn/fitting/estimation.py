@@ -8,11 +8,11 @@ from typing import Any
 import pandas as pd
 
 from cuelearn.core.errors import DivergenceError
-from cuelearn.core.model import Model
+from cuelearn.core.model import FLOOR, Model
 from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting import diagnosis
-from cuelearn.fitting.objectives import FLOOR, LIKELIHOODS, Loss
+from cuelearn.fitting.objectives import LIKELIHOODS, Loss
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.ratings import Ratings
 from cuelearn.fitting.search import Effort, Found, search

@@ -11,10 +11,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.data import Data, Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
-from cuelearn.core.model import with_lapses
-
-FLOOR = 1e-10
-"""The smallest probability in a likelihood, which keeps it finite where there are no lapses."""
+from cuelearn.core.model import FLOOR, with_lapses
 
 LIKELIHOODS = ("likelihood", "binomial")
 """The objectives that are −log L, and so have AIC, BIC and by default a lapse rate."""
@@ -155,6 +152,7 @@ class Likelihood(Objective):
         self.choices = data.choices()
         self.chance, self.starts = 1 / self.choices.n_options, self.choices.starts
         self.n_responses = self.n_items = len(self.chance)
+        self.scored = np.ones(self.n_items, bool)
 
     def expected(self, p: Floats, lapse: Floats) -> Floats:
         return with_lapses(mean_run(p), lapse[:, None], self.chance)

@@ -107,8 +107,16 @@ class Problem:
     def with_data(self, data: Data, seed: int) -> Self:
         return dataclasses.replace(self, data=data, seed=seed)
 
+    def of_units(self, rows: Ints, by: str | None, seed: int) -> Self:
+        """The problem of some rows of the data's `units(by)`."""
+        return self.with_data(self.data.select(rows, by), seed)
+
     def scorable(self, by: str | None) -> Ints:
         """The units that have something to score. A sample of the others would be an error."""
+        members = self.data.members(by) if self.loss == "likelihood" else None
+        if members is not None:
+            has_any = np.diff(self.data.choices().starts) > 0
+            return np.flatnonzero(members.where(has_any[members.codes]).lengths)
         rows = []
         for row in range(len(self.data.units(by))):
             try:
@@ -182,13 +190,18 @@ class Problem:
             vars(moved)["objective"] = self.objective
         return moved
 
+    def lapses(self, varied: Mapping[str, Floats]) -> Floats:
+        """The lapse rate of each candidate."""
+        lapse = np.full(count_candidates(varied), self.lapse)
+        if "lapse" in varied and self._is_lapse("lapse"):
+            lapse[:] = varied["lapse"]
+        return lapse
+
     def predictions(self, varied: Mapping[str, Floats]) -> tuple[Floats, Floats]:
         """The predictions of each candidate, and its lapse rate or its rule for ratings."""
         candidates, target = self.model.candidates(varied), self.objective.target
         p = self.model.predict(self.data, candidates, target, self.n_sim, self.seed)
-        lapse = np.full(count_candidates(varied), self.lapse)
-        if "lapse" in varied and self._is_lapse("lapse"):
-            lapse[:] = varied["lapse"]
+        lapse = self.lapses(varied)
         if self.rated:
             held = {
                 n: varied.get(n, getattr(self.model, n))

@@ -7,7 +7,8 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.data import Data
-from cuelearn.fitting.objectives import FLOOR, Objective, mean_run
+from cuelearn.core.model import FLOOR
+from cuelearn.fitting.objectives import Objective, mean_run
 
 
 class Ratings(Objective):

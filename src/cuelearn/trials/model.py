@@ -12,7 +12,7 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Target
 from cuelearn.core.errors import InputError
-from cuelearn.core.model import Candidates
+from cuelearn.core.model import Candidates, Scorer
 from cuelearn.engine import state
 from cuelearn.engine.driver import Contents, Record
 from cuelearn.engine.model import TrialModel
@@ -244,6 +244,20 @@ class CategoryModel(TrialModel):
         chosen[..., unoffered] = 0
         chosen[np.isnan(p[:, :, 0]).any(axis=2)] = np.nan  # only the first shows divergence
         return chosen
+
+    def scorer(self, data: Trials, scored: Bools) -> Scorer | None:
+        """See `Model.scorer`. The driver sums each job's log likelihood as it goes."""
+        if not self.scores_jobs or self.written_as() != "respond" or data.rated:
+            return None
+        plan, wanted = plan_for(self, data), np.array(data.coded.response, np.int64)
+        wanted[np.flatnonzero(wanted >= 0)[~scored]] = -1
+
+        def score(candidates: Candidates, lapse: Floats, person: Ints, candidate: Ints) -> Floats:
+            record = Record(wanted, lapse=lapse)
+            outcome = plan.run(self, candidates, record, range(1), 0, candidate, learners=person)
+            return outcome.values.ravel()
+
+        return score
 
     def simulate(self, data: Trials, seed: int, lapse: float = 0.0) -> Trials:
         """The trials with responses, and curves, that are drawn from this model or guessed.

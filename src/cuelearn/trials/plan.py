@@ -71,16 +71,23 @@ class Plan:
         seed: int,
         own: Ints | None = None,
         given: Contents | None = None,
+        learners: Ints | None = None,
     ) -> Outcome:
-        """Run every candidate on every learner, or each learner's `own` alone."""
+        """Run every candidate on every learner, or each learner's `own` alone.
+
+        With `learners`, who may repeat, `own` has a candidate for each of those.
+        """
         blocks = parameter_blocks(model, candidates, self.axes)
         widths, n_groups = tuple(block.shape[1] for block in blocks), len(self.feed.n_options)
         if widths not in self._places:
             self._places[widths] = parameter_places(model, widths, self.axes, n_groups)
         table = np.ascontiguousarray(np.concatenate(blocks or [np.zeros((1, 0))], axis=1))
-        first, n = (np.zeros_like(self.order), len(table)) if own is None else (own, 1)
+        order = self.order if learners is None else learners
+        first, n = np.zeros_like(order), len(table)
+        if own is not None:
+            first, n = own[order] if learners is None else own, 1
         seed = seed if model.stochastic else -1
-        jobs = Jobs(self.order, table, *self._places[widths], first, n, runs.start, len(runs), seed)
+        jobs = Jobs(order, table, *self._places[widths], first, n, runs.start, len(runs), seed)
         # A parameter at 0 can switch a faulty step off, so each such pattern is checked.
         if (
             self._suspect

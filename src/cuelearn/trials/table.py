@@ -317,6 +317,10 @@ class Trials:
         """
         return self._units(by)[1].copy()
 
+    def members(self, by: Columns | None = None) -> Ragged:
+        """The learners of each of `units(by)`."""
+        return self._units(by)[0]
+
     def select(self, rows: Ints, by: Columns | None = None) -> Self:
         """The trials of those rows of `units(by)`. A row given twice counts twice."""
         members = self._units(by)[0].take(np.asarray(rows, np.int64))

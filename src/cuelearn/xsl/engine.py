@@ -38,6 +38,7 @@ class Job(NamedTuple):
 
     table: Floats  # blocks × (parameters, then phi), and × lanes where there are many candidates
     places: Ints  # of the parameters in a block
+    shares: Ints  # condition × (its first block, the one after its last, where `p` counts from)
     softmax: bool
     seed: int  # -1 where nothing is drawn
     n_sim: int
@@ -129,7 +130,7 @@ def _test(
         for q in range(asked.starts[item], asked.starts[item + 1]):
             p = share(weights[asked.codes[q]], total, n)
             for k in range(size):
-                job.p[block * size + k, run, q] += lane(p, k)
+                job.p[block * size + k, run, q - job.shares[c, 2]] += lane(p, k)
 
 
 @tight
@@ -150,10 +151,12 @@ def _evaluate(options: Any, design: Design, job: Job, span: Any, rng: Any, most:
     like = as_lanes(job.table[0])
     weights, patience = zeros(like, (most,)), job.patience
     for c in range(span[0], span[1]):
+        if job.shares[c, 0] == job.shares[c, 1]:
+            continue
         shape = design.shapes[c, 0], design.shapes[c, 1]
         n_steps = design.reps * (design.first_trial[c + 1] - design.first_trial[c])
         M, mean = zeros(like, shape), zeros(like, shape if design.pool else (0, 0))
-        for block in range(len(job.table)):
+        for block in range(job.shares[c, 0], job.shares[c, 1]):
             values = as_lanes(job.table[block])
             candidate = compiling.bind(options, values, job.places, options)
             for run in range(job.n_sim):
@@ -212,15 +215,25 @@ def evaluate(
     *,
     keep: bool = False,
     trajectory: bool = False,
+    counts: Ints | None = None,
 ) -> Job:
-    """Train and test each candidate. `keep` keeps the matrices and each learner's choices."""
+    """Train and test each candidate. `keep` keeps the matrices and each learner's choices.
+
+    With `counts`, each condition in turn takes that many of the candidates, in whole blocks, and a
+    candidate's probabilities are those of its own condition alone.
+    """
     n = count_candidates(candidates)
     n_sim, seed = (n_sim, seed) if model.stochastic else (1, -1)
     cells, steps = np.diff(design.first_cell), design.reps * np.diff(design.first_trial)
     width = compiling.width(model) if n > 1 else 1
     table = _table(model, candidates, n, width)
     first_matrix = np.append(0, np.cumsum(cells * (np.maximum(steps, 1) if trajectory else 1)))
-    shape = (len(table) * width, n_sim if keep and not design.pool else 1, len(asked.codes))
+    shares, n_asked = np.tile([0, len(table), 0], (len(cells), 1)), len(asked.codes)
+    if counts is not None:
+        ends, first_asked = counts.cumsum() // width, asked.starts[design.first_item]
+        shares = np.column_stack([ends - counts // width, ends, first_asked[:-1]])
+        n_asked = np.diff(first_asked).max()
+    shape = (len(table) * width, n_sim if keep and not design.pool else 1, n_asked)
     largest = design.shapes.max(axis=0, initial=0).tolist()
     size = model.state_size(*largest)
     check_memory(
@@ -232,6 +245,7 @@ def evaluate(
     job = Job(
         table,
         lay_out(tuple((name, ()) for name in model.parameters())).places,
+        shares,
         "phi" in candidates,
         seed,
         n_sim,
@@ -252,7 +266,9 @@ def evaluate(
         compiling.call(_evaluate, model, design, job, span, rng, most, allocates=True)
         check_draws(seed >= 0 or not rng[0])
 
-    work = len(table) * (3 * cells + 4 * steps * design.shapes.sum(axis=1) ** 0.5)
+    work = (shares[:, 1] - shares[:, 0]) * (
+        3 * cells + 4 * steps * design.shapes.sum(axis=1) ** 0.5
+    )
     map_tasks(run_conditions, None, _split(work * n_sim))
     if shape[1] == 1 and n_sim > 1 and not design.pool:
         job.p[...] /= n_sim

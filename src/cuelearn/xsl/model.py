@@ -6,14 +6,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.model import Candidates, parameter, with_lapses
+from cuelearn.core.model import Candidates, Scorer, parameter, with_lapses
 from cuelearn.engine.model import TrialModel
 from cuelearn.xsl.conditions import Responses
 from cuelearn.xsl.engine import evaluate
+from cuelearn.xsl.jobs import likelihood_scorer
 from cuelearn.xsl.study import Study
 
 
@@ -102,6 +103,9 @@ class WordModel(TrialModel):
             return evaluate(self, data.design, candidates, data.ask_correct, n_sim, seed).p
         asked, responses = data.ask_responses
         return evaluate(self, data.design, candidates, asked, n_sim, seed).p.take(responses, axis=2)
+
+    def scorer(self, data: Study, scored: Bools) -> Scorer | None:
+        return likelihood_scorer(self, data, scored) if self.scores_jobs else None
 
     def simulate(self, data: Study, seed: int, lapse: float = 0.0) -> Study:
         """Where a condition has no single responses to replace, `n_subj` people, or one, answer."""

@@ -267,6 +267,11 @@ class Study:
         by = self._unit(by)
         return pd.DataFrame({by: self.labels if by == "condition" else self._people[1]})
 
+    def members(self, by: str | None = None) -> Ragged | None:
+        if self._unit(by) == "condition":
+            return None
+        return Ragged.from_lengths(np.ones(n := len(self._people[1]), int), np.arange(n))
+
     def select(self, rows: Ints, by: str | None = None) -> Self:
         if self._unit(by) == "condition":
             return self.with_conditions([self.conditions[row] for row in rows])

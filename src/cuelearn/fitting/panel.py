@@ -1,0 +1,109 @@
+"""Parts of one set of data, such as people or folds, that are scored together."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Self
+
+import numpy as np
+
+from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.labels import Ragged
+from cuelearn.core.model import Scorer
+from cuelearn.core.random import derive_seed
+from cuelearn.core.tasks import map_tasks
+from cuelearn.fitting.objectives import Likelihood
+from cuelearn.fitting.problem import Problem
+
+_JOBS_AT_ONCE = 2**15
+
+
+class Panel:
+    """Scores any candidate on any part. Part i is the rows `parts[i]` of the data's `units(by)`.
+
+    The likelihood of responses takes one call of the engine for all the parts, with a job to a
+    lane. Any other loss, or a stochastic model, takes a call for each part. A part's loss never
+    depends on what is scored beside it.
+
+    A parameter that is varied must be set in the problem's model, as `Problem.at` sees to.
+    `keys` name the parts' random numbers, and are by default their positions.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        parts: Sequence[Ints | None],
+        by: str | None = None,
+        keys: Sequence[int] | None = None,
+    ) -> None:
+        self.whole, self.parts, self.by = problem, parts, by
+        self.keys = range(len(parts)) if keys is None else keys
+        self._problems: dict[int, Problem] = {}
+
+    @classmethod
+    def of_each(cls, problem: Problem, units: Ints, by: str | None) -> Self:
+        """A part for each of some units."""
+        return cls(problem, list(units[:, None]), by, units.tolist())
+
+    def __len__(self) -> int:
+        return len(self.parts)
+
+    def problem(self, part: int) -> Problem:
+        """One part alone. A part that is None is all the data."""
+        if (rows := self.parts[part]) is None:
+            return self.whole
+        if part not in self._problems:
+            seed = derive_seed(self.whole.seed, 0, self.keys[part])
+            self._problems[part] = self.whole.of_units(rows, self.by, seed)
+        return self._problems[part]
+
+    def losses(self, varied: Mapping[str, Floats], part: Ints) -> Floats:
+        """The loss of each candidate on its `part`: infinite for one that diverges or gives NaN.
+
+        It is fastest if each part's candidates stand together, and are a multiple of eight.
+        """
+        out = np.empty(len(part))
+        if self._engine is None:
+            firsts = np.flatnonzero(np.diff(part, prepend=-1)).tolist()
+
+            def score_part(_: None, rows: slice) -> None:
+                own = {name: values[rows] for name, values in varied.items()}
+                out[rows] = self.problem(int(part[rows.start])).losses(own)
+
+            map_tasks(score_part, None, list(map(slice, firsts, [*firsts[1:], None])))
+            return out
+        size = max(_JOBS_AT_ONCE // int(self._engine[1].lengths.max()) // 8, 1) * 8
+        for rows in (slice(first, first + size) for first in range(0, len(part), size)):
+            out[rows] = self._score({name: x[rows] for name, x in varied.items()}, part[rows])
+        out[~np.isfinite(out)] = np.inf
+        return out
+
+    @functools.cached_property
+    def _engine(self) -> tuple[Scorer, Ragged] | None:
+        """The model's scorer and each part's people, if one call can serve them all."""
+        whole, objective = self.whole, self.whole.objective
+        if not isinstance(objective, Likelihood):
+            return None
+        everyone = np.arange(len(objective.choices.starts) - 1)
+        units = whole.data.members(self.by) if any(r is not None for r in self.parts) else everyone
+        if units is None or not (scorer := whole.model.scorer(whole.data, objective.scored)):
+            return None
+        people = [everyone if rows is None else units.take(rows).codes for rows in self.parts]  # type: ignore[union-attr]
+        return scorer, Ragged.from_lengths(list(map(len, people)), np.concatenate(people))
+
+    def _score(self, varied: Mapping[str, Floats], part: Ints) -> Floats:
+        assert self._engine is not None
+        (scorer, people), n = self._engine, len(part)
+        varied = varied or {"": np.zeros(n)}  # something must say how many candidates there are
+        candidates, lapse = self.whole.model.candidates(varied), self.whole.lapses(varied)
+        if len(people.codes) == len(self):
+            return -scorer(candidates, lapse, people.codes[part].astype(np.int64), np.arange(n))
+        # Each person runs all the candidates of their part in a row.
+        first = np.flatnonzero(np.diff(part, prepend=-1))
+        own = people.take(part[first])
+        count = np.diff(first, append=n).repeat(own.lengths)
+        shift = first.repeat(own.lengths) - (count.cumsum() - count)
+        candidate = np.arange(count.sum()) + shift.repeat(count)
+        person = own.codes.astype(np.int64).repeat(count)
+        return np.asarray(
+            np.bincount(candidate, -scorer(candidates, lapse, person, candidate), n), float
+        )

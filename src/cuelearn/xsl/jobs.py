@@ -1,0 +1,49 @@
+"""The likelihood of people's responses, when each person has candidates of their own."""
+
+from typing import Any
+
+import numpy as np
+
+from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.labels import Ragged
+from cuelearn.core.model import FLOOR, Candidates, Scorer, with_lapses
+from cuelearn.engine import compiling
+from cuelearn.xsl.engine import evaluate
+from cuelearn.xsl.study import Study
+
+
+def likelihood_scorer(model: Any, study: Study, scored: Bools) -> Scorer:
+    """See `Model.scorer`. A *sitting* is one person's responses in one condition."""
+    (asked, index), choices = study.ask_responses, study.choices()
+    n_people, n_conditions = len(choices.starts) - 1, len(study.conditions)
+    first_asked = asked.starts[study.design.first_item]
+    condition = np.searchsorted(first_asked, index, "right") - 1
+    column, chance = index - first_asked[condition], 1 / choices.n_options
+    owner = np.arange(n_people).repeat(np.diff(choices.starts))
+    keys, sitting = np.unique(owner * n_conditions + condition, return_inverse=True)
+    sittings = Ragged.from_lengths(np.bincount(keys // n_conditions), np.arange(len(keys)))
+    order = sitting.argsort(kind="stable")
+    responses = Ragged.from_lengths(np.bincount(sitting), order).where(scored[order])
+    width = compiling.width(model)
+
+    def score(candidates: Candidates, lapse: Floats, person: Ints, candidate: Ints) -> Floats:
+        own = sittings.take(person)
+        job, sat = np.arange(len(person)).repeat(own.lengths), keys[own.codes] % n_conditions
+        # The lanes of a block share a condition, so each condition's runs fill whole blocks.
+        run_keys, run = np.unique(sat * len(lapse) + candidate[job], return_inverse=True)
+        counts = np.bincount(run_keys // len(lapse), minlength=n_conditions)
+        spare = -counts % width
+        row = np.arange(len(run_keys)) + (spare.cumsum() - spare).repeat(counts)
+        taken = np.zeros((counts + spare).sum(), np.int64)
+        taken[row] = run_keys % len(lapse)
+        table = {name: values[taken] for name, values in candidates.items()}
+        table = table or {"": taken}  # with no parameters, something must say how many rows
+        p = evaluate(model, study.design, table, asked, 1, 0, counts=counts + spare).p[:, 0]
+
+        given = responses.take(own.codes.astype(np.int64))
+        job, i = job.repeat(given.lengths), given.codes
+        p = p[row[run].repeat(given.lengths), column[i]]
+        p = np.maximum(with_lapses(p, lapse[candidate[job]], chance[i]), FLOOR)
+        return np.asarray(np.bincount(job, np.log(p), len(person)), float)
+
+    return score
