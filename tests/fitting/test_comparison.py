@@ -98,7 +98,7 @@ def test_the_ranking_is_by_cv_loss_or_else_by_aic():
     table = cl.compare(models, answers([50, 50], [48, 52], [90, 10]), free, cv=3, lapse=0)
     assert table["model"].tolist() == ["fair", "free"]
     assert table["aic"][0] > table["aic"][1]
-    assert cl.plot.comparison(table.drop(columns="cv_loss")).get_xlabel().startswith("aic")
+    assert cl.plot.comparison(table.drop(columns="cv_loss")).get_xlabel().startswith("AIC")
     plt.close()
 
 

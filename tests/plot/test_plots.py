@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -101,7 +103,31 @@ def test_random_candidates_are_binned(ax):
 def test_comparison_puts_the_best_first(ax):
     table = pd.DataFrame({"model": ["a", "b", "c"], "cv_loss": [np.inf, 2.0, 1.0]})
     assert ticks(plot.comparison(table, ax=ax).yaxis) == ["c", "b", "a"]
-    assert [text.get_text() for text in ax.texts] == ["1", "2", "inf"]
+    assert [text.get_text() for text in ax.texts] == ["1.000", "2.000", "inf"]
+
+
+def test_comparison_shows_the_error_of_each_difference_in_its_own_column_only(ax):
+    table = pd.DataFrame({"model": [*"abc"], "cv_loss": [110.0, 100, 130], "aic": [1, 2, 3]})
+    table = table.assign(difference=[10, 0, 30], difference_error=[4, 0, np.nan])
+    (bar,) = plot.comparison(table, ax=ax).collections[0].get_segments()
+    assert bar.tolist() == [[106, 1], [114, 1]]
+    ax.clear()
+    assert not plot.comparison(table, "aic", ax=ax).collections
+
+
+def test_model_frequencies(ax):
+    summary = pd.DataFrame({"model": ["a", "b"], "bic": [7, 5], "frequency": [0.3, 0.7]})
+    summary["protected_exceedance"] = [0.004, 0.996]
+    fits = pd.DataFrame({"site": [*"xxyyxxyy"], "who": [1] * 4 + [2] * 4, "model": [*"ab"] * 4})
+    fits["probability"] = [0.9, 0.1, 0.4, 0.6, np.nan, np.nan, 0, 1]
+    both = SimpleNamespace(summary=summary, fits=fits)
+    assert plot.model_frequencies(both, ax=ax) is ax
+    assert ticks(ax.yaxis) == ["b", "a"]
+    assert [bar.get_width() for bar in ax.patches] == [0.7, 0.3]
+    assert [text.get_text() for text in ax.texts] == [">0.99", "<0.01", "PXP"]
+    assert ax.figure.axes[1].images[0].get_array().tolist() == [[1, 0.6, 0.1], [0, 0.4, 0.9]]
+    assert len(plot.model_frequencies(summary, ax=Figure().subplots()).figure.axes) == 1
+    assert plot.comparison(both, ax=ax).get_xlabel() == "BIC (lower is better)"
 
 
 def test_confusion_is_shaded_by_row(ax):
@@ -186,6 +212,7 @@ def each_plot(labels):
         "scatter": lambda ax: plot.predicted_observed(table, by=AWKWARD[0], ax=ax),
         "recovery": lambda ax: plot.recovery(table, ax=ax),
         "comparison": lambda ax: plot.comparison(table, ax=ax),
+        "frequencies": lambda ax: plot.model_frequencies(table.assign(frequency=0.5), ax=ax),
     }
 
 

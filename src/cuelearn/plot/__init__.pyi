@@ -1,7 +1,8 @@
+from .comparisons import comparison as comparison
+from .comparisons import model_frequencies as model_frequencies
 from .curves import learning_curves as learning_curves
 from .files import check_figure_path as check_figure_path
 from .files import save as save
-from .fits import comparison as comparison
 from .fits import loss_surface as loss_surface
 from .histories import attention as attention
 from .histories import clusters as clusters

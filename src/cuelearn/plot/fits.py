@@ -1,4 +1,4 @@
-"""Losses: over a model's parameters, and between models."""
+"""The loss over a model's parameters."""
 
 from typing import Any
 
@@ -10,7 +10,6 @@ from matplotlib.colors import PowerNorm
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.fitting.ranking import ranking
 from cuelearn.plot import inputs, style
 
 _MAX_STEPS = 300
@@ -65,43 +64,8 @@ def loss_surface(
         *point, "*", markersize=14, color=style.COLOURS[1], mec="white", clip_on=False, zorder=4
     )
     where = ", ".join(f"{n} = {v[best]:.4g}" for n, v in zip(names, values, strict=True))
-    note = f"lowest: {loss[best]:.5g} at {where}"
-    ax.set_title(note, loc="right", fontsize=9, color=style.GREY, parse_math=False)
+    style.note(ax, f"lowest: {loss[best]:.5g} at {where}")
     style.name_axes(ax, x, y or what)
-    return ax
-
-
-def comparison(table: Any, loss: str | None = None, *, ax: Axes | None = None) -> Axes:
-    """Draw each model's loss, with the best at the top.
-
-    Args:
-        table: One row for each model, with its name in the column `model`.
-        loss: The column to draw. By default it is the one by which `compare` ranks the models.
-        ax: The Matplotlib axes to draw on. By default, a new figure is made.
-
-    Examples:
-        >>> import pandas as pd
-        >>> import cuelearn as cl
-        >>> table = pd.DataFrame({"model": ["Gcm", "Sustain"], "cv_loss": [412.5, 398.1]})
-        >>> [label.get_text() for label in cl.plot.comparison(table).get_yticklabels()]
-        ['Sustain', 'Gcm']
-    """
-    loss = loss or ranking(inputs.table(table, ["model"], ["cv_loss", "aic"]))
-    frame = inputs.table(table, ["model", loss])
-    values = inputs.numbers(frame[loss], loss)
-    order = np.argsort(values, kind="stable")
-    ax = style.axes(ax, 6.4, float(np.clip(1.2 + 0.32 * len(order), 2.2, 12)))
-    for row, value in enumerate(values[order]):
-        ax.axhline(row, color="#E4E4E4", linewidth=0.8, zorder=0)
-        if np.isfinite(value):
-            ax.plot(value, row, "o" if row else "D", color=style.COLOURS[0 if row else 1])
-        shown = (
-            "missing" if np.isnan(value) else f"{value:,.5g}" if value < 1e5 else f"{value:,.0f}"
-        )
-        ax.text(1.02, row, shown, transform=ax.get_yaxis_transform(), va="center", fontsize=9)
-    ax.set_ylim(max(len(order), 1) - 0.5, -0.5)
-    style.label_ticks(ax, "y", frame["model"].to_numpy()[order])
-    style.name_axes(ax, f"{loss} (lower is better)", "")
     return ax
 
 

@@ -8,6 +8,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from cuelearn.core.errors import InputError
 from cuelearn.io.tables.cells import as_text
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart, with grey for their yellow.
@@ -26,6 +27,28 @@ def axes(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
         _, ax = plt.subplots(figsize=(width, height), layout="constrained")
         ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def panels(ax: Axes | None, n: int, width: float, height: float) -> list[Axes]:
+    """`n` axes of about this size, in rows of up to four. They share out the place of `ax`."""
+    n_rows = -(-n // 4)
+    n_columns = -(-n // n_rows)
+    ax = axes(ax, width * n_columns, height * n_rows)
+    if n == 1:
+        return [ax]
+    if (place := ax.get_subplotspec()) is None:
+        raise InputError(f"this plot has {n} panels, so its `ax` must come from plt.subplots")
+    grid = place.subgridspec(n_rows, n_columns, wspace=0.06)
+    ax.set_subplotspec(grid[0])
+    others = [ax.figure.add_subplot(grid[i]) for i in range(1, n)]
+    for other in others:
+        other.spines[["top", "right"]].set_visible(ax.spines["top"].get_visible())
+    return [ax, *others]
+
+
+def note(ax: Axes, words: str) -> None:
+    """Figures that belong to a plot, in small type above it."""
+    ax.set_title(words, loc="right", fontsize=9, color=GREY, parse_math=False)
 
 
 def text(label: Any, limit: int = 32) -> str:
