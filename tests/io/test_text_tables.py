@@ -215,8 +215,8 @@ def test_encodings(saved, encoding):
 def test_bad_arguments(saved, tmp_path):
     for source, options, message in [
         (tmp_path / "absent.csv", {}, "no such file"),
-        (tmp_path, {}, "folder"),
-        ([1, 2], {}, "DataFrame or a file's path"),
+        (tmp_path / "*.tsv", {}, "no file matches"),
+        ([1, 2], {}, "DataFrame, a path or a list of paths"),
         (saved(CLEAN), {"encoding": "klingon"}, "encoding must name"),
         (saved(CLEAN), {"encoding": "ascii"}, "not ASCII"),
         (saved(CLEAN), {"sheet": "one"}, "sheet is for workbooks"),

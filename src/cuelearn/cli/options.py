@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import is_dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from cuelearn.core.errors import InputError
+from cuelearn.io.folders import counting_order
 
 Output = Annotated[
     Path | None,
@@ -19,6 +21,16 @@ Output = Annotated[
 ]
 Plot = Annotated[Path | None, typer.Option(help="Also save a figure: .png, .pdf or .svg.")]
 Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
+Rows = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="COLUMN=VALUE,...",
+        help="Keep only these rows, as in phase=test or block=1:4. Repeatable.",
+    ),
+]
+Names = Annotated[
+    str | None, typer.Option(metavar="NAME,...", help="The columns of files that have no header.")
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
@@ -64,6 +76,38 @@ def names(given: str | Sequence[str] | None) -> list[str]:
     """The names in an option that may be repeated, or joined by commas."""
     parts = [given] if isinstance(given, str) else given or []
     return [name.strip() for part in parts for name in part.split(",") if name.strip()]
+
+
+def picked(given: Sequence[str] | None, option: str = "--rows") -> dict[str, list[Any]] | None:
+    """The `rows=` that `--rows` asks for. `1:4` is every whole number from 1 to 4, as in R."""
+    rows: dict[str, list[Any]] = {}
+    for text in given or ():
+        name, equals, values = text.replace("==", "=", 1).partition("=")
+        if not (equals and name.strip()) or name.strip()[-1] in "!<>" or "=" in values:
+            raise InputError(
+                f"{option} takes COLUMN=VALUE,... or COLUMN=LOW:HIGH, once for each column, "
+                f"not {text!r}"
+            )
+        for value in values.split(","):
+            ends = re.fullmatch(r"(-?[0-9]+):(-?[0-9]+)", value.strip())
+            choice = range(int(ends[1]), int(ends[2]) + 1) if ends else value.strip()
+            rows.setdefault(name.strip(), []).append(choice)
+    return rows or None
+
+
+def header(given: str | None) -> list[str] | None:
+    """The `names=` that `--names` asks for."""
+    return None if given is None else [name.strip() for name in given.split(",")]
+
+
+def one_table(paths: Sequence[Path]) -> Any:
+    """The source of a table, from arguments that a shell may have made out of a pattern."""
+    if len(paths) == 1:
+        return paths[0]
+    # A shell puts day10 before day2. Files that were typed one by one keep their order.
+    numbered = len({re.sub("[0-9]+", "0", str(path)) for path in paths}) == 1
+    shuffled = numbered and len({len(str(path)) for path in paths}) > 1
+    return sorted(paths, key=counting_order) if shuffled else list(paths)
 
 
 def bounds(option: str, text: str) -> tuple[str, tuple[float, float] | None]:

@@ -11,6 +11,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.core.spelling import NO_VALUE, among_numbers, refuse_twins, tidy
+from cuelearn.io.tables import describe_place
 
 # One cell such as ? leaves a whole column of numbers as text.
 _spells_fraction = re.compile(r"[-+]?\d*[.,]0*[1-9]\d*").fullmatch
@@ -24,17 +25,6 @@ def refuse(column: pd.Series, bad: Any, expected: str) -> None:
         found = "is missing" if pd.isna(value) or value == "" else f"has {value!r}"
         place = describe_place(column.index, row)
         raise InputError(f"column {column.name!r}, {place}, {found}; expected {expected}")
-
-
-def describe_place(index: pd.Index, row: int) -> str:
-    """A row's number, from 1. Where rows were left out, the index tells what it was before."""
-    label = index[[row]].tolist()[0]
-    if index.dtype.kind not in "iu":
-        return f"row {row + 1} (index {label!r})"
-    if label == row:
-        return f"row {row + 1}"
-    counts_rows = index.is_monotonic_increasing and index.is_unique
-    return f"row {(label if counts_rows else row) + 1} (index {label})"
 
 
 def nominal(column: pd.Series, known: pd.Index | None = None) -> tuple[Ints, pd.Index]:

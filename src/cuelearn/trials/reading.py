@@ -8,11 +8,10 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import NO_VALUE, folded, tidy, truth, typed
-from cuelearn.io.tables import read_table
+from cuelearn.io.tables import describe_place, read_table
 from cuelearn.io.tables.headers import match_column
 from cuelearn.trials.coding import Coding, Roles
 from cuelearn.trials.columns import (
-    describe_place,
     looked_up,
     named,
     nominal,

@@ -1,5 +1,16 @@
 """Tables as text, workbooks, Parquet and R files."""
 
-from cuelearn.io.tables.reading import Source, identify, read_blocks, read_table
+from cuelearn.io.tables.joining import describe_place, renumbered
+from cuelearn.io.tables.picking import Rows
+from cuelearn.io.tables.reading import Source, identify, read_blocks, read_located, read_table
 
-__all__ = ["Source", "identify", "read_blocks", "read_table"]
+__all__ = [
+    "Rows",
+    "Source",
+    "describe_place",
+    "identify",
+    "read_blocks",
+    "read_located",
+    "read_table",
+    "renumbered",
+]

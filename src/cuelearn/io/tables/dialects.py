@@ -18,7 +18,9 @@ from cuelearn.io.tables.headers import (
     column_key,
     column_names,
     find_header,
+    given_names,
     n_filled,
+    width,
 )
 from cuelearn.io.tables.quotes import unescaped
 
@@ -70,6 +72,8 @@ def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
     suffixes = path.name.lower().split(".")[1:]
     plain = "," if "csv" in suffixes else "\t"
     delimiters = [d for d in "\t;,|" if d in text]
+    if wanted.header and text.strip():
+        return _without_header(text, [*delimiters, plain, " "], path, wanted)
     if re.match(r'"[^"]*"\r?\n"1" ', text):  # one column, from R's write.table
         delimiters = [plain := " "]
     readings = [r for d in delimiters or [plain] if (r := _read(text, Dialect(d), wanted))]
@@ -96,6 +100,19 @@ def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
         best = _read(text, dialect, wanted) or best
     header = _complete(best, quoted, path)
     return Layout(dialect, column_names(header, wanted, path, f"line {best.start + 1}"), best.end)
+
+
+def _without_header(text: str, delimiters: list[str], path: Path, wanted: Wanted) -> Layout:
+    """The delimiter is the first that gives the most rows a cell for each name."""
+    n, samples = len(wanted.header), {}
+    for delimiter in delimiters:
+        dialect = Dialect(
+            delimiter, padded=text.count(delimiter + " ") == text.count(delimiter) > 0
+        )
+        found = itertools.islice(_filled_rows(text, dialect), SAMPLE_ROWS)
+        samples[dialect] = [row for row, _, _ in found] or [[]]
+    best = max(samples, key=lambda d: sum(width(row) <= n <= len(row) for row in samples[d]))
+    return Layout(best, given_names(samples[best], wanted, path), 0)
 
 
 def _filled_rows(text: str, dialect: Dialect) -> Iterator[tuple[Row, int, int]]:

@@ -52,10 +52,20 @@ def to_frame(grids: Sequence[Grid], wanted: Wanted) -> pd.DataFrame:
 
 
 def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
-    """Return the typed table with no empty rows or unnamed empty columns, and its row names."""
+    """Return the typed table with no empty rows or unnamed empty columns, and its row names.
+
+    Rows are picked before their cells are typed, so that the others have no say in the types.
+    Those that have no names then keep their numbers.
+    """
     cells, lines = grid.cells, grid.lines
     if len(empty := _empty_rows(cells)):
         cells, lines = cells.filter(~np.isin(lines, lines[empty])), np.delete(lines, empty)
+    numbers = None
+    if wanted.picker:
+        asked = [name for name in wanted.picker.values if name in grid.names]
+        keys = {name: cells.column(grid.names.index(name)).to_pandas() for name in asked}
+        kept = wanted.picker.keep(keys, len(lines))
+        cells, lines, numbers = cells.filter(kept), lines[kept], pd.Index(np.flatnonzero(kept))
     names: list[str] = []
     columns: list[Column] = []
     row_names, row_numbers = None, False
@@ -80,7 +90,8 @@ def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
     # Weights are often equal, so those of the cue "sum" may be the sum of the others by chance.
     if len(lines) > 2 and not (wanted.row_names and cells.column(0)[-1].as_py().islower()):
         _refuse_totals(cells, values, f"{grid.where} {lines[-1]}")
-    return pa.table(columns, names), None if row_numbers and not wanted.row_names else row_names
+    unnamed = row_names is None or (row_numbers and not wanted.row_names)
+    return pa.table(columns, names), numbers if unnamed else row_names
 
 
 def _refuse_totals(cells: pa.Table, typed: Sequence[Column], where: str) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Hashable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import NO_VALUE
 from cuelearn.io.tables.cells import is_number
 
 Row = list[str]
@@ -35,6 +36,10 @@ def listing(names: Sequence[Any], limit: int = 12) -> str:
     return shown + (f" and {len(names) - limit:,} more" if len(names) > limit else "")
 
 
+class MissingColumn(InputError):
+    """A table lacks a column that it must have."""
+
+
 class Wanted(NamedTuple):
     """What a caller asks of a table."""
 
@@ -42,6 +47,8 @@ class Wanted(NamedTuple):
     optional: tuple[str, ...] = ()
     text: tuple[str, ...] | Literal[True] = ()
     row_names: bool = False
+    header: tuple[str, ...] = ()  # the names of a file that has none
+    picker: Any = None  # a `picking.Picker`, if only some rows are wanted
 
     def is_text(self, name: Hashable) -> bool:
         return self.text is True or name in self.text
@@ -67,7 +74,7 @@ class Wanted(NamedTuple):
                 names[at[0]] = name
             elif name in self.columns:
                 has = f"its columns are {listing(found)}" if found else "it has no header"
-                raise InputError(f"{where} has no column {name!r}; {has}")
+                raise MissingColumn(f"{where} has no column {name!r}; {has}")
         return names
 
 
@@ -129,6 +136,27 @@ def column_names(header: Row, wanted: Wanted, where: object, line: str) -> list[
         if names not in (counting[:-1], counting[1:]):
             raise InputError(
                 f"{where}, {line}: expected a header, and found the numbers {listing(names, 4)}; "
-                "add a first line with the columns' names"
+                "add a first line with the columns' names, or give them as names= (--names)"
             )
     return names
+
+
+def given_names(rows: Sequence[Row], wanted: Wanted, where: object) -> list[str]:
+    """The names of a file with no header, whose first filled `rows` must bear that out."""
+    first, n = rows[0], len(wanted.header)
+    if not width(first) <= n <= len(first):
+        raise InputError(
+            f"{where}: {n} names were given, and its first row has {width(first)} cells "
+            f"({listing(first, 6)}); give one name for each column"
+        )
+    above_numbers = [
+        first[j].strip() not in NO_VALUE
+        for j in range(n)
+        if len(rows) > 2 and all(j < len(row) and is_number(row[j]) for row in rows[1:])
+    ]
+    repeats = sum(
+        column_key(a) == column_key(b) for a, b in zip(first, wanted.header, strict=False)
+    )
+    if not any(map(is_number, first)) and (any(above_numbers) or 2 * repeats > n):
+        raise InputError(f"{where} has a header already ({listing(first, 6)}); leave out the names")
+    return wanted.rename([*wanted.header, *[""] * (len(first) - n)], where)

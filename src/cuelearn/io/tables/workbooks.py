@@ -18,6 +18,7 @@ from cuelearn.io.tables.headers import (
     Wanted,
     column_names,
     find_header,
+    given_names,
     listing,
     n_filled,
 )
@@ -99,8 +100,11 @@ def _grid(rows: list[Row], uncomputed: list[tuple[int, int]], wanted: Wanted, wh
         return Grid(wanted.rename([], where), cells_of([], 0), np.arange(0), where, None)
     left = next(j for j in itertools.count() if any(row[j] for row in rows))
     rows = [row[left:] for row in rows] if left else rows
-    top = filled[find_header([rows[i] for i in filled], wanted)]
-    names = column_names(rows[top], wanted, where, f"row {top + 1}")
+    if wanted.header:
+        top, names = filled[0] - 1, given_names([rows[i] for i in filled], wanted, where)
+    else:
+        top = filled[find_header([rows[i] for i in filled], wanted)]
+        names = column_names(rows[top], wanted, where, f"row {top + 1}")
     for i, j in uncomputed:
         name = names[j - left] if 0 <= j - left < len(names) else ""
         if i >= top and wanted.is_used(name):

@@ -1,0 +1,121 @@
+"""The tables of several files as one, and where each of its rows came from."""
+
+import functools
+from collections import Counter
+from collections.abc import Callable, Collection, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.tables.headers import column_key, listing
+
+FILE = "file"
+ORIGIN = ["origin: file", "origin: row"]
+"""The levels of a joined table's index: each row's file, and its place there from 0."""
+
+_RESULTS = ("p_correct", "p_response", "log_likelihood")
+
+
+def describe_place(index: pd.Index, row: int) -> str:
+    """A row's number, from 1. Where rows were left out, the index tells what it was before."""
+    label = index[[row]].tolist()[0]
+    if index.names == ORIGIN:
+        return f"row {label[1] + 1} of {label[0]}"
+    if index.dtype.kind not in "iu":
+        return f"row {row + 1} (index {label!r})"
+    if label == row:
+        return f"row {row + 1}"
+    counts_rows = index.is_monotonic_increasing and index.is_unique
+    return f"row {(label if counts_rows else row) + 1} (index {label})"
+
+
+def renumbered(frame: pd.DataFrame) -> pd.DataFrame:
+    """A joined table as users get it, with its rows numbered from 0."""
+    return frame.reset_index(drop=True) if frame.index.names == ORIGIN else frame
+
+
+def join(
+    tables: Mapping[str, pd.DataFrame],
+    paths: Mapping[str, Path],
+    as_text: Callable[[str, list[Any]], pd.DataFrame],
+) -> pd.DataFrame:
+    """One table below the other. `as_text(file, columns)` reads a file again, with those as text.
+
+    A column that has numbers in one file and text in another is text, as it would be in one file.
+    """
+    tables = dict(tables)
+    shared = _shared_names([tuple(table.columns) for table in tables.values()])
+    names = {file: shared[tuple(table.columns)] for file, table in tables.items()}
+    _refuse_strangers(tables, names, paths)
+    kinds: dict[Any, dict[str, str]] = {}
+    for file, table in tables.items():
+        for name, dtype in zip(names[file], table.dtypes.tolist(), strict=True):
+            kinds.setdefault(name, {})[file] = "f" if dtype.kind in "iuf" else dtype.kind
+    again: dict[str, list[Any]] = {}
+    blank: dict[str, list[Any]] = {}
+    for name, kind in kinds.items():
+        if len(set(kind.values())) > 1:
+            own = {file: tables[file].iloc[:, names[file].index(name)] for file in kind}
+            filled = {file: kind[file] for file in kind if own[file].notna().any()}
+            for file in kind:
+                if filled and file not in filled:  # an empty column has no type of its own
+                    blank.setdefault(file, []).append(name)
+                elif len(set(filled.values())) > 1 and kind[file] != "O":
+                    again.setdefault(file, []).append(own[file].name)
+    tables |= {file: as_text(file, columns) for file, columns in again.items()}
+    parts = [table.set_axis(names[file], axis=1) for file, table in tables.items()]
+    parts = [
+        p.drop(columns=blank[f]) if f in blank else p for f, p in zip(tables, parts, strict=True)
+    ]
+    frame = pd.concat(parts, ignore_index=True)[list(kinds)]
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        is_truth = pd.api.types.infer_dtype(frame[name]) == "boolean"
+        frame[name] = frame[name].astype("boolean") if is_truth else frame[name].infer_objects()
+    which = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
+    rows = np.concatenate([p.index if p.index.dtype.kind == "i" else range(len(p)) for p in parts])
+    levels = [[str(paths[file]) for file in tables], np.arange(rows.max(initial=0) + 1)]
+    frame.index = pd.MultiIndex(levels, [which, rows], names=ORIGIN, verify_integrity=False)
+    return frame
+
+
+def _shared_names(headers: Collection[tuple[Any, ...]]) -> dict[tuple[Any, ...], list[Any]]:
+    """Each header in the first file's spelling. `RT` is `rt`, unless some file has both."""
+    key = functools.cache(column_key)
+    distinct = dict.fromkeys(headers)
+    twice = {k for h in distinct for k, n in Counter(map(key, set(h))).items() if n > 1}
+    first: dict[str, Any] = {}
+    shared = {}
+    for header in distinct:
+        names: list[Any] = []
+        for name in header:
+            name = name if key(name) in twice else first.setdefault(key(name), name)
+            while name in names:
+                name = f"{name}_again"
+            names.append(name)
+        shared[header] = names
+    return shared
+
+
+def _refuse_strangers(
+    tables: Mapping[str, pd.DataFrame], names: Mapping[str, list[Any]], paths: Mapping[str, Path]
+) -> None:
+    """Refuse notes, and results that were saved beside the data that they came from."""
+    count = Counter(name for own in names.values() for name in own)
+    advice = "move it away, or choose the files by a pattern"
+    usual = set(max(names.values(), key=lambda own: sum(count[name] - 1 for name in own)))
+    for file, own in names.items():
+        made = any(0 < count[name] < len(names) and name in own for name in _RESULTS)
+        if not made and FILE in own:
+            listed = set(map(str, tables[file].iloc[:, own.index(FILE)]))
+            made = not listed.isdisjoint(paths.keys() - {file})
+        if made:
+            raise InputError(f"{paths[file]} holds results, and not raw data; {advice}")
+    for file, own in names.items():
+        if usual.isdisjoint(own):
+            raise InputError(
+                f"{paths[file]} shares no column with the other files, and has {listing(own, 4)}; "
+                f"{advice}. If the files have no header, give their columns' names"
+            )
