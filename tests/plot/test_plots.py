@@ -60,7 +60,7 @@ def test_curves_are_means_and_people_share_their_groups_colour(ax):
     plot.learning_curves(model, people, by="type", ax=ax)
     assert heights(ax) == [[0.75, 0], [0], [0.4]]
     assert ax.lines[2].get_color() == ax.lines[1].get_color() != ax.lines[0].get_color()
-    assert legend(ax) == ["1", "2", "model", "people"]
+    assert legend(ax) == ["1", "2", "", "model", "people"]
 
 
 def test_many_learners_are_drawn_behind_their_mean(ax):
@@ -68,6 +68,40 @@ def test_many_learners_are_drawn_behind_their_mean(ax):
     plot.learning_curves(frame.assign(error=frame["who"]), by="who", ax=ax)
     assert heights(ax) == [[299.5, 299.5]]
     assert len(ax.collections[0].get_segments()) == 600
+
+
+@pytest.mark.parametrize(("n", "width"), [(60, 0), (61, 2), (300, 10), (601, 20), (800, 25)])
+def test_a_long_curve_is_averaged_in_round_bins(ax, n, width):
+    frame = pd.DataFrame({"block": np.arange(1, n + 1), "error": np.arange(1.0, n + 1) ** 2})
+    plot.learning_curves(frame, frame.query("block > 1"), ax=ax)
+    bins = np.minimum((frame["block"] - 1) // (width or 1), 29 if n == 601 else n)
+    np.testing.assert_allclose(ax.lines[0].get_xydata(), frame.groupby(bins).mean())
+    assert set(ax.lines[1].get_xdata()) <= set(ax.lines[0].get_xdata())
+    assert ax.get_xlabel() == (f"block (in bins of {width})" if width else "block")
+    assert len(plot.learning_curves(frame, bin_width=0, ax=ax).lines[2].get_xdata()) == n
+
+
+def test_numbers_in_labels_are_sorted_as_numbers(ax):
+    for labels in (["-2", "-1", "0.25", "0.5", "2", "10"], ["S1", "S2", "S10", "T1"]):
+        frame = pd.DataFrame({"who": sorted(labels), "block": 1, "error": 0.5})
+        assert legend(plot.learning_curves(frame, by="who", ax=ax)) == labels
+        matrix = pd.DataFrame([labels.index(name) for name in frame["who"]], frame["who"])
+        assert ticks(plot.heatmap(matrix, ax=ax).yaxis) == labels
+        assert ax.images[-1].get_array().ravel().tolist() == [*range(len(labels))]
+    chosen = ["T1", "S10", "S2", "S1"]  # an order that someone chose is kept
+    frame["who"] = pd.Categorical(frame["who"], chosen)
+    assert legend(plot.learning_curves(frame, by="who", ax=ax)) == chosen
+    assert ticks(plot.heatmap(matrix.loc[chosen], ax=ax).yaxis) == chosen
+
+
+@pytest.mark.parametrize("shape", [(100, 3), (55, 100)])
+def test_every_row_that_fits_a_page_is_labelled(shape):
+    ax = plot.heatmap(np.ones(shape))
+    ax.figure.draw_without_rendering()
+    plt.close(ax.figure)
+    for axis, n, side in zip((ax.yaxis, ax.xaxis), shape, ax.bbox.size[::-1], strict=True):
+        assert len(ticks(axis)) == n
+        assert 6 <= axis.get_ticklabels()[0].get_size() <= side / ax.figure.dpi * 72 / n
 
 
 def test_predicted_against_observed(ax):
@@ -139,7 +173,12 @@ def test_confusion_is_shaded_by_row(ax):
 def test_recovery(ax):
     frame = pd.DataFrame({"parameter": list("aaabbb"), "true": [1, 2, 3, 10, 20, 30]})
     frame["estimate"] = [1, 2, 3, 30, 20, 10]
-    assert legend(plot.recovery(frame, ax=ax)) == ["a, r = 1.00", "b, r = -1.00"]
+    assert plot.recovery(frame, ax=ax) is ax
+    shown = [(a.get_xlabel(), a.get_title("right"), a.get_ylim()) for a in ax.figure.axes]
+    assert shown == [
+        ("true a", "n = 3, r = 1.00", (0.9, 3.1)),
+        ("true b", "n = 3, r = -1.00", (9, 31)),
+    ]
     ax.clear()
     assert plot.recovery(frame, "b", ax=ax).collections[0].get_offsets()[0].tolist() == [10, 30]
 
@@ -220,7 +259,10 @@ def each_plot(labels):
 def test_labels_are_text(ax, name):
     assert each_plot(AWKWARD)[name](ax) is ax
     ax.figure.draw_without_rendering()  # which fails on broken math
-    assert (legend(ax) if ax.get_legend() else ticks(ax.yaxis)) == AWKWARD
+    if name == "recovery":
+        assert [panel.get_xlabel()[5:] for panel in ax.figure.axes] == AWKWARD
+    else:
+        assert (legend(ax) if ax.get_legend() else ticks(ax.yaxis)) == AWKWARD
 
 
 @pytest.mark.parametrize("name", each_plot([]))
@@ -235,7 +277,9 @@ def test_bad_input(ax):
         (lambda: plot.heatmap(np.zeros(3), ax=ax), "two dimensions"),
         (lambda: plot.heatmap(frame, ax=ax), "must hold numbers"),
         (lambda: plot.learning_curves(frame, ax=ax), "'error' must hold numbers"),
-        (lambda: plot.predicted_observed(frame, ax=ax), "no column 'perf'"),
+        (lambda: plot.predicted_observed(frame, ax=ax), "no results of people's"),
+        (lambda: plot.predicted_observed(frame, observed="a", ax=ax), "no column 'perf'"),
+        (lambda: plot.learning_curves(frame, y="a", bin_width=-1, ax=ax), "bin_width"),
         (lambda: plot.loss_surface(frame, [np.inf], "a", ax=ax), "no candidate has a finite"),
         (lambda: plot.loss_surface(frame, [1, 2], "a", ax=ax), "1 candidates and 2 losses"),
         (lambda: plot.attention(frame, ax=ax), "regressors=True"),
@@ -249,6 +293,7 @@ def test_saving(tmp_path):
     for name, start in [("a.PNG", b"\x89PNG"), ("a.pdf", b"%PDF"), ("a.svg", b"<?xml")]:
         plot.save(ax, tmp_path / name)
         assert (tmp_path / name).read_bytes().startswith(start)
+    assert b"/Type3" not in (tmp_path / "a.pdf").read_bytes()
     with pytest.raises(cl.InputError, match=r"must end in \.png"):
         plot.save(ax.figure, tmp_path / "a.csv")
     before = (tmp_path / "a.svg").read_bytes()

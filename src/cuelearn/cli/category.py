@@ -10,7 +10,7 @@ from typer import Argument, Option, Typer
 
 import cuelearn as cl
 from cuelearn import category
-from cuelearn.cli.fitting import accuracies, add_commands
+from cuelearn.cli.fitting import add_commands
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.models import MODEL_HELP, Params, make_model
 from cuelearn.cli.options import Encoding, Output, Plot, Seed, bounds, group, names, with_groups
@@ -132,23 +132,12 @@ class Table:
 
     def draw_fit(self, best: Any, trials: Any) -> Any:
         """The same for a fit, lapses included."""
-        numbers = trials.frame.iloc[trials.coded.rows].groupby(trials.learner).cumcount() + 1
-        if trials.rated:
-            table = best.predict()
-            both = {"rating": table["predicted_rating"], "observed_rating": table[self.rating]}
-            return cl.plot.learning_curves(
-                table[[]].assign(trial=numbers, **both), x="trial", y="rating"
-            )
-        table = accuracies(best)
-        if "share" in table and self.choices:
-            return self._draw_shares(table)
-        if table["p_correct"].isna().all():
-            return self.draw(category.run(best.model, trials))
-        errors = {"error": 1 - table["p_correct"], "observed_error": 1 - table["accuracy"]}
-        if trials.curves:
-            by = list(trials.curves.by)
-            return _draw_means(table[by].assign(**errors).groupby(by, as_index=False).mean(), by)
-        return _draw_means(table[[]].assign(trial=numbers, **errors), ["trial"])
+        from cuelearn.plot.results import as_run
+
+        result, by = as_run(best), names(self.curve_by)
+        if self.choices or not trials.roles.outcomes:
+            return self.draw(result)
+        return _draw_means(result.curve(by), by) if by else cl.plot.learning_curves(result, x=None)
 
     def _draw_shares(self, table: Any) -> Any:
         choice = names(self.choice_by)[-1]

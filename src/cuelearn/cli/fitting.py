@@ -71,13 +71,6 @@ class Search:
                 raise InputError(f"--free {text} names a model that is not being fitted")
 
 
-def accuracies(best: Any) -> Any:
-    """A fit's predictions, with people's results as `accuracy` whatever the objective."""
-    table = best.predict()
-    is_single = best.task.problem.loss == "likelihood"
-    return table.assign(accuracy=table["correct"]) if is_single else table
-
-
 def add_commands(
     app: typer.Typer, task: str, source_options: Any, default: str, *examples: str
 ) -> None:

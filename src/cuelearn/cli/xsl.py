@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 import cuelearn as cl
 from cuelearn import xsl
-from cuelearn.cli.fitting import accuracies, add_commands
+from cuelearn.cli.fitting import add_commands
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.models import MODEL_HELP, Params, make_model
 from cuelearn.cli.options import Encoding, Output, Plot, Seed, group, with_groups
@@ -67,9 +67,7 @@ class Conditions:
 
     def draw_fit(self, best: Any, study: Any) -> Any:
         """People's accuracy on each word against the fit's, lapses included."""
-        words = accuracies(best).groupby(["condition", "word"], sort=False, as_index=False)
-        means = words[["p_correct", "accuracy"]].mean()
-        return cl.plot.predicted_observed(means, predicted="p_correct", by="condition")
+        return cl.plot.predicted_observed(best, by="condition")
 
 
 @app.command()

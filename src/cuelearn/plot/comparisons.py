@@ -146,7 +146,7 @@ def _height(n_models: int) -> float:
 
 def _model_rows(ax: Axes, names: pd.Series) -> None:
     ax.set_ylim(max(len(names), 1) - 0.5, -0.5)
-    style.label_ticks(ax, "y", names.to_numpy())
+    style.label_ticks(ax, y=names.to_numpy())
 
 
 def _beside(ax: Axes, cells: Sequence[str], heading: str = "") -> None:

@@ -10,12 +10,16 @@ from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
 from matplotlib.patheffects import withStroke
 
+from cuelearn.core.arrays import Floats
+from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
 from cuelearn.plot.inputs import By, groups, numbered, numbers, table
+from cuelearn.plot.results import as_run, is_rated
 from cuelearn.trials.coding import key_columns
 
 _PEOPLE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1, "markerfacecolor": "white"}
+_LONG, _N_BINS = 60, 32
 
 
 def learning_curves(
@@ -23,24 +27,32 @@ def learning_curves(
     people: Any = None,
     *,
     x: str | None = "block",
-    y: str = "error",
+    y: str | None = None,
     by: By = None,
+    bin_width: float | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the model's curves as solid lines, and people's as dotted ones with open markers.
 
-    Rows with the same `x` and `by` are averaged. More than eight groups, such as one for each
-    learner, are drawn as faint lines behind their mean.
+    Rows with the same `x` and `by` are averaged. A curve of over 60 points is averaged in bins, as
+    the axis then says. More than eight groups, such as one for each learner, are drawn as faint
+    lines behind their mean.
 
     Args:
-        model_curves: The result of `category.run`, or a table of the model's values. If the table
-            has a column `p_correct`, that is the `accuracy`, and 1 − `p_correct` the `error`.
+        model_curves: The result of `category.run`, or of `fit` to trials, with its lapses. Or a
+            table of the model's values. If the table has a column `p_correct`, that is the
+            `accuracy`, and 1 − `p_correct` the `error`.
         people: A table of people's values, with the same columns `x`, `y` and `by`. By default
             they are the run's own curves or responses, or else a column such as `observed_error`.
             Without any of these, only the model is drawn.
-        x: The column of numbers for the horizontal axis. None counts each learner's trials.
-        y: The column of numbers for the vertical axis, such as `"error"` or `"accuracy"`.
-        by: The column, or columns, whose values each get a curve. By default there is one curve.
+        x: The column of numbers for the horizontal axis. None counts each learner's trials, as is
+            also done for a run with no blocks, and for ratings whose blocks start again.
+        y: The column of numbers for the vertical axis, such as `"accuracy"`. By default it is
+            `"error"`, or `"rating"` where people gave ratings.
+        by: The column, or columns, whose values each get a curve. By default there is one curve,
+            or for ratings one for each set of cues.
+        bin_width: The stretch of `x` that each point averages, such as 25 trials. By default it is
+            a round number that gives a long curve up to 32 points. With 0 there are no bins.
         ax: The Matplotlib axes to draw on. By default, a new figure is made.
 
     Returns:
@@ -54,7 +66,13 @@ def learning_curves(
         >>> len(ax.lines), ax.get_xlabel(), ax.get_ylabel()
         (2, 'block', 'error')
     """
-    by = key_columns(by)
+    model_curves = as_run(model_curves)
+    if x == "block" and hasattr(model_curves, "curve") and x not in table(model_curves, [], [x]):
+        x = None
+    if is_rated(model_curves) and y in (None, "rating"):
+        y, by = "rating", model_curves.data.roles.cues if by is None else by
+        model_curves, x = _ratings(model_curves, x)
+    y, by = y or "error", key_columns(by)
     if x is None:
         model_curves, x = numbered(model_curves, x)
     if hasattr(model_curves, "curve") and y in ("error", "accuracy"):
@@ -70,7 +88,17 @@ def learning_curves(
         frame[y] = 1 - correct if y == "error" else correct
     model = _curves(frame, x, y, by)
     observed = {} if people is None else _curves(people, x, y, by)
-    keys = list(model | observed)
+    keys, every = list(model | observed), [*model.values(), *observed.values()]
+    steps = np.unique(np.concatenate([[], *(curve.index for curve in every)]))
+    if bin_width is None:
+        n_bins = _N_BINS if len(keys) <= style.MAX_SERIES else _N_BINS // 2
+        bin_width = _round_width(steps, n_bins) if max(map(len, every), default=0) > _LONG else 0
+    if (width := check_number("bin_width", bin_width, 0)) and len(steps):
+        at = _middles(steps, width)
+        model, observed = (
+            {key: c.groupby(at[steps.searchsorted(c.index)]).mean() for key, c in curves.items()}
+            for curves in (model, observed)
+        )
     ax = style.axes(ax)
     handles: list[Any] = []
     labels: list[Any] = []
@@ -91,21 +119,22 @@ def learning_curves(
             drawn += [line(ax, observed[key], i, **_PEOPLE)] if key in observed else []
             handles.append(drawn[0])
         if observed:
+            handles.append(Line2D([], [], linestyle=""))  # a gap, since these are not groups
             handles += [
                 Line2D([], [], color=style.GREY, marker="o", markersize=4.5, **look)
                 for look in ({}, _PEOPLE)
             ]
-        labels = [*keys, "model", "people"][: len(handles)]
+        labels = [*keys, "", "model", "people"][: len(handles)]
         style.legend(ax, handles, labels, by)
-    style.name_axes(ax, x, y)
-    if all((curve.index % 1 == 0).all() for curve in model.values()):
+    style.name_axes(ax, f"{x} (in bins of {width:g})" if width else x, y)
+    if (steps % 1 == 0).all():
         style.whole_ticks(ax.xaxis)
     return ax
 
 
 def line(ax: Axes, curve: pd.Series, i: int, **look: Any) -> Line2D:
     """Draw a curve as the i-th series."""
-    every = max(len(curve) // 16, 1)
+    every = 1 if len(curve) <= _N_BINS else len(curve) // 16
     look = {"linewidth": 1.6, "markersize": 4.5, "markevery": (i * every // 8, every), **look}
     return ax.plot(
         curve.index, curve.to_numpy(), color=style.COLOURS[i], marker=style.MARKERS[i], **look
@@ -122,6 +151,34 @@ def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> LineC
         ax.add_collection(lines)
         ax.autoscale_view()
     return lines
+
+
+def _ratings(run: Any, x: str | None) -> tuple[pd.DataFrame, str]:
+    """The predicted and observed ratings of the same trials, and the column to draw them over."""
+    if x == "block":  # a design counts its blocks afresh in each phase
+        blocks, learner = run.data.columns(x)[x], run.data.learner
+        x = x if blocks.groupby(learner).is_monotonic_increasing.all() else None
+    frame = numbered(run, None)[0]
+    if (given := frame["observed_rating"].notna()).any():
+        frame = frame[given]
+    else:
+        frame = frame.drop(columns="observed_rating")
+    return frame.assign(rating=frame["predicted_rating"]), x or "trial"
+
+
+def _round_width(steps: Floats, n_bins: int) -> float:
+    least = (np.ptp(steps) + np.diff(steps).min()) / n_bins
+    widths = np.array([1, 2, 2.5, 5, 10]) * 10 ** np.floor(np.log10(least))
+    whole = (widths % 1 == 0) | (steps % 1 != 0).any()
+    return float(widths[(widths >= least * (1 - 1e-9)) & whole][0])
+
+
+def _middles(steps: Floats, width: float) -> Floats:
+    """For each step, the mean of those in its bin."""
+    bins = (steps - steps[0]) / width + 1e-9
+    if width > 4 * np.diff(steps).min(initial=np.inf) and bins[-1] % 1 < 0.25:
+        bins = bins.clip(max=max(bins[-1] - 0.25, 0))  # a stub at the end would be mostly noise
+    return pd.Series(steps).groupby(bins // 1).transform("mean").to_numpy()
 
 
 def _curves(source: Any, x: str, y: str, by: Sequence[str]) -> dict[tuple[str, ...], pd.Series]:

@@ -42,6 +42,8 @@ def save(ax_or_figure: Any, path: "PathLike", *, dpi: float = 150) -> None:
         >>> run = cl.category.run(cl.category.Gcm(), cl.category.studies.shepard(2, 4))
         >>> cl.plot.save(cl.plot.learning_curves(run, by="type"), "curves.pdf")
     """
+    import matplotlib  # commands check their paths first, and that must be quick
+
     check_figure_path(path)
     if hasattr(ax_or_figure, "flat"):  # an array of axes
         ax_or_figure = ax_or_figure.flat[0]
@@ -51,6 +53,8 @@ def save(ax_or_figure: Any, path: "PathLike", *, dpi: float = 150) -> None:
         )
     drawn = io.BytesIO()  # some image libraries report a full disk as a failure to encode
     figure = ax_or_figure.figure.figure  # twice, for axes in a subfigure
-    figure.savefig(drawn, format=Path(path).suffix[1:].lower(), dpi=dpi)
+    # Many journals refuse Matplotlib's usual Type 3 fonts, and take TrueType.
+    with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+        figure.savefig(drawn, format=Path(path).suffix[1:].lower(), dpi=dpi)
     with replacing(path) as temporary:
         temporary.write_bytes(drawn.getbuffer())

@@ -112,7 +112,7 @@ def _profile(ax: Axes, steps: Floats, lowest: Floats) -> None:
     if lowest[finite].max() > 100 * lowest.min() > 0:
         ax.set_yscale("log")
     if _is_logarithmic(steps):
-        ax.set_xscale("log")
+        _log_scale(ax, "x")
 
 
 def _surface(ax: Axes, steps: tuple[Floats, ...], lowest: Floats, what: str) -> None:
@@ -126,9 +126,14 @@ def _surface(ax: Axes, steps: tuple[Floats, ...], lowest: Floats, what: str) -> 
     if np.isinf(lowest).any():
         infinite = np.where(np.isinf(lowest.T), 0.35, np.nan)
         ax.pcolormesh(*edges, infinite, cmap="Greys", vmin=0, vmax=1, rasterized=True)
-    for s, set_scale in zip(steps, (ax.set_xscale, ax.set_yscale), strict=True):
+    for s, side in zip(steps, "xy", strict=True):
         if _is_logarithmic(s):
-            set_scale("log")
+            _log_scale(ax, side)
+
+
+def _log_scale(ax: Axes, side: str) -> None:
+    ax.set(**{f"{side}scale": "log"})
+    getattr(ax, f"{side}axis").set_major_formatter("{x:g}")  # as a parameter is typed
 
 
 def _edges(steps: Floats) -> Floats:

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
 from cuelearn.plot.curves import faint_lines, learning_curves, line
-from cuelearn.plot.inputs import By, held, numbered, numbers
+from cuelearn.plot.inputs import By, held, in_reading_order, numbered, numbers
 from cuelearn.trials.coding import key_columns
 
 _MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
@@ -37,7 +37,7 @@ def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
         >>> [label.get_text() for label in ax.get_legend().get_texts()]
         ['light, food', 'tone, food']
     """
-    weights = _by_trial(history)
+    weights = in_reading_order(_by_trial(history))
     dims = weights.dims[1:]
     shown = np.unique(np.linspace(0, len(weights) - 1, min(len(weights), _MAX_STEPS)).astype(int))
     trials = weights[weights.dims[0]].to_numpy()[shown]
@@ -127,7 +127,8 @@ def expectations(run: Any, outcome: Any = None, *, by: By = None, ax: Axes | Non
     frame, kinds = run.probes, ["probe"]
     if frame is None:
         frame, kinds = numbered(run, None)[0], data.roles.cues or data.roles.dimensions
-    ax = learning_curves(frame, x="trial", y=f"v_{outcome}", by=[*key_columns(by), *kinds], ax=ax)
+    by = [*key_columns(by), *kinds]
+    ax = learning_curves(frame, x="trial", y=f"v_{outcome}", by=by, bin_width=0, ax=ax)
     style.name_axes(ax, "trial", f"expectation of {outcome}")
     return ax
 
@@ -149,7 +150,7 @@ def clusters(run: Any, *, x: str | None = None, by: By = None, ax: Axes | None =
         'clusters'
     """
     frame, x = numbered(run, x)
-    ax = learning_curves(frame, x=x, y="n_clusters", by=by, ax=ax)
+    ax = learning_curves(frame, x=x, y="n_clusters", by=by, bin_width=0, ax=ax)
     ax.set_ylim(bottom=0)
     style.whole_ticks(ax.yaxis)
     style.name_axes(ax, x, "clusters")

@@ -1,12 +1,13 @@
 """Tables and arrays from whatever a plot is given."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import tidy_column
 from cuelearn.io.tables import read_table
@@ -14,6 +15,8 @@ from cuelearn.io.tables.cells import as_text
 from cuelearn.trials.coding import key_columns
 
 By = str | Sequence[str] | None
+
+_NUMBER = re.compile(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)")
 
 
 def held(source: Any, *attributes: str) -> Any:
@@ -45,11 +48,41 @@ def numbers(values: Any, name: str) -> Floats:
         raise InputError(f"{name!r} must hold numbers ({error})") from None
 
 
+def natural(label: Any) -> list[Any]:
+    """A key by which 2 comes before 10, and S2 before S10."""
+    parts = _NUMBER.split(as_text(label))
+    return [float(part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def reading_order(labels: Any) -> Ints:
+    """The order in which to draw labels. It is their own, unless they were just sorted as text."""
+    labels = list(labels)
+    if all(isinstance(label, str) for label in labels) and labels == sorted(labels):
+        return np.array(sorted(range(len(labels)), key=lambda i: natural(labels[i])), np.int64)
+    return np.arange(len(labels))
+
+
+def in_reading_order(array: Any) -> Any:
+    """A DataArray with its labels in `reading_order`. A long axis of words is not worth a copy."""
+    for dim in array.dims:
+        labels = array[dim].to_numpy()
+        if len(labels) <= 1000 or all(_NUMBER.fullmatch(str(label)) for label in labels):
+            order = reading_order(labels)
+            array = array.isel({dim: order}) if (np.diff(order) < 0).any() else array
+    return array
+
+
 def groups(frame: pd.DataFrame, by: By) -> dict[tuple[str, ...], pd.DataFrame]:
     """The rows of each group, in sorted order. Keys are text, so that 1, 1.0 and "1" agree."""
     if not (names := list(key_columns(by))):
         return {(): frame}
-    found = frame.groupby(names, observed=True, dropna=False)
+    ordered = {}
+    for name in names:
+        labels = frame[name].astype("category").cat
+        ordered[name] = labels.reorder_categories(
+            labels.categories[reading_order(labels.categories)]
+        )
+    found = frame.assign(**ordered).groupby(names, observed=True, dropna=False)
     return {tuple(map(as_text, key)): rows for key, rows in found}
 
 
@@ -61,6 +94,8 @@ def numbered(run: Any, x: str | None) -> tuple[pd.DataFrame, str]:
         columns = {"trial": count}
         if (people := run.data.observed()) is not None:
             columns |= {"observed_accuracy": people, "observed_error": 1 - people}
+        if run.data.rated:
+            columns["observed_rating"] = run.data.coded.rating
         added = {name: run.data.in_table_order(values) for name, values in columns.items()}
         return run.trials.assign(**added), "trial"
     return table(run, [x or "trial"]), x or "trial"

@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
-from cuelearn.plot.inputs import held
+from cuelearn.plot.inputs import held, in_reading_order
 
 _CELLS_PER_INCH = 60  # so that each has a pixel of its own, and none is lost
+_PAGE = 10  # inches
 _QUANTITIES = {"word": "association", "cue": "weight", "event": "activation"}
 
 
@@ -42,9 +43,9 @@ def heatmap(matrix: Any, *, label: str | None = None, ax: Axes | None = None) ->
         >>> [tick.get_text() for tick in ax.get_yticklabels()]
         ['bim', 'tol']
     """
-    matrix = _labelled(held(matrix, "matrix", "activation_matrix", "weights"))
+    matrix = in_reading_order(_labelled(held(matrix, "matrix", "activation_matrix", "weights")))
     n_rows, n_columns = matrix.shape
-    ax = _axes(ax, matrix, np.clip(0.2 * n_columns, 3, 7.5), np.clip(0.2 * n_rows, 2.5, 6.5))
+    ax = _axes(ax, matrix, _side(n_columns, 3, 7.5), _side(n_rows, 2.5, 6.5))
     style.name_axes(ax, *matrix.dims[::-1])
     if not matrix.size:
         return ax
@@ -97,11 +98,11 @@ def confusion(table: Any, *, ax: Axes | None = None) -> Axes:
         >>> ax.get_ylabel(), ax.get_xlabel()
         ('true', 'chosen')
     """
-    matrix = _labelled(table, ("true", "chosen"))
+    matrix = in_reading_order(_labelled(table, ("true", "chosen")))
     counts = matrix.to_numpy().astype(float)
     if not (counts >= 0).all():
         raise InputError("a confusion table must hold counts, none negative or missing")
-    side = float(np.clip(0.55 * len(counts), 2.5, 7))
+    side = max(min(0.55 * len(counts), 7), _side(len(counts), 2.5, 7))
     ax = _axes(ax, matrix, side, side)
     style.name_axes(ax, *matrix.dims[::-1])
     if not counts.size:
@@ -141,6 +142,12 @@ def _labelled(matrix: Any, dims: tuple[str, str] = ("row", "column")) -> Any:
     return given if given is matrix and hasattr(given, "dims") else xr.DataArray(given, dims=dims)
 
 
+def _side(n: int, least: float, usual: float) -> float:
+    """The inches for `n` rows. A figure may grow to a whole page, if all its labels then fit."""
+    needed = 1.08 * n * style.LEAST_LINE
+    return max(float(np.clip(0.2 * n, least, usual)), needed if needed <= _PAGE else 0)
+
+
 def _axes(ax: Axes | None, matrix: Any, width: float, height: float) -> Axes:
     """The given axes, or new ones of about this size with room around them for the labels."""
     rows, columns = (matrix[dim].to_numpy() for dim in matrix.dims)
@@ -153,8 +160,7 @@ def _label_cells(ax: Axes, matrix: Any) -> None:
     ax.spines[:].set(visible=True, color="#BBBBBB", position=("outward", 1))  # clear of the cells
     ax.tick_params(length=2)
     # Last, since moving a spine makes new ticks, which would parse math again.
-    style.label_ticks(ax, "y", matrix[matrix.dims[0]].to_numpy())
-    style.label_ticks(ax, "x", matrix[matrix.dims[1]].to_numpy())
+    style.label_ticks(ax, y=matrix[matrix.dims[0]].to_numpy(), x=matrix[matrix.dims[1]].to_numpy())
 
 
 def _extremes(matrix: Any, down: int, across: int) -> Floats:

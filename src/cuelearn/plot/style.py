@@ -1,7 +1,7 @@
 """What all figures share: axes, colours, and users' labels as plain text."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -17,6 +17,7 @@ COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 GREY = "#666666"
 MAX_SERIES = len(COLOURS)
+LEAST_LINE = 6.6 / 72  # the inches of a line of 6-point type, the smallest that journals allow
 
 
 def axes(ax: Axes | None, width: float = 6.4, height: float = 4.2) -> Axes:
@@ -77,18 +78,30 @@ def label_inches(labels: Any) -> float:
     return 0.075 * max((len(text(label)) for label in labels), default=0)
 
 
-def label_ticks(ax: Axes, side: Literal["x", "y"], labels: Any) -> None:
-    """Put labels at 0, 1, 2 and so on, or at as many of these as there is room for."""
+def label_ticks(ax: Axes, **sides: Any) -> None:
+    """Put the labels of `x` or `y` at 0, 1, 2 and so on, or at as many as can be read."""
+    for side, labels in sides.items():
+        _label_side(ax, side, labels)
+    crowded = any(len(labels) * 0.15 > inches(ax)[side == "y"] for side, labels in sides.items())
+    engine = ax.figure.figure.get_layout_engine()
+    if crowded and engine is not None:  # only with their labels do the axes get their true size
+        engine.execute(ax.figure.figure)
+        for side, labels in sides.items():
+            _label_side(ax, side, labels)
+
+
+def _label_side(ax: Axes, side: str, labels: Any) -> None:
     room = inches(ax)[side == "y"]
-    step = int(np.ceil(len(labels) / max(room / 0.125, 1)))
-    if step > 2:  # they are only landmarks now, so give them air
-        step = int(np.ceil(len(labels) / max(room / 0.2, 1)))
-    at = range(0, len(labels), max(step, 1))
+    # Some labels are only landmarks, so they get air.
+    step = 1 if len(labels) * LEAST_LINE <= room else int(np.ceil(len(labels) * 0.18 / room))
+    at = range(0, len(labels), step)
     shown = [text(labels[i]) for i in at]
-    style: dict[str, Any] = {"parse_math": False, "fontsize": 8 if len(at) > room * 4 else 9}
-    if side == "x" and (label_inches(shown) + 0.075) * len(at) > room:
-        style["rotation"] = 90
-    (ax.set_xticks if side == "x" else ax.set_yticks)(at, shown, **style)
+    size = min(9, 6 * room / max(len(at), 1) / LEAST_LINE)
+    look: dict[str, Any] = {"parse_math": False, "fontsize": size}
+    if side == "x":
+        level = 9 * room / max((label_inches(shown) + 0.075) * len(at), 1e-9)
+        look |= {"rotation": 0, "fontsize": min(size, level)} if level >= 7 else {"rotation": 90}
+    (ax.set_xticks if side == "x" else ax.set_yticks)(at, shown, **look)
 
 
 def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], title: Any = None) -> None:
