@@ -23,6 +23,9 @@ from .fitting.comparison import compare as compare
 from .fitting.each import fit_each as fit_each
 from .fitting.estimation import Estimate as Estimate
 from .fitting.estimation import fit as fit
+from .fitting.hierarchy.inference import fit_hierarchical as fit_hierarchical
+from .fitting.hierarchy.posterior import Posterior as Posterior
+from .fitting.hierarchy.priors import Prior as Prior
 from .fitting.recovery import recover as recover
 from .fitting.recovery import recover_models as recover_models
 from .fitting.sweeping import sweep as sweep

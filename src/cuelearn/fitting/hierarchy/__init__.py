@@ -1,0 +1,1 @@
+"""Hierarchical fits: each person has their own parameters, drawn from a population."""
