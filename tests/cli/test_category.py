@@ -11,7 +11,10 @@ from cuelearn.cli.category import Table
 def test_means_of_named_items(tmp_path):
     trials, means = tmp_path / "trials.csv", tmp_path / "means.csv"
     trials.write_text("item,kind\nowl,A\ncat,B\n")
-    source, model = Table(trials, ["item"], "kind", curves=means, curve_by=["item"]), category.Gcm()
+    source, model = (
+        Table([trials], ["item"], "kind", curves=means, curve_by=["item"]),
+        category.Gcm(),
+    )
     means.write_text("item,accuracy\nowl,0.75\ncat,0.25\n")
     ax = source.draw(category.run(model, source.read(model)))
     plt.close(ax.figure)

@@ -11,10 +11,28 @@ from typer import Argument, Option, Typer
 import cuelearn as cl
 from cuelearn import category
 from cuelearn.cli.fitting import add_commands
-from cuelearn.cli.guards import check_outputs, stop_at_once
+from cuelearn.cli.guards import Input, check_outputs, stop_at_once
 from cuelearn.cli.models import MODEL_HELP, Params, make_model
-from cuelearn.cli.options import Encoding, Output, Plot, Seed, bounds, group, names, with_groups
+from cuelearn.cli.options import (
+    AnswerCodes,
+    Encoding,
+    Names,
+    NoAnswer,
+    Output,
+    Plot,
+    Rows,
+    Seed,
+    bounds,
+    group,
+    header,
+    meanings,
+    names,
+    one_table,
+    picked,
+    with_groups,
+)
 from cuelearn.core.errors import InputError
+from cuelearn.io.folders import is_several, source_name
 
 
 def _column(description: str) -> Any:
@@ -29,7 +47,13 @@ def _columns(description: str) -> Any:
 class Table:
     """The options that describe a table of trials."""
 
-    trials: Annotated[Path, Argument(metavar="TRIALS", help="A table with one row per trial.")]
+    trials: Annotated[
+        list[Path],
+        Argument(
+            metavar="TRIALS...",
+            help="A table with one row per trial: a file, a folder, a pattern or several files.",
+        ),
+    ]
     dimensions: Annotated[list[str] | None, _columns("The stimulus.")] = None
     label: Annotated[str | None, _column("The right category. Without it: unsupervised.")] = None
     cues: Annotated[
@@ -69,9 +93,13 @@ class Table:
         int | None,
         Option(metavar="N", help="TRIALS is a table of groups and phases, for N learners in each."),
     ] = None
+    answers: AnswerCodes = None
+    no_answer: NoAnswer = None
+    rows: Rows = None
+    names: Names = None
     encoding: Encoding = "utf-8"
 
-    def files(self) -> list[Path | None]:
+    def files(self) -> list[Input]:
         return [self.trials, self.curves, self.choices]
 
     def read(self, model: Any) -> Any:
@@ -102,17 +130,24 @@ class Table:
         single = ("label", "response", "rating", "feedback", "queried")
         roles: Any = {role: names(getattr(self, role)) or None for role in several}
         roles |= {role: getattr(self, role) for role in single}
+        source = one_table(self.trials)
+        how: Any = {
+            "rows": picked(self.rows),
+            "names": header(self.names),
+            "encoding": self.encoding,
+        }
         if self.design is None:
             if not (self.dimensions or self.cues):
                 raise InputError("name the stimulus with --dimensions or --cues, or give --design")
             ranges: Any = dict(bounds("--continuous", text) for text in names(self.continuous))
-            return category.Trials.from_frame(
-                self.trials, **roles, continuous=ranges, encoding=self.encoding
-            )
+            roles["learner"] = names(self.learner) if self.learner else None
+            given = meanings(self.answers, self.no_answer)
+            return category.Trials.from_frame(source, **roles, continuous=ranges, **given, **how)
         if named := [role for role, column in roles.items() if column]:
             raise InputError(f"a design makes its own columns, so it takes no --{named[0]}")
-        groups = cl.read_table(self.trials, text=True, encoding=self.encoding)
-        with _naming(self.trials):
+        groups = cl.read_table(source, text=True, **how)
+        groups = groups.drop(columns="file") if is_several(source) else groups  # it is no phase
+        with _naming(source_name(source)):
             return cl.conditioning.design(groups, self.design)
 
     def run(self, model: Any, trials: Any, n_sim: int, seed: int, **more: Any) -> Any:
@@ -145,7 +180,7 @@ class Table:
 
 
 @contextlib.contextmanager
-def _naming(file: Path) -> Iterator[None]:
+def _naming(file: Path | str) -> Iterator[None]:
     try:
         yield
     except InputError as error:

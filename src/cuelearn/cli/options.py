@@ -31,6 +31,16 @@ Rows = Annotated[
 Names = Annotated[
     str | None, typer.Option(metavar="NAME,...", help="The columns of files that have no header.")
 ]
+AnswerCodes = Annotated[
+    list[str] | None,
+    typer.Option(metavar="CODE=ANSWER,...", help="What responses stand for, as in f=A,j=B."),
+]
+NoAnswer = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="VALUE,...", help="Responses that mean none. 'other' is all that are not on offer."
+    ),
+]
 Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
@@ -95,9 +105,29 @@ def picked(given: Sequence[str] | None, option: str = "--rows") -> dict[str, lis
     return rows or None
 
 
+def pairs(given: Sequence[str] | None, option: str, form: str) -> list[tuple[str, str]]:
+    """The two sides of each `LEFT=RIGHT`."""
+    for text in given or ():
+        if "=" not in text:
+            raise InputError(f"{option} takes {form}, not {text!r}")
+    sides = (text.rpartition("=") for text in given or ())
+    return [(left.strip(), right.strip()) for left, _, right in sides]
+
+
+def meanings(answers: Sequence[str] | None, no_answer: Sequence[str] | None) -> dict[str, Any]:
+    """The `answers=` and `no_answer=` that their options ask for."""
+    codes = dict(pairs(names(answers), "--answers", "CODE=ANSWER,..."))
+    return {"answers": codes, "no_answer": names(no_answer)}
+
+
 def header(given: str | None) -> list[str] | None:
     """The `names=` that `--names` asks for."""
     return None if given is None else [name.strip() for name in given.split(",")]
+
+
+def family(path: Path) -> str:
+    """What the names of numbered files have in common."""
+    return re.sub("[0-9]+", "0", str(path))
 
 
 def one_table(paths: Sequence[Path]) -> Any:
@@ -105,7 +135,7 @@ def one_table(paths: Sequence[Path]) -> Any:
     if len(paths) == 1:
         return paths[0]
     # A shell puts day10 before day2. Files that were typed one by one keep their order.
-    numbered = len({re.sub("[0-9]+", "0", str(path)) for path in paths}) == 1
+    numbered = len({family(path) for path in paths}) == 1
     shuffled = numbered and len({len(str(path)) for path in paths}) > 1
     return sorted(paths, key=counting_order) if shuffled else list(paths)
 

@@ -11,9 +11,28 @@ from typer import Argument, Option
 import cuelearn as cl
 from cuelearn import xsl
 from cuelearn.cli.fitting import add_commands
-from cuelearn.cli.guards import check_outputs, stop_at_once
+from cuelearn.cli.guards import Input, check_outputs, stop_at_once
 from cuelearn.cli.models import MODEL_HELP, Params, make_model
-from cuelearn.cli.options import Encoding, Output, Plot, Seed, group, with_groups
+from cuelearn.cli.options import (
+    AnswerCodes,
+    Encoding,
+    Names,
+    NoAnswer,
+    Output,
+    Plot,
+    Rows,
+    Seed,
+    family,
+    group,
+    header,
+    meanings,
+    names,
+    one_table,
+    pairs,
+    picked,
+    with_groups,
+)
+from cuelearn.core.errors import InputError
 
 app = group("Cross-situational word learning.")
 
@@ -23,19 +42,44 @@ class Conditions:
     """The options that describe word-learning data."""
 
     training: Annotated[
-        Path,
+        list[Path],
         Argument(
-            metavar="TRAINING",
-            help="A table of condition, trial, words and objects, or one of XSLmodels' files.",
+            metavar="TRAINING...",
+            help="A table of condition, trial, words and objects, or one of XSLmodels' files. "
+            "Or a folder, a pattern or several of them.",
         ),
     ]
     test: Annotated[
-        Path | None,
+        list[Path] | None,
         Option(
             help="A table of condition, word, alternatives and correct, with accuracy and n_subj "
-            "or with participant and response."
+            "or with participant and response. Repeatable. Put a pattern in quotes."
         ),
     ] = None
+    column: Annotated[
+        list[str] | None,
+        Option(
+            metavar="ROLE=NAME,...",
+            help="Your own name for one of those columns, as in words=sound1,sound2. Repeatable.",
+        ),
+    ] = None
+    rows: Rows = None
+    training_rows: Annotated[
+        list[str] | None, Option(metavar="COLUMN=VALUE,...", help="The rows that are training.")
+    ] = None
+    test_rows: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN=VALUE,...",
+            help="The rows of --test, or else of TRAINING, that are the test.",
+        ),
+    ] = None
+    names: Names = None
+    test_names: Annotated[str | None, Option(metavar="NAME,...", help="The same for --test.")] = (
+        None
+    )
+    answers: AnswerCodes = None
+    no_answer: NoAnswer = None
     objects: Annotated[Path | None, Option(help="The objects' own order file.")] = None
     lexicon: Annotated[Path | None, Option(help="A table of each word's correct object.")] = None
     separator: Annotated[str | None, Option(help="What separates the labels in a cell.")] = None
@@ -44,18 +88,44 @@ class Conditions:
     test_noise: Annotated[float, Option(help="Added to every strength before a choice.")] = 0.0
     pool: Annotated[bool, Option("--pool", help="Choose from the learners' mean matrix.")] = False
 
-    def files(self) -> list[Path | None]:
+    def files(self) -> list[Input]:
         return [self.training, self.test, self.objects, self.lexicon]
 
     def read(self, model: Any) -> Any:
-        how = {"separator": self.separator, "encoding": self.encoding, "objects": self.objects}
-        conditions = xsl.read_conditions(self.training, self.test, **how)  # type: ignore[arg-type]
+        columns: dict[str, list[str]] = {}
+        for role, own in pairs(self.column, "--column", "ROLE=NAME,..., once for each role"):
+            columns.setdefault(role, []).extend(names(own))
+        self._refuse_split_pattern()
+        conditions = xsl.read_conditions(
+            one_table(self.training),
+            one_table(self.test) if self.test else None,
+            columns=columns,
+            rows=picked(self.rows),
+            training_rows=picked(self.training_rows, "--training-rows"),
+            test_rows=picked(self.test_rows, "--test-rows"),
+            names=header(self.names),
+            test_names=header(self.test_names),
+            **meanings(self.answers, self.no_answer),
+            objects=self.objects,
+            separator=self.separator,
+            encoding=self.encoding,
+        )
         lexicon = None
         if self.lexicon is not None:
             pair = ("word", "object")
             lexicon = cl.read_table(self.lexicon, columns=pair, text=True, encoding=self.encoding)
         settings = {"reps": self.reps, "test_noise": self.test_noise, "pool": self.pool}
         return model.prepare(conditions, lexicon=lexicon, **settings)
+
+    def _refuse_split_pattern(self) -> None:
+        """From `--test tests/*.csv` a shell makes one test, and many arguments of training."""
+        if self.test and len(self.test) == 1 < len(self.training):
+            test, ends = self.test[0], (self.training[0], self.training[-1])
+            if [family(end) == family(test) for end in ends].count(True) == 1:
+                raise InputError(
+                    f"--test got only {test}, and the files like it were taken for training; "
+                    "put its pattern in quotes, or give its folder"
+                )
 
     def run(self, model: Any, study: Any, n_sim: int, seed: int) -> Any:
         return xsl.run(model, study.conditions, n_sim=n_sim, seed=seed, **study.settings)

@@ -22,13 +22,17 @@ class Unreadable(NamedTuple):
     error: InputError
 
 
+class Columns(dict[str, Any]):
+    """A data frame that is read raw. Unlike those of a list, its parts are its columns."""
+
+
 def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
     """Read the objects in an R file.
 
     Args:
         path: A file written by R's `save` or `saveRDS`.
-        raw: Leave R's classes alone, so that a data frame is a dict of arrays, and a factor its
-            codes.
+        raw: Leave R's classes alone, except that a factor is its labels. A data frame is then
+            `Columns`, and an odd one deep in a list does no harm.
 
     Returns:
         The objects by name. The one object of an .rds file has the file's stem as its name.
@@ -59,7 +63,7 @@ def read_r(path: PathLike, *, raw: bool = False) -> dict[str, Any]:
                     continue
                 convert = functools.partial(
                     rdata.conversion.convert,
-                    constructor_dict={} if raw else _CLASSES,
+                    constructor_dict=_RAW_CLASSES if raw else _CLASSES,
                     default_encoding=parsed.extra.encoding or "utf-8",
                 )
                 if suffix == ".rds":
@@ -174,4 +178,8 @@ _CLASSES: dict[Any, Any] = {
     "ordered": _factor,
     "Date": lambda days, _: pd.to_datetime(_column(days), unit="D"),
     "POSIXct": lambda seconds, _: pd.to_datetime(_column(seconds), unit="s", utc=True),
+}
+_RAW_CLASSES: dict[Any, Any] = {
+    "data.frame": lambda columns, _: Columns(columns) if isinstance(columns, dict) else columns,
+    "factor": lambda codes, attributes: np.asarray(_factor(codes, attributes), object),
 }

@@ -9,7 +9,7 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import spelling
-from cuelearn.io.tables import read_table
+from cuelearn.io.tables import Rows, read_located
 from cuelearn.trials.coding import describe_row, match_rows, number_rows
 from cuelearn.trials.columns import nominal, refuse
 from cuelearn.trials.learners import own_codes
@@ -110,12 +110,13 @@ def read_curves(
     measure: str,
     choice: str | None,
     n: str | float | None,
+    picked: Rows,
     encoding: str,
 ) -> Curves:
     """Match the rows of `observed` to the `keys` of the trials that can be `scored`."""
     by, named = list(keys.columns), [choice] if choice else []
     columns = [*by, *named, measure, *([n] if isinstance(n, str) else [])]
-    table = read_table(observed, columns=columns, encoding=encoding)
+    table = read_located(observed, columns=columns, rows=picked, encoding=encoding)
     table = table[table[measure].notna()]
     if choice and table.empty:
         raise InputError(f"the observed shares have no number in column {measure!r}")

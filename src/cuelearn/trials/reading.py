@@ -8,7 +8,7 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import NO_VALUE, folded, tidy, truth, typed
-from cuelearn.io.tables import describe_place, read_table
+from cuelearn.io.tables import describe_place, read_located
 from cuelearn.io.tables.headers import match_column
 from cuelearn.trials.coding import Coding, Roles
 from cuelearn.trials.columns import (
@@ -22,6 +22,7 @@ from cuelearn.trials.columns import (
 )
 from cuelearn.trials.cues import asked_outcomes, read_sets, refuse_unasked, unshared_cue
 from cuelearn.trials.learners import group_learners, number_learners, own_codes
+from cuelearn.trials.responses import refuse_strays
 
 
 class Coded(NamedTuple):
@@ -76,7 +77,7 @@ def check_roles(roles: Roles) -> None:
         )
 
 
-def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
+def read_frame(source: Any, roles: Roles, **how: Any) -> pd.DataFrame:
     """The rows that are trials, in a table that no later edit of the user's can reach."""
     labels = [name for name in (*roles.learner, roles.label, roles.response) if name is not None]
     labels += [*roles.cues, *roles.outcomes]
@@ -84,11 +85,11 @@ def read_frame(source: Any, roles: Roles, encoding: str) -> pd.DataFrame:
     needed = dict.fromkeys([*roles.dimensions, *labels, *roles.order, *others])
     if isinstance(source, pd.DataFrame):
         copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
-        frame = read_table(source, columns=needed)  # a shallow copy
+        frame = read_located(source, columns=needed, **how)  # a shallow copy
         return _without_instructions(frame if copies_on_write else frame.copy(), roles)
     # As text, so that 007 and 7, or 1.1 and 1.10, stay different learners.
     as_text = set(labels) - {*roles.dimensions, *roles.order}
-    frame = read_table(source, columns=needed, text=as_text, encoding=encoding)
+    frame = read_located(source, columns=needed, text=as_text, **how)
     for name in as_text:
         frame[name] = _from_text(frame[name])
     return _without_instructions(frame, roles)
@@ -187,7 +188,10 @@ def _code_outcomes(
     if roles.response is not None:
         column = frame[roles.response]
         expected = "yes or no, 1 or 0, or an empty cell; name a column of amounts as rating"
-        response = looked_up(column, _yes_or_no, 0, expected) - 1
+        given, found = nominal(column)
+        said = np.array([*map(_yes_or_no, found.tolist()), 0])[given]
+        refuse_strays(column, said < 0, expected, ("yes", "no"))
+        response = said - 1
         refuse_unasked(column, response >= 0, asked, labels)
     if roles.rating is not None:
         rating = scaled(frame[roles.rating], 0, 1)
@@ -300,7 +304,8 @@ def _responses(column: pd.Series, query: Ints, learner: Ints, roles: Roles, codi
     given, found = nominal(column)
     # As text, since one column holds the answers for dimensions of numbers and of names.
     answers = [str(value) for value in found.tolist()]
-    response = np.full(len(column), -1)
+    response, strays = np.full(len(column), -1), np.zeros(len(column), bool)
+    problem, offered = "", list[str]()
     for i in np.flatnonzero(np.bincount(query)):
         code = {str(level): k for k, level in enumerate(coding.levels[i].tolist())}
         codes = np.array([*(code.get(a, code.get(str(typed(a)), -1)) for a in answers), -1])[given]
@@ -311,6 +316,10 @@ def _responses(column: pd.Series, query: Ints, learner: Ints, roles: Roles, codi
         answered = np.array([*(a not in NO_VALUE or folded(a) in real for a in answers), False])
         valid = ", ".join(list(code)[:10]) + (", ..." if len(code) > 10 else "")
         expected = f"an empty cell or a value of {roles.names[i]!r} that its learner can choose"
-        refuse(column, (query == i) & answered[given] & (codes < 0), f"{expected} ({valid})")
+        if (bad := (query == i) & answered[given] & (codes < 0)).any():
+            problem = problem or f"{expected} ({valid})"
+            strays |= bad
+        offered += code
         response = np.where(query == i, codes, response)
+    refuse_strays(column, strays, problem, offered)
     return response

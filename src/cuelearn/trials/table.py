@@ -1,6 +1,7 @@
 """The trials of an experiment on category learning or conditioning."""
 
 import dataclasses
+import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
@@ -11,10 +12,14 @@ from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.frozen import freeze
 from cuelearn.core.labels import Ragged
+from cuelearn.io.folders import is_several, source_name
+from cuelearn.io.tables import Rows, renumbered
+from cuelearn.io.tables.answers import Answers
 from cuelearn.trials import scoring
 from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
 from cuelearn.trials.curves import Curves, check_shares, read_curves
 from cuelearn.trials.reading import Coded, check_roles, code_trials, read_frame
+from cuelearn.trials.responses import with_answers
 from cuelearn.trials.scales import check_ranges, share_scale
 from cuelearn.trials.units import find_units
 
@@ -50,13 +55,17 @@ class Trials:
         feedback: str | None = None,
         continuous: Columns | Mapping[str, tuple[float, float] | None] | None = None,
         queried: str | None = None,
+        answers: Mapping[Any, Any] | None = None,
+        no_answer: Any = None,
+        rows: Rows = None,
+        names: Sequence[str] | None = None,
         encoding: str = "utf-8",
     ) -> Self:
         """Read a table with one row per trial. An empty cell, or R's NA, is missing.
 
         Args:
-            frame: A DataFrame, or the path of a table. Columns that you do not name are carried
-                to the results.
+            frame: A DataFrame, or whatever `cuelearn.read_table` reads: a file, a folder, a pattern
+                or a list of files. Columns that you do not name are carried to the results.
             dimensions: The columns that describe the stimulus. Their values are names, which are
                 either equal or different, unless they are `continuous`. A missing value takes no
                 part in its trial. A conditioning model reads each value as a cue, as `size=big`.
@@ -68,7 +77,8 @@ class Trials:
                 as `cues` are, or one column of 1 and 0. An empty cell means that none follows.
                 But among zeros it means that none was shown, so that nothing is learned.
             learner: The columns that tell learners apart. Each learner starts knowing nothing.
-                Without any, the whole table is one learner.
+                Without any, the whole table is one learner. Several files need one, which is
+                `"file"` if each holds one person, or `[]` if they are one person's sessions.
             order: The columns that order a learner's trials. The default is the table's order.
             response: The column of people's answers, which a fit needs. A trial with no answer is
                 learned from, but not scored. With `outcomes` an answer is yes or no, or 1 or 0.
@@ -84,6 +94,13 @@ class Trials:
             queried: A column that names the dimension that is asked for, as in inference learning.
                 Where it is empty, the label is asked for. With several `outcomes`, it names the one
                 that a response or rating is about.
+            answers: What responses stand for, if they are codes or keys, as in `{"f": "A"}`.
+            no_answer: A response, or a list of them, that means that none was given, such as `-1`
+                or `"timeout"`. `"other"` stands for every response that is not on offer. By default
+                those are refused, since they may be real answers under another name.
+            rows: Keeps only the rows with these values, as in `{"block": [1, 2]}`. The model never
+                meets the others, so it learns nothing from them.
+            names: The names of the columns, for files that have no header.
             encoding: The encoding of a text file, such as `"cp1252"`.
 
         Raises:
@@ -100,20 +117,28 @@ class Trials:
             >>> category.Trials.from_frame(frame, cues="shown", outcomes="then")
             Trials(2 trials, 1 learners, cues ['light', 'tone'], outcomes ['food'])
         """
-        names, who, when = key_columns(dimensions), key_columns(learner), key_columns(order)
+        stimulus, who, when = key_columns(dimensions), key_columns(learner), key_columns(order)
         sets = key_columns(cues), key_columns(outcomes)
-        roles = Roles(names, label, who, when, response, feedback, queried, {}, *sets, rating)
+        roles = Roles(stimulus, label, who, when, response, feedback, queried, {}, *sets, rating)
         check_roles(roles)
-        ranges, unstated = check_ranges(continuous, names)
-        roles = roles._replace(continuous=ranges)
-        table = read_frame(frame, roles, encoding)
+        ranges, unstated = check_ranges(continuous, stimulus)
+        roles, meanings = roles._replace(continuous=ranges), Answers(answers, no_answer)
+        table = read_frame(frame, roles, rows=rows, names=names, encoding=encoding)
+        if learner is None and is_several(frame) and table.index.unique(0).size > 1:
+            raise InputError(
+                f"{source_name(frame)}: say whose trials the files hold, with learner='file' "
+                "(--learner file) if each is one person's, or with the column that names the "
+                "person, or with learner=[] (--learner=) if they are all one person's"
+            )
         try:
-            roles, coded, starts, coding = code_trials(table, roles)
+            table, (roles, coded, starts, coding) = with_answers(
+                table, response or rating, meanings, functools.partial(code_trials, roles=roles)
+            )
         except InputError as error:
-            raise (
-                error if isinstance(frame, pd.DataFrame) else InputError(f"{frame}: {error}")
-            ) from None
-        return cls(table, share_scale(coded.values, roles, unstated), coded, starts, coding)
+            where = "" if isinstance(frame, pd.DataFrame) else f"{source_name(frame)}: "
+            raise InputError(f"{where}{error}") from None
+        roles = share_scale(coded.values, roles, unstated)
+        return cls(renumbered(table), roles, coded, starts, coding)
 
     def with_curves(
         self,
@@ -123,6 +148,7 @@ class Trials:
         error: str | None = None,
         accuracy: str | None = None,
         n: str | float | None = None,
+        rows: Rows = None,
         encoding: str = "utf-8",
     ) -> Self:
         """Return these trials with people's mean results, such as learning curves, to fit to.
@@ -137,6 +163,7 @@ class Trials:
             accuracy: The column of people's accuracies, from 0 to 1, in place of `error`.
             n: The number of responses behind each mean, or the column that holds it. The binomial
                 objective needs it, and simulations draw each mean from that many responses.
+            rows: Keeps only the rows of `observed` with these values, as in `{"study": 1}`.
             encoding: The encoding of a text file, such as `"cp1252"`.
 
         Raises:
@@ -155,7 +182,7 @@ class Trials:
         if measure is None or (error is not None and accuracy is not None):
             raise InputError("name one column of the observed curves, as error= or as accuracy=")
         scored = self.coded.answer >= 0
-        curves = read_curves(observed, self.columns(by), scored, measure, None, n, encoding)
+        curves = read_curves(observed, self.columns(by), scored, measure, None, n, rows, encoding)
         return self._with_means(
             curves if error is None else curves._replace(shares=1 - curves.shares)
         )
@@ -168,6 +195,7 @@ class Trials:
         share: str = "prop",
         n: str | float | None = None,
         *,
+        rows: Rows = None,
         encoding: str = "utf-8",
     ) -> Self:
         """Return these trials with how often people chose each category, to fit to.
@@ -185,6 +213,7 @@ class Trials:
             share: The column of the proportions, from 0 to 1.
             n: The number of responses to each item, or the column that holds it. With it, the
                 objective `"binomial"` is the multinomial likelihood, and so gives AIC and BIC.
+            rows: Keeps only the rows of `shares` with these values, as in `{"study": 1}`.
             encoding: The encoding of a text file, such as `"cp1252"`.
 
         Raises:
@@ -203,7 +232,7 @@ class Trials:
             1  A_B        y       0.5    0.3
         """
         scored = (self.coded.query == len(self.roles.dimensions)) & self.coded.asks
-        curves = read_curves(shares, self.columns(by), scored, share, choice, n, encoding)
+        curves = read_curves(shares, self.columns(by), scored, share, choice, n, rows, encoding)
         cell, teaches = curves.cell, self.coded.teaches
         cell = np.where(teaches & np.isin(cell, cell[~teaches]), -1, cell)
         check_shares(trials := self._with_means(curves._replace(cell=cell)))

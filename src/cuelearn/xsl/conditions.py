@@ -4,6 +4,7 @@ import copy
 import itertools
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from cuelearn.core.frozen import Frozen
 from cuelearn.core.labels import Label, Ragged
 from cuelearn.core.spelling import code_people, composed, refuse_near_misses
 from cuelearn.xsl.accuracies import item_accuracies
+from cuelearn.xsl.groups import Groups, check_groups, of_people
 from cuelearn.xsl.vocabulary import Sets, Vocabulary, as_list, as_sets, check_length, is_missing
 
 
@@ -101,6 +103,10 @@ class Condition(Frozen):
         responses: People's single choices, in place of `accuracy`. Each is a tuple of the
             participant, the index of the test item from 0, and the chosen object. A choice of
             None or NaN is left out.
+        groups: What else is known of the people, for a fit's `by` and for covariates. It maps a
+            name to the value of the whole condition, or to each participant's, as in
+            `{"language": "English", "age": {"p1": 4.5, "p2": 6}}`. None or NaN is missing. It has
+            no bearing on predictions, nor on whether two conditions are equal.
 
     Attributes:
         shape: The numbers of distinct words and of distinct objects in the training.
@@ -129,6 +135,7 @@ class Condition(Frozen):
     n_subj: int | None
     label: Label | None
     responses: Responses | None
+    _groups: Groups = {}  # noqa: RUF012 - never changed
     shape: tuple[int, int]
     vocabulary: Vocabulary
     referents: Vocabulary
@@ -146,6 +153,7 @@ class Condition(Frozen):
         n_subj: int | None = None,
         label: Label | None = None,
         responses: Iterable[tuple[Label, int, Label]] | None = None,
+        groups: Mapping[str, Any] | None = None,
     ) -> None:
         try:
             if not isinstance(test, ForcedChoice | None):
@@ -162,8 +170,16 @@ class Condition(Frozen):
                 responses=None if responses is None else self._coded_responses(responses),
                 _default_answers=self._find_answers({}),
             )
+            people = () if self.responses is None else dict.fromkeys(self.responses.participant)
+            self._set(_groups=check_groups(groups, people))
         except InputError as error:
             raise error if label is None else InputError(f"condition {label}: {error}") from None
+
+    @property
+    def groups(self) -> Mapping[str, Any]:
+        """Each grouping column's value or, where people differ, a mapping from the participant."""
+        own = self._groups.items()
+        return MappingProxyType({k: MappingProxyType(v) if type(v) is dict else v for k, v in own})
 
     def _code_labels(self) -> None:
         test = self.test
@@ -241,11 +257,16 @@ class Condition(Frozen):
             refuse_near_misses(named, set(map(str, known.code)), "the lexicon, with the data,")
         return self._find_answers(lexicon)
 
-    def with_responses(self, responses: Responses) -> Self:
-        """The same design with other responses, which are taken as already checked."""
+    def with_responses(self, responses: Responses, names: Mapping[Any, Any] | None = None) -> Self:
+        """The same design with other responses, which are taken as already checked.
+
+        If they are from only some of the people, `names` maps those people's names to their former.
+        """
         other = copy.copy(self)
         accuracy = np.full(len(self.test_words), np.nan)
         other._set(responses=responses, n_subj=None, accuracy=accuracy)
+        if names is not None:
+            other._set(_groups=of_people(self._groups, names))
         return other
 
     def replace(self, **changes: Any) -> Self:
@@ -256,7 +277,7 @@ class Condition(Frozen):
                 `responses`, and the other way round. If the tested words change, people's results
                 must be given again, or be dropped with None.
         """
-        arguments = self._arguments()
+        arguments: dict[str, Any] = self._arguments() | {"groups": self._groups}
         for name in changes:
             check_option("each argument of replace", name, arguments)
         if changes.get("accuracy") is not None or changes.get("responses") is not None:

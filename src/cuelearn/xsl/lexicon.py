@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,14 @@ import pandas as pd
 
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import NEVER_A_LABEL, refuse_near_misses, spelling, typed
+from cuelearn.io.folders import is_several
 from cuelearn.io.tables import read_table
 from cuelearn.xsl.vocabulary import is_missing
 
 
 def lexicon_pairs(lexicon: Any) -> list[tuple[str, str]]:
     """The distinct (word, object) pairs of a mapping, a list of pairs, or a table."""
-    if isinstance(lexicon, pd.DataFrame | str | os.PathLike):
+    if isinstance(lexicon, pd.DataFrame | str | os.PathLike) or _is_files(lexicon):
         table = read_table(lexicon, columns=("word", "object"), text=True)[["word", "object"]]
         rows = ([typed(cell.strip()) for cell in row] for row in table.dropna().to_numpy())
         lexicon = [row for row in rows if NEVER_A_LABEL.isdisjoint(row)]
@@ -32,6 +34,11 @@ def lexicon_pairs(lexicon: Any) -> list[tuple[str, str]]:
             raise InputError(f"a lexicon holds (word, object) pairs, not {pair!r}")
     named = (pair for pair in pairs if not any(map(is_missing, pair)))  # a word may name nothing
     return list(dict.fromkeys((spelling(word), spelling(o)) for word, o in named))
+
+
+def _is_files(lexicon: Any) -> bool:
+    """A list of words alone is a slip, and is reported as one."""
+    return is_several(lexicon) and all(Path(path).suffix for path in lexicon)
 
 
 def as_matrix(matrix: Any, name: str) -> pd.DataFrame:

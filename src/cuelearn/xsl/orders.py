@@ -16,11 +16,11 @@ _GAPS = re.compile(r"[\s,;]+")
 _QUOTED = re.compile('"[^"\n]*"')
 
 
-def is_order(path: Path, encoding: str, has_objects: bool) -> bool:
+def is_order(path: PathLike, encoding: str, has_objects: bool) -> bool:
     """Whether a text file is an order file, and not a table."""
     lines = list(filter(None, _lines(read_text(path, encoding, 2**14))))[:100]
     rows = [set(_GAPS.split(line.lower().replace('"', ""))) - {""} for line in lines]
-    if ".txt" not in path.name.lower():
+    if ".txt" not in Path(path).name.lower():
         marks = {mark.lower() for mark in NO_VALUE}
         return all(_NUMBER.fullmatch(cell) for row in rows for cell in row - marks)
     if has_objects:  # people say "word" and "object" too

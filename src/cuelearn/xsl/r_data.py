@@ -1,4 +1,4 @@
-"""Conditions from XSLmodels' `xslData` objects in an R file."""
+"""Conditions from XSLmodels' `xslData` objects, or its older orders, in an R file."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.rfiles import read_r
+from cuelearn.io.rfiles import Columns, read_r
 from cuelearn.xsl.conditions import Condition, ForcedChoice
 
 
@@ -39,11 +39,35 @@ def _flat(value: Any) -> list[Any]:
 
 
 def _rows(value: Any) -> list[list[Any]]:
+    """The labels of each trial: a list's parts, or the rows of a matrix or a data frame."""
+    if isinstance(value, Columns):
+        parts = (c.tolist() if isinstance(c, np.ndarray) else c for c in value.values())
+        value = [list(row) for row in zip(*parts, strict=True)]
     rows = value.values() if isinstance(value, dict) else () if value is None else value
     return [[label for label in _flat(row) if label != ""] for row in rows]
 
 
+def _modern(stored: dict[str, Any]) -> dict[str, Any]:
+    """An older order, which has `objs`, `HumanItemAcc` and `Nsubj`, in the terms of `xslData`."""
+    train, test = stored["train"], stored.get("test")
+    if test is not None:
+        items = test.get("trials") if isinstance(test, dict) else None
+        items = list(items.values()) if isinstance(items, dict) else items
+        if not isinstance(items, list) or not all(
+            isinstance(item, dict) and {"word", "objs"} <= set(item) for item in items
+        ):
+            raise InputError("an order's test has trials, each with its word and objs")
+        test = {"words": [item["word"] for item in items], "objects": [i["objs"] for i in items]}
+    return {
+        "train": {"objects" if part == "objs" else part: value for part, value in train.items()},
+        "test": test,
+        "accuracy": stored.get("HumanItemAcc"),
+        "n_subj": stored.get("Nsubj"),
+    }
+
+
 def _condition(stored: dict[str, Any], name: str | None) -> Condition:
+    stored = _modern(stored) if "objs" in stored["train"] else stored
     train, test = stored["train"], stored.get("test")
     if train and not {"words", "objects"} <= set(train):
         raise InputError(f"an xslData's train has words and objects, not {' and '.join(train)}")

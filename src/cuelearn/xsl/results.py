@@ -2,22 +2,38 @@
 
 import difflib
 import itertools
+import logging
 from collections import defaultdict
 from typing import Any, NamedTuple
+
+import pandas as pd
 
 from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Label
-from cuelearn.core.spelling import NEVER_A_LABEL, NO_VALUE, folded, refuse_near_misses, refuse_twins
-from cuelearn.io.tables import Source
+from cuelearn.core.spelling import (
+    NEVER_A_LABEL,
+    NO_VALUE,
+    folded,
+    refuse_near_misses,
+    refuse_twins,
+    typed,
+)
+from cuelearn.io.tables.answers import Answers, advice, report_dropped
+from cuelearn.io.tables.cells import as_text
 from cuelearn.io.tables.headers import column_key, listing
+from cuelearn.io.tables.joining import FILE
 from cuelearn.xsl.cells import Labels
+from cuelearn.xsl.columns import KEYS, TEST, Request
 from cuelearn.xsl.conditions import Condition, ForcedChoice
-from cuelearn.xsl.tables import Key, Table, Training, label_of
+from cuelearn.xsl.tables import Key, Table, Training, condition_groups, label_of
 
-_TEXT = ("word", "condition", "alternatives", "correct", "participant", "response")
-_OPTIONAL = (*_TEXT[1:], "accuracy", "n_subj")
+_OPTIONAL = (*KEYS, *TEST[1:])
 _PADDING = NEVER_A_LABEL | {"NA", "nan"}  # among alternatives, None may be "none of these"
+_NOT_SCORES = (
+    "rename a column of scores, or pass it over with columns={'correct': None} (--column correct=)"
+)
+_log = logging.getLogger("cuelearn")
 
 
 class _Columns(NamedTuple):
@@ -29,17 +45,19 @@ class _Columns(NamedTuple):
     n_subj: list[Any]
 
 
-def with_test(
-    training: Training, source: Source, separator: str | None, encoding: str
-) -> list[Condition]:
+def with_test(training: Training, request: Request, answers: Answers) -> list[Condition]:
     """The conditions of `training`, each with its rows of the test table."""
-    table = Table(source, "test", encoding, columns=_TEXT[:1], optional=_OPTIONAL, text=_TEXT)
-    _check_names(table)
+    table = Table(request, "test", TEST[:1], _OPTIONAL)
+    _check_names(table, training)
+    if answers and "response" not in table.roles:
+        raise InputError(f"{table.name} has no responses, so it takes no answers or no_answer")
+    given = answers.recode(pd.Series(table.labels("response"), dtype=object))
     columns = _Columns(
         table.labels("word"),
-        table.sets("alternatives", separator),
-        *map(table.labels, ("correct", "response")),
-        *map(table.numbers, ("accuracy", "n_subj")),
+        table.sets("alternatives"),
+        table.labels("correct"),
+        [None if pd.isna(x) else typed(as_text(x)) for x in given.tolist()],
+        *(table.numbers(table.column(role)) for role in ("accuracy", "n_subj")),
     )
     trials = training.trials(set(columns.word))
     empty = {None, *NO_VALUE}
@@ -52,29 +70,101 @@ def with_test(
             used.append(row)
         elif not empty.issuperset([*columns.alternatives[row], *(c[row] for c in columns[2:5])]):
             raise table.error(row, "word is empty")  # with nothing else, it is an instruction
-    people = table.keys("participant", used) if "response" in table.frame else None
+    people = table.keys("participant", used) if "response" in table.roles else None
     tested = _match(table, used, training)
-    return [
-        _condition(table, columns, people, tested[key], label_of(key), *sides)
-        if key in tested
-        else Condition(*sides, label=label_of(key))
-        for key, sides in trials.items()
-    ]
+    if request.phases:
+        _check_phases(table, tested, training)
+    groups, strays = _groups(table, tested, people, training), list[Any]()
+    conditions = []
+    for key, sides in trials.items():
+        results = (
+            _results(table, columns, people, tested[key], *sides, strays) if key in tested else {}
+        )
+        conditions.append(Condition(*sides, label=label_of(key), groups=groups[key], **results))
+    if people:
+        _check_answers(table, conditions, [people[row] for row in used], strays, answers)
+    return conditions
 
 
-def _check_names(table: Table) -> None:
+def _check_answers(
+    table: Table,
+    conditions: list[Condition],
+    people: list[Any],
+    strays: list[Any],
+    answers: Answers,
+) -> None:
+    """Refuse responses that are not on offer, unless they count as no answer."""
+    values = [value for _, value, _ in strays]
+    for row, value, offered in strays:
+        if not answers.drops_others or folded(value) in map(folded, offered):
+            problem = f"response is {value!r}, which is not among {list(offered[:20])}"
+            raise table.error(row, problem + ("" if answers.drops_others else advice(values)))
+    answered = [who for c in conditions if c.responses for who in c.responses.participant]
+    report_dropped(values, len(answered), table.name)
+    if silent := list(dict.fromkeys(people).keys() - set(answered)):
+        _log.warning("%s has no answer from %s", table.name, listing(sorted(silent, key=str)))
+
+
+def _groups(
+    table: Table, tested: dict[Key, list[int]], people: list[Any] | None, training: Training
+) -> dict[Key, dict[str, Any]]:
+    """Each condition's grouping columns. The test's go before the training's of the same name."""
+    sittings = defaultdict(list)
+    for key, rows in tested.items():
+        for row in rows:
+            sittings[key, people[row] if people else None].append(row)
+    own, found = table.constants(sittings), {}
+    inherited = {name: v for name, v in training.constants().items() if name not in own}
+    for key in training.rows:
+        found[key] = condition_groups(key, inherited)
+    for name, values in own.items():
+        for (key, who), value in (values or {}).items():
+            if people:
+                found[key].setdefault(name, {})[who] = value
+            else:
+                found[key][name] = value
+    return found
+
+
+def _check_phases(table: Table, tested: dict[Key, list[int]], training: Training) -> None:
+    """In one table of both, refuse a test that does not simply follow, or precede, its training."""
+    assert training.table is not None
+    places, before = table.frame.index.tolist(), training.table.frame.index.tolist()
+    if not table.frame.index.is_unique or table.frame.index.dtype.kind not in "iO":
+        return
+    for key, rows in tested.items():
+        trained = {before[row] for trial in training.rows[key] for row in trial}
+        first, last = min(trained), max(trained)
+        for row in rows:
+            if places[row] in trained:
+                raise table.error(row, "the row is picked both as training and as test")
+            if first < places[row] < last:
+                raise table.error(
+                    row,
+                    f"{label_of(key) or 'the condition'} is trained again after this test, and a "
+                    "model is tested only at the end; pick the last test, or if each block has "
+                    "new words, name the block's column as the condition",
+                )
+
+
+def _check_names(table: Table, training: Training) -> None:
     """Refuse columns that would be passed over, though they were meant to be read."""
-    if "response" in table.frame and "participant" not in table.frame:
+    roles, own = table.roles, table.request.own
+    if "response" in roles and "participant" not in roles:
         raise InputError(f"{table.name} has responses, so it needs a column named participant")
-    others = [name for name in table.frame if name not in (*_TEXT, *_OPTIONAL)]
-    absent = [name for name in _OPTIONAL if name not in table.frame]
+    known = [roles, *([training.table.roles] if training.table else [])]
+    if own.get("condition") and all(r.get("condition") != own["condition"] for r in known):
+        raise InputError(f"{table.name} has no column {listing(own['condition'])}")
+    used = {*itertools.chain(*roles.values()), *own, *(table.request.rows or ()), FILE}
+    others = [name for name in table.frame if name not in used]
+    absent = [role for role in _OPTIONAL if role not in roles and role not in own]
     for name in others:
         if meant := difflib.get_close_matches(column_key(name), absent, 1, 0.9):
             raise InputError(f"{table.name} has a column {name!r}; is it meant to be {meant[0]}?")
-    if others and not {"accuracy", "response"} & set(table.frame):
+    if others and {"accuracy", "response"}.isdisjoint([*roles, *own]):
         raise InputError(
-            f"{table.name} has no column accuracy or response; rename the one that holds "
-            f"the results or, if there are none, leave out {listing(others)}"
+            f"{table.name} has no column accuracy or response; name the one that holds the "
+            f"results with columns= (--column) or, if there are none, leave out {listing(others)}"
         )
 
 
@@ -98,15 +188,16 @@ def _match(table: Table, used: list[int], training: Training) -> dict[Key, list[
     return groups
 
 
-def _condition(
+def _results(
     table: Table,
     columns: _Columns,
     people: list[Any] | None,
     rows: list[int],
-    label: Any,
     words: list[Labels],
     objects: list[Labels],
-) -> Condition:
+    strays: list[Any],
+) -> dict[str, Any]:
+    """The arguments of `Condition` that its test gives. Responses not on offer join `strays`."""
     every = dict.fromkeys(itertools.chain.from_iterable(objects))
     items: dict[Any, int] = {}
     test: list[tuple[Any, Labels, Any]] = []
@@ -121,9 +212,10 @@ def _condition(
             offered, among = offers[written]
             right, chosen = columns.correct[row], columns.response[row]
             if right is not None and right not in among:
-                right = _no_choice("correct", right, offered)
+                right = _no_correct(right, offered)
             if chosen is not None and chosen not in among:
-                chosen = _no_choice("response", chosen, offered)
+                strays += [] if _is_empty(chosen, offered) else [(row, chosen, offered)]
+                chosen = None
             # Participants who met the same item share it. An accuracy is always its own item.
             item = items.setdefault(row if people is None else (word, among, right), len(items))
             if item == len(test):
@@ -140,17 +232,22 @@ def _condition(
             raise table.error(row, str(error)) from None
     choice = ForcedChoice(*zip(*test, strict=True))
     _check_labels(table, rows[0], choice, set(itertools.chain.from_iterable(words)), set(every))
-    n_subj = max(sizes, default=None)
-    return Condition(words, objects, accuracy or None, choice, n_subj, label, responses or None)
+    given = {"accuracy": accuracy or None, "responses": responses or None}
+    return {"test": choice, "n_subj": max(sizes, default=None), **given}
 
 
-def _no_choice(column: str, value: Label, offered: Labels) -> Any:
-    """None for R's NA, PsychoPy's None and the like. Any other value is not on offer."""
-    if value in NO_VALUE and folded(value) not in map(folded, offered):
+def _is_empty(value: Label, offered: Labels) -> bool:
+    """Whether a value is R's NA, PsychoPy's None or the like."""
+    return value in NO_VALUE and folded(value) not in map(folded, offered)
+
+
+def _no_correct(value: Label, offered: Labels) -> Any:
+    if _is_empty(value, offered):
         return None
-    hint = "; it names an object, so rename a column that says who was right"
-    hint = hint if column == "correct" and folded(value) in ("0", "1", "true", "false") else ""
-    raise InputError(f"{column} is {value!r}, which is not among {list(offered[:20])}{hint}")
+    hint = f"; it names an object, so {_NOT_SCORES}" * (
+        folded(value) in ("0", "1", "true", "false")
+    )
+    raise InputError(f"correct is {value!r}, which is not among {list(offered[:20])}{hint}")
 
 
 def _check_labels(
@@ -160,9 +257,7 @@ def _check_labels(
     asked = set(test.words)
     offered = set(itertools.chain.from_iterable(test.objects))
     if set(test.correct or ()) - {None} in ({1}, {0, 1}) and min(len(asked), len(objects)) > 2:
-        raise table.error(
-            row, "correct is always 0 or 1; it names an object, so rename a column of scores"
-        )
+        raise table.error(row, f"correct is always 0 or 1; it names an object, so {_NOT_SCORES}")
     # A corpus has both "the" and "The", so only the words that are tested matter.
     _check_case(f"{table.name}, with its training,", asked, words, deliberate=words & asked)
     _check_case(f"{table.name}, with its training,", offered | objects, objects, deliberate=words)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count, check_option
+from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import with_lapses
 from cuelearn.core.random import check_seed, derive_seed
@@ -115,7 +115,8 @@ class Run:
 
     def _by_person(self, table: pd.DataFrame, fit: Ints) -> pd.DataFrame:
         if self._people:
-            table.insert(0, "participant", pd.Index(self._people)[fit])
+            keys = pd.DataFrame(self._people).infer_objects().iloc[fit].reset_index(drop=True)
+            table = pd.concat([keys, table], axis=1)
         return table
 
     def __repr__(self) -> str:
@@ -236,9 +237,8 @@ def _parts(model: WordModel, study: Study, params: Any) -> list[_Part]:
     if params is None:
         return [_Part(model, study)]
     people, parts = People.read(model, params), []
-    by = check_option(
-        "the first column of params", "".join(people.keys), ("participant", "condition")
-    )
+    if not (by := people.keys.columns.tolist()):
+        raise InputError("the first column of params must be participant, condition or a group")
     # A condition without a label is known by its place, which selecting would change.
     study = study.with_conditions(
         [c if c.label is not None else c.replace(label=i) for i, c in enumerate(study.conditions)]
@@ -246,7 +246,9 @@ def _parts(model: WordModel, study: Study, params: Any) -> list[_Part]:
     units = study.units(by)
     for unit, row in enumerate(people.rows_of(units)):
         own = model.replace({name: values[row] for name, values in people.params.items()})
-        person = units[by].iloc[unit] if by == "participant" else None
+        person = (
+            None if by == ["condition"] else units.iloc[unit].drop("condition", errors="ignore")
+        )
         parts.append(_Part(own, study.select(np.array([unit]), by), people.lapse[row], person))
     return parts
 

@@ -16,6 +16,17 @@ from cuelearn.core.model import fingerprint
 from cuelearn.core.spelling import refuse_twins, spelling
 from cuelearn.xsl.conditions import Condition, Responses
 from cuelearn.xsl.lexicon import as_matrix, lexicon_pairs
+from cuelearn.xsl.units import (
+    Sittings,
+    Units,
+    find_sittings,
+    find_units,
+    grouping_columns,
+    select_units,
+    whole_conditions,
+)
+
+By = str | Sequence[str] | None
 
 
 class Design(NamedTuple):
@@ -77,6 +88,7 @@ class Study:
         }
         self.labels = [i if c.label is None else c.label for i, c in enumerate(self.conditions)]
         self.design = self._pack()
+        self._units: dict[tuple[str, ...], Units] = {}
         self.answers = _joined((c.answers(self.settings["lexicon"]) for c in self.conditions), int)
         self.scored = self.answers >= 0
         self.item_condition = np.repeat(
@@ -143,11 +155,30 @@ class Study:
         )
 
     @functools.cached_property
-    def _people(self) -> tuple[Ragged, pd.Index]:
-        """Each participant's responses, and their names."""
+    def response_condition(self) -> Ints:
+        return self.item_condition[self.responses.item]
+
+    @functools.cached_property
+    def people(self) -> tuple[Ints, pd.Index]:
+        """Who gave each response, and the participants' names."""
         codes, names = code_labels(self.responses.participant)
         refuse_twins(names.tolist(), "participant", letters=True)
-        return Ragged.from_lengths(np.bincount(codes), np.argsort(codes, kind="stable")), names
+        return codes, names
+
+    @functools.cached_property
+    def by_person(self) -> Ragged:
+        """Each participant's responses."""
+        codes = self.people[0]
+        return Ragged.from_lengths(np.bincount(codes), np.argsort(codes, kind="stable"))
+
+    @functools.cached_property
+    def sittings(self) -> Sittings:
+        return find_sittings(self)
+
+    @functools.cached_property
+    def groups(self) -> pd.DataFrame:
+        """The grouping columns, with a row for each of the `sittings`."""
+        return grouping_columns(self, self.sittings)
 
     @functools.cached_property
     def ask_responses(self) -> tuple[Ragged, Ints]:
@@ -157,7 +188,7 @@ class Study:
         chosen, index = np.unique(starts[item] + position, return_inverse=True)
         owner = np.searchsorted(starts, chosen, "right") - 1
         lengths = np.bincount(owner, minlength=len(self.answers))
-        return Ragged.from_lengths(lengths, chosen - starts[owner]), index[self._people[0].codes]
+        return Ragged.from_lengths(lengths, chosen - starts[owner]), index[self.by_person.codes]
 
     @functools.cached_property
     def observed(self) -> tuple[Floats, Floats]:
@@ -228,7 +259,7 @@ class Study:
                 "there is nothing to score: the likelihood needs each participant's responses, "
                 'and the objectives "sse" and "binomial" need those or accuracies'
             )
-        people = self._people[0]
+        people = self.by_person
         items, positions = self.responses.item[people.codes], self.responses.position[people.codes]
         scored = self.scored[items]
         return Choices(
@@ -239,11 +270,14 @@ class Study:
         )
 
     def label_cells(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
-        cells = self.items().dropna(subset="accuracy").drop(columns="accuracy")
-        return cells.reset_index(drop=True).assign(**columns)
+        items = self.test_items()[self.scored].dropna(subset="accuracy")
+        groups = grouping_columns(self, whole_conditions(self))
+        groups = groups.drop(columns="condition", errors="ignore")  # labels tell the rows apart
+        cells = items.drop(columns="accuracy").reset_index(drop=True).assign(**columns)
+        return _with_groups(cells, groups.iloc[self.item_condition[items.index]])
 
     def label_responses(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
-        order = self._people[0].codes
+        order = self.by_person.codes
         who, item, position = (column[order] for column in self.responses)
         offered = self.design.alternatives
         objects = [list(c.referents.code) for c in self.conditions]
@@ -251,50 +285,46 @@ class Study:
         table = self.test_items().drop(columns="accuracy").iloc[item].reset_index(drop=True)
         table.insert(0, "participant", who.tolist())
         pairs = zip(self.item_condition[item], chosen, strict=True)
-        return table.assign(response=[objects[c][code] for c, code in pairs], **columns)
+        table = table.assign(response=[objects[c][code] for c, code in pairs], **columns)
+        groups = self.groups.iloc[self.sittings.of_response[order]]
+        if "condition" in groups:  # without the participant, who has a column here
+            table["condition"] = groups.pop("condition").array
+        return _with_groups(table, groups)
 
-    @functools.cached_property
-    def _kinds_of_unit(self) -> tuple[str, ...]:
-        # Accuracies belong to no participant, so a split by participant would lose them.
-        by_person = len(self.responses.item) and not self.has_means()
-        return ("participant", "condition") if by_person else ("condition",)
+    def _by(self, by: By) -> tuple[str, ...]:
+        if by is None:
+            return ("condition" if self.sittings.person is None else "participant",)
+        if not (names := tuple(by) if isinstance(by, list | tuple) else (by,)):
+            raise InputError("by must name at least one column")
+        return names
 
-    def _unit(self, by: str | None) -> str:
-        units = self._kinds_of_unit
-        return units[0] if by is None else check_option("by", by, units)
+    def units_by(self, names: tuple[str, ...]) -> Units:
+        if names not in self._units:
+            self._units[names] = find_units(self, names)
+        return self._units[names]
 
-    def units(self, by: str | None = None) -> pd.DataFrame:
-        by = self._unit(by)
-        return pd.DataFrame({by: self.labels if by == "condition" else self._people[1]})
+    def units(self, by: By = None) -> pd.DataFrame:
+        """The participants, the conditions, or the values of grouping columns, NaN included."""
+        return self.units_by(self._by(by)).keys.copy()
 
-    def members(self, by: str | None = None) -> Ragged | None:
-        if self._unit(by) == "condition":
-            return None
-        return Ragged.from_lengths(np.ones(n := len(self._people[1]), int), np.arange(n))
+    def members(self, by: By = None) -> Ragged | None:
+        return self.units_by(self._by(by)).people
 
-    def select(self, rows: Ints, by: str | None = None) -> Self:
-        if self._unit(by) == "condition":
-            return self.with_conditions([self.conditions[row] for row in rows])
-        people, names = self._people
-        theirs = people.take(rows)
-        # A person who is drawn twice counts as two people.
-        new_names = names[rows] if len(set(rows)) == len(rows) else np.arange(len(rows))
-        participant = np.repeat(np.asarray(new_names, object), theirs.lengths)
-        item, position = self.responses.item[theirs.codes], self.responses.position[theirs.codes]
-        conditions = []
-        for c in np.unique(self.item_condition[item]):
-            here = self.item_condition[item] == c
-            own = Responses(
-                participant[here], item[here] - self.design.first_item[c], position[here]
-            )
-            conditions.append(self.conditions[c].with_responses(own))
-        return self.with_conditions(conditions)
+    def select(self, rows: Ints, by: By = None) -> Self:
+        return self.with_conditions(select_units(self, np.asarray(rows, np.int64), self._by(by)))
 
     def with_conditions(self, conditions: Sequence[Condition]) -> Self:
         return type(self)(conditions, **self.settings)
 
     def fingerprint(self) -> bytes:
+        """Groups bear on no loss. A resumed fit checks that each unit still gives its own."""
         return fingerprint(self.design, self.labels, self.answers, self.observed, self.responses)
+
+
+def _with_groups(table: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
+    """A table and its rows' groups. One that has the name of a result gets the suffix `_input`."""
+    own = {f"{name}_input" if name in table else name: c.array for name, c in groups.items()}
+    return pd.concat([table, pd.DataFrame(own)], axis=1) if own else table
 
 
 def changed_settings(**settings: Any) -> dict[str, Any]:

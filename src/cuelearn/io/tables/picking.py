@@ -15,7 +15,7 @@ from cuelearn.io.tables.headers import listing, match_column
 Rows: TypeAlias = Mapping[str, Any] | None
 
 
-def _key(value: Any) -> Any:
+def value_key(value: Any) -> Any:
     """What is compared, so that 7, 7.0 and "7" agree, as do True and TRUE. None is missing."""
     if pd.isna(value) is True or (text := as_text(value).strip()) in NEVER_A_LABEL | {"NA"}:
         return None
@@ -41,7 +41,7 @@ class Picker:
             several = pd.api.types.is_list_like(given) and not isinstance(given, range)
             values = list(given) if several else [given]
             self.ranges[name] = [value for value in values if isinstance(value, range)]
-            self.values[name] = {_key(v): v for v in values if not isinstance(v, range)}
+            self.values[name] = {value_key(v): v for v in values if not isinstance(v, range)}
         self._met: dict[str, dict[Any, None]] = {name: {} for name in self.values}
         self._any_kept = False
         self.constants: dict[str, str] = {}  # what holds for all the rows in hand: their file
@@ -57,7 +57,7 @@ class Picker:
                 codes, found = pd.factorize(cells)
             except TypeError:
                 raise InputError(f"column {name!r} must have one value in each cell") from None
-            keys = [*map(_key, found), *[None] * bool((codes < 0).any())]
+            keys = [*map(value_key, found), *[None] * bool((codes < 0).any())]
             self._met[name].update(dict.fromkeys(keys))
             kept &= np.array([self._wants(name, key) for key in keys], bool)[codes]
         self._any_kept |= bool(kept.any())
