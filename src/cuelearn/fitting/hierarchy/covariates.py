@@ -11,6 +11,7 @@ from cuelearn.core.data import Data
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.core.spelling import NO_VALUE, is_numeral, refuse_twins, spelling
+from cuelearn.fitting.space import named_bounds
 
 Covariates = str | Iterable[str] | Mapping[str, Any] | None
 
@@ -24,11 +25,7 @@ class Predictors(NamedTuple):
     @classmethod
     def read(cls, data: Data, by: Any, units: Ints, covariates: Covariates) -> "Predictors":
         """For those rows of the data's `units(by)`."""
-        if not isinstance(covariates, Mapping):
-            several = isinstance(covariates, Iterable) and not isinstance(covariates, str)
-            covariates = dict.fromkeys(
-                covariates if several else [covariates] * (covariates is not None)  # type: ignore[list-item]
-            )
+        covariates = {} if covariates is None else named_bounds(covariates)
         values = {name: _of_each_person(data, by, units, name) for name in covariates}
         columns, terms, references = [np.ones(len(units))], [], []
         for name, first in covariates.items():
