@@ -92,6 +92,9 @@ def test_the_pinned_hashes_are_those_of_the_files(public, name):
     [
         ("serbian", 3240),
         ("dative", 3263),
+        ("think", 3404),
+        ("lexample", 10),
+        ("numbers", 15),
         ("nosof94", 96),
         ("shj_600_learners", 600 * 256),
         ("event_file_simple", 17),
