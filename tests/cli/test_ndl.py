@@ -31,7 +31,10 @@ def printed(capsys):
     return pd.read_csv(io.StringIO(capsys.readouterr().out), keep_default_na=False)
 
 
-@pytest.mark.parametrize("command", ["events", "learn", "weights", "activations", "measures"])
+COMMANDS = "events filter learn weights widrow-hoff activations measures trace classify"
+
+
+@pytest.mark.parametrize("command", COMMANDS.split())
 def test_help_has_an_example(command, capsys):
     assert run(f"{command} --help") == 0
     assert f"  cuelearn ndl {command} " in capsys.readouterr().out.split("Example:")[1]

@@ -48,7 +48,7 @@ def test_vectors_pseudowords_and_a_paradigm(tmp_path):
     assert found["rank"].isna().tolist() == [True] * 2 + [False] * 38
     (tmp_path / "few.csv").write_text(f"word\n{TABLE.Word[3]}\nmalamalat\n", "utf-8")
     assert result("measures l.npz few.csv")["rank"].isna().tolist() == [False, True]
-    assert result("produce l.npz --only Stem=3 --plot p.png")["Key"].tolist() == [*range(15, 20)]
+    assert result("produce l.npz --rows Stem=3 --plot p.png")["Key"].tolist() == [*range(15, 20)]
     assert (tmp_path / "p.png").exists()
 
 
@@ -60,8 +60,8 @@ def test_vectors_pseudowords_and_a_paradigm(tmp_path):
         (f"{SIMULATE} --held-out t.csv", "another use"),
         ("comprehend l.npz t.csv -o t.csv", "another use"),
         ("comprehend t.csv", "not a lexicon"),
-        ("produce l.npz --only Stem=99", "no row"),
-        ("produce l.npz --only Stem", "COLUMN=VALUE"),
+        ("produce l.npz --rows Stem=99", "no row"),
+        ("produce l.npz --rows Stem", "COLUMN=VALUE"),
     ],
 )
 def test_mistakes(command, message, capsys):
@@ -98,3 +98,24 @@ def test_the_form_alone_is_no_feature_of_a_pseudoword(tmp_path):
     assert run("estimate t.csv -o l.npz --features Word,Ending") == 0
     (tmp_path / "p.csv").write_text("Word,Ending\nmalamalat,\nmalamalan,1\n", "utf-8")
     assert result("measures l.npz p.csv")["rank"].isna().tolist() == [True, False]
+
+
+def test_folders_rows_and_names(tmp_path):
+    (tmp_path / "raw").mkdir()
+    table = TABLE.assign(Phase=["train", "train", "train", "test"] * 10)
+    table[:20].to_csv("raw/1.csv", index=False, header=False)
+    table[20:].to_csv("raw/2.csv", index=False, header=False)
+    training, test = (table[table["Phase"] == phase] for phase in ("train", "test"))
+    how = {"names": [*table], "rows": {"Phase": "train"}}
+    meanings = ldl.simulate_meanings("raw", FEATURES, 12, **how)
+    lexicon = ldl.estimate(["raw/1.csv", "raw/2.csv"], meanings, **how)
+    expected = ldl.estimate(training, ldl.simulate_meanings(training, FEATURES, 12))
+    close(lexicon.comprehension, expected.comprehension)
+    found = lexicon.measures("raw/*.csv", names=[*table], rows={"Phase": "test"})
+    close(found["density"], expected.measures(test)["density"])
+    close(lexicon.measures(rows={"file": "2.csv"})["density"], expected.measures()["density"][15:])
+    given = f"raw/1.csv raw/2.csv --names {','.join(table)} --rows Phase="
+    assert run(f"estimate {given}train -o l.npz --features Stem,Ending --dimensions 12") == 0
+    found = result(f"comprehend l.npz {given}test")
+    assert found["file"].tolist() == ["1.csv"] * 5 + ["2.csv"] * 5
+    assert found["Word"].tolist() == test["Word"].tolist()

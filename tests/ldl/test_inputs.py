@@ -114,7 +114,7 @@ def test_no_column_is_lost_and_nothing_is_shared():
     lexicon = ldl.estimate(table, meanings)
     table["Word"], meanings[:] = "x", 0
     found = pickle.loads(pickle.dumps(lexicon)).comprehend()
-    assert found[["Word", "input_correct"]].values.tolist() == [["cat", 0], ["cats", 1], ["dög", 0]]
+    assert found[["Word", "correct_input"]].values.tolist() == [["cat", 0], ["cats", 1], ["dög", 0]]
     assert found["correct"].all()
     with pytest.raises(ValueError, match="read-only"):
         lexicon.comprehension.values[0] = 0

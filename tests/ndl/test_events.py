@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl.events import reading
+from cuelearn.ndl.events import blocks
 from tests.ndl.delta_rule import split
 
 cells = st.lists(st.sampled_from(["", "a", "b", "NA", "007", "é", "字", " x", '"q']), max_size=4)
@@ -28,7 +28,7 @@ def rows(ragged, labels):
 @given(pairs, st.integers(1, 5))
 def test_labels_are_kept_as_written_whatever_the_blocks(pairs, block):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(reading, "_ITEMS_PER_BLOCK", block)
+        patch.setattr(blocks, "_ITEMS_PER_BLOCK", block)
         events = ndl.read_events(iter(pairs))
     cues, outcomes = ([split(pair[i], once=False) for pair in pairs] for i in (0, 1))
     assert rows(per_event(events.cue_side), events.cue_labels) == cues
@@ -148,7 +148,7 @@ def test_a_column_that_may_be_the_frequency_is_not_ignored(name, tmp_path):
     table = pd.DataFrame({"Cues": [*"ab"], "Outcomes": "x", name: [3, 5]})
     table.to_csv(tmp_path / "events.csv", index=False)
     for source in table, tmp_path / "events.csv":
-        with pytest.raises(cl.InputError, match=f"no column Frequency; rename '{name}'"):
+        with pytest.raises(cl.InputError, match=f"no column Frequency; give frequency='{name}'"):
             ndl.read_events(source)
     assert ndl.read_events(table.assign(Frequency=1)).frequency.tolist() == [1, 1]
 

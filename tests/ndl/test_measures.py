@@ -12,7 +12,7 @@ from cuelearn import ndl
 from cuelearn.core import tasks
 from cuelearn.core.labels import Ragged
 from cuelearn.ndl.predictions import matching, summing
-from cuelearn.ndl.predictions.measures import MEASURES
+from cuelearn.ndl.predictions.lines import MEASURES
 from cuelearn.ndl.weights import label_weights
 from tests.ndl.measures_oracle import (
     assert_same_table,

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 import cuelearn
-from cuelearn.cli import category, demo, ldl, ndl, xsl
+from cuelearn.cli import category, demo, ldl, xsl
+from cuelearn.cli.ndl import app as ndl_app
 from cuelearn.cli.options import group, show_help
 from cuelearn.core.errors import ClusterError, DivergenceError, InputError
 from cuelearn.core.tasks import show_progress
@@ -18,7 +19,7 @@ app.command()(demo.demo)
 app.add_typer(xsl.app, name="xsl")
 app.add_typer(category.app, name="category")
 app.add_typer(category.conditioning_app, name="conditioning")
-app.add_typer(ndl.app, name="ndl")
+app.add_typer(ndl_app, name="ndl")
 app.add_typer(ldl.app, name="ldl")
 
 

@@ -10,7 +10,19 @@ from typer import Argument, Option
 import cuelearn as cl
 from cuelearn import ldl
 from cuelearn.cli.guards import check_distinct, check_outputs, stop_at_once
-from cuelearn.cli.options import Encoding, Output, Seed, group, names, with_groups
+from cuelearn.cli.options import (
+    Encoding,
+    Names,
+    Output,
+    Rows,
+    Seed,
+    group,
+    header,
+    names,
+    one_table,
+    picked,
+    with_groups,
+)
 from cuelearn.core.errors import InputError
 
 app = group("Linear discriminative learning: the discriminative lexicon.")
@@ -36,12 +48,15 @@ class Reading:
     skip_missing: Annotated[
         bool, Option("--skip-missing", help="Leave out the forms that --vectors lacks.")
     ] = False
+    rows: Rows = None
+    names: Names = None
     encoding: Encoding = "utf-8"
 
     def table(self, path: Any, words: str, *others: str | None) -> Any:
         text = [words, *filter(None, [self.vector_words])]
         columns = dict.fromkeys([*text, *filter(None, others)])
-        return cl.read_table(path, columns=columns, text=text, encoding=self.encoding)
+        how: dict[str, Any] = {"rows": picked(self.rows), "names": header(self.names)}
+        return cl.read_table(path, columns=columns, text=text, encoding=self.encoding, **how)
 
     def looked_up(self, table: Any, words: str, may_lack: bool = False) -> tuple[Any, Any]:
         """The rows that are kept, and their vectors. One that may lack is of NaN."""
@@ -62,16 +77,13 @@ class Test:
 
     lexicon: Annotated[Path, Argument(metavar="LEXICON", help="The .npz file from estimate.")]
     table: Annotated[
-        Path | None,
+        list[Path] | None,
         Argument(
-            metavar="[TABLE]",
-            help="A table of forms. Their meanings come from --vectors, or else from their "
-            "features as in training, or else are those of training. A row with empty features "
-            "is a pseudoword. Default: the training table.",
+            metavar="[TABLE]...",
+            help="A table of forms: a file, several, a folder or a pattern. Their meanings come "
+            "from --vectors, or else from their features as in training, or else are those of "
+            "training. A row with empty features is a pseudoword. Default: the training table.",
         ),
-    ] = None
-    only: Annotated[
-        list[str] | None, Option(metavar="COLUMN=VALUE", help="Use only these rows. May repeat.")
     ] = None
     output: Output = None
 
@@ -81,26 +93,21 @@ class Test:
         """The lexicon, and the arguments of its methods that give the forms and meanings."""
         import numpy as np
 
-        from cuelearn.io.tables.cells import text_series
         from cuelearn.ldl import simulated, storage
 
         check_outputs([self.output], plot, self.lexicon, self.table, reading.vectors)
-        if not all("=" in pair for pair in self.only or ()):
-            raise InputError("--only takes COLUMN=VALUE, such as Lexeme=vocare")
-        only = [pair.split("=", 1) for pair in self.only or ()]
         lexicon = ldl.Lexicon(learnt := storage.read(self.lexicon))
         words = reading.words or lexicon.words
-        table = reading.table(self.table or lexicon.table, words, *needs, *dict(only))
+        source = one_table(self.table) if self.table else lexicon.table.reset_index(drop=True)
+        table = reading.table(source, words, *needs)
         if reading.vectors:
             table, meanings = reading.looked_up(table, words, may_lack)
-        elif self.table is None:
-            meanings = lexicon.meanings.values
-        else:
+        elif self.table:
             meanings = simulated.as_in_training(learnt, table, words)
-        for column, value in only:
-            if not (kept := (text_series(table[column]) == value).to_numpy()).any():
-                raise InputError(f"--only leaves no row with {value!r} in the column {column}")
-            table, meanings = table[kept], None if meanings is None else meanings[kept]
+        else:
+            meanings = lexicon.meanings.values[table.index]
+        if not self.table:
+            table = table.set_axis(lexicon.table.index[table.index])
         if meanings is not None and not may_lack and (bare := np.isnan(meanings[:, 0])).any():
             raise simulated.lacking_features(table[words][bare])
         return lexicon, {"forms": table, "meanings": meanings, "words": words}
@@ -109,7 +116,10 @@ class Test:
 @app.command()
 @with_groups
 def estimate(
-    table: Annotated[Path, Argument(metavar="TABLE", help="A table with a row for each form.")],
+    table: Annotated[
+        list[Path],
+        Argument(metavar="TABLE...", help="A row for each form, in files, a folder or a pattern."),
+    ],
     output: Annotated[Path, Option("--output", "-o", help="The lexicon, a .npz file.")],
     reading: Reading,
     features: Annotated[
@@ -149,7 +159,7 @@ def estimate(
     coding: dict[str, Any] = {"words": words, "grams": grams, "sep_token": sep_token}
     coding["tokenized"] = sep_token is not None
     with stop_at_once():
-        rows = reading.table(table, words, frequency, *columns).reset_index(drop=True)
+        rows = reading.table(one_table(table), words, frequency, *columns).reset_index(drop=True)
         if reading.vectors:
             rows, meanings = reading.looked_up(rows, words)
         else:
@@ -201,14 +211,14 @@ def produce(
     frequency: Tokens = None,
     plot: Annotated[
         Path | None,
-        Option(help="Also save a heat map of supports, for a paradigm that --only picks."),
+        Option(help="Also save a heat map of supports, for a paradigm that --rows picks."),
     ] = None,
 ) -> None:
     """Find the form of each meaning, and report the accuracy.
 
     \b
     Example:
-      cuelearn ldl produce latin.npz --only Lexeme=vocare --only Tense=past --plot supports.png
+      cuelearn ldl produce latin.npz --rows Lexeme=vocare --rows Tense=past --plot supports.png
     """
     rules = {"threshold": threshold, "max_weak": max_weak, "tolerance": tolerance}
     with stop_at_once():

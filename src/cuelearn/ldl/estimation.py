@@ -22,6 +22,7 @@ def estimate(
     words: str = "Word",
     tokenized: bool = False,
     sep_token: str = ".",
+    **reading: Any,
 ) -> Lexicon:
     """Estimate the linear mappings from forms to meanings and from meanings to forms.
 
@@ -34,8 +35,9 @@ def estimate(
     Memory grows with the square of the number of cues. A job that cannot fit is refused.
 
     Args:
-        forms: A list or a column of forms, or a table (a DataFrame or a file's path), whose other
-            columns are then kept in every result. A form may occur twice, and cannot hold `#`.
+        forms: A list or a column of forms, or a table (a DataFrame, a file, a folder, a pattern or
+            a list of files), whose other columns are then kept in every result. A form may occur
+            twice, and cannot hold `#`.
         meanings: A matrix with a row for each form, such as `simulate_meanings` makes. Or vectors
             to look the forms up in: a matrix whose rows are labelled with forms, a mapping, or a
             file that `read_vectors` reads. No meaning may be missing or constant.
@@ -51,6 +53,7 @@ def estimate(
         tokenized: True takes as units the parts between `sep_token`, such as phones or syllables,
             in place of letters.
         sep_token: The text that separates those parts.
+        **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
     Returns:
         The lexicon, which can comprehend, produce, measure and go on learning.
@@ -71,7 +74,7 @@ def estimate(
         ['cat', 'cats', 'dog']
     """
     coding, ridge = Coding.checked(grams, tokenized, sep_token), check_number("ridge", ridge, 0)
-    table = as_table(forms, words, column_name(frequency)).copy()
+    table = as_table(forms, words, column_name(frequency), **reading).copy()
     forms = coding.clean(table[words])
     S, is_word = match_meanings(meanings, table, forms, False, None)
     p = np.ones(len(table)) if frequency is None else frequencies(table, frequency, forms)

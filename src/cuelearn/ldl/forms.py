@@ -1,6 +1,5 @@
 """Forms as paths of n-grams, and paths as forms."""
 
-import os
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -20,16 +19,18 @@ from cuelearn.core.spelling import spelling
 from cuelearn.io.matrices.labels import label_index, some
 from cuelearn.io.tables import read_table
 from cuelearn.ndl.events.coded import joined
-from cuelearn.ndl.events.ngrams import BOUNDARY, ngrams
+from cuelearn.ndl.events.coding import BOUNDARY
+from cuelearn.ndl.events.ngrams import ngrams
+from cuelearn.ndl.events.roles import is_table
 
 LONGEST_FORM = 1000
 
 
-def as_table(forms: Any, words: str, columns: Iterable[str] = ()) -> pd.DataFrame:
+def as_table(forms: Any, words: str, columns: Iterable[str] = (), **reading: Any) -> pd.DataFrame:
     """A user's table, which must have the `columns`, or a list of forms as one."""
-    if isinstance(forms, str) and "." not in forms and not Path(forms).is_file():
+    if isinstance(forms, str) and not set(forms) & set("./\\*") and not Path(forms).exists():
         forms = [forms]
-    if not isinstance(forms, str | os.PathLike | pd.DataFrame):
+    if not is_table(forms):
         if not isinstance(forms, Iterable) or getattr(forms, "ndim", 1) != 1:
             raise InputError(
                 f"forms must be a list, a column or a table, not {type(forms).__name__}"
@@ -40,7 +41,7 @@ def as_table(forms: Any, words: str, columns: Iterable[str] = ()) -> pd.DataFram
                 dtype=object,
             ).infer_objects()
         forms = forms.to_frame(words)
-    table = read_table(forms, columns=[*dict.fromkeys([words, *columns])], text=words)
+    table = read_table(forms, columns=[*dict.fromkeys([words, *columns])], text=words, **reading)
     if not len(table):
         raise InputError("there are no forms")
     return table

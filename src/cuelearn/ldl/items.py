@@ -74,14 +74,19 @@ class Learnt:
         words: str | None,
         pseudowords: Any = False,
         needs: Any = (),
+        **reading: Any,
     ) -> Items:
         """New rows, whose table has the columns that the caller `needs`, or the training rows."""
         training, words = self.training, words or self.words
         if forms is None and meanings is None and pseudowords is False:
-            return replace(training, table=as_table(training.table, self.words, needs))
+            training = replace(training, table=as_table(training.table, self.words, needs))
+            if not reading:
+                return training
+            numbered = training.table.reset_index(drop=True)
+            return training.take(as_table(numbered, self.words, **reading).index.to_numpy())
         if forms is None:
             raise InputError("give the forms that these meanings or pseudowords belong to")
-        table = as_table(forms, words, [*needs, *column_name(pseudowords)])
+        table = as_table(forms, words, [*needs, *column_name(pseudowords)], **reading)
         forms = self.coding.clean(table[words])
         if meanings is None:
             S, is_word = np.zeros((len(table), self.F.shape[1])), np.zeros(len(table), bool)

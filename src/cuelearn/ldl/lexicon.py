@@ -20,6 +20,7 @@ from cuelearn.ldl.items import Learnt
 from cuelearn.ldl.meanings import feature_names, without_forms
 from cuelearn.ldl.measures import check_measures, measure
 from cuelearn.ldl.search import Graph, Rules, make_graph
+from cuelearn.ndl.predictions.lines import beside_table
 
 MOST_IN_PARADIGM = 1000
 
@@ -29,7 +30,7 @@ class Lexicon(Frozen):
 
     Its methods take `forms`, `meanings` and `words` as `estimate` does, and without them use the
     training rows. `words` is by default the column that training used. Results are the table of
-    forms with more columns; a column of yours that has one of their names gets the prefix `input_`.
+    forms with more columns; a column of yours that has one of their names gets the suffix `_input`.
     `executor` is a Dask client or a `concurrent.futures` executor, in place of local threads.
 
     Attributes:
@@ -82,6 +83,7 @@ class Lexicon(Frozen):
         features: str | Iterable[str] = (),
         words: str | None = None,
         executor: Any = None,
+        **reading: Any,
     ) -> pd.DataFrame:
         """Understand each form as that of the known meaning that correlates best with its Ŝ = C F.
 
@@ -95,6 +97,7 @@ class Lexicon(Frozen):
                 `correct_Case`: whether the meaning understood has the form's own value.
             words: The name of the column of forms.
             executor: Where to run.
+            **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
         Returns:
             The table, with `understood`, its `correlation`, `correct` (a homophone counts) and
@@ -108,7 +111,7 @@ class Lexicon(Frozen):
             0  dogs        dog             2
         """
         top, names = _check_top(top), feature_names(features)
-        items = self._learnt.items(forms, meanings, words, needs=names)
+        items = self._learnt.items(forms, meanings, words, needs=names, **reading)
         return results.understood(self._learnt, items, top, names, executor)
 
     def produce(
@@ -123,6 +126,7 @@ class Lexicon(Frozen):
         max_paths: int = 100_000,
         words: str | None = None,
         executor: Any = None,
+        **reading: Any,
     ) -> pd.DataFrame:
         """Find a form for each meaning, by stringing together the cues that it supports.
 
@@ -143,6 +147,7 @@ class Lexicon(Frozen):
                 gets no form, `stopped` is True, and a warning names it.
             words: The name of the column of forms.
             executor: Where to run.
+            **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
         Returns:
             The table, with `produced` and its `correlation`, which are missing if there is no
@@ -165,9 +170,11 @@ class Lexicon(Frozen):
         if learnt.coding.grams < 2:
             raise InputError("production needs cues that overlap; estimate with grams of 2 or more")
         if forms is None and meanings is not None:
+            if reading:
+                raise InputError(f"{next(iter(reading))} is for a table of forms; give forms too")
             (table, S), targets = without_forms(meanings, learnt.F.shape[1]), None
         else:
-            items = learnt.items(forms, self._or_own(forms, meanings), words)
+            items = learnt.items(forms, self._or_own(forms, meanings), words, **reading)
             table, S, targets = items.table, items.S, items.forms
         return results.produced(learnt, self._graph, table, S, targets, rules, top, executor)
 
@@ -180,6 +187,7 @@ class Lexicon(Frozen):
         pseudowords: Any = False,
         words: str | None = None,
         executor: Any = None,
+        **reading: Any,
     ) -> pd.DataFrame:
         """Compute predictors of reaction times, durations and the like, for words or pseudowords.
 
@@ -198,6 +206,7 @@ class Lexicon(Frozen):
                 `meanings` lacks. Or a column's name, or a value for each row, that marks them.
             words: The name of the column of forms.
             executor: Where to run.
+            **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
         Returns:
             The table, with a column for each measure.
@@ -212,8 +221,8 @@ class Lexicon(Frozen):
         asked = check_measures(columns)
         if pseudowords is not False:
             meanings = self._or_own(forms, meanings)
-        items = self._learnt.items(forms, meanings, words, pseudowords)
-        return results.beside(items.table, measure(self._learnt, items, asked, executor))
+        items = self._learnt.items(forms, meanings, words, pseudowords, **reading)
+        return beside_table(items.table, measure(self._learnt, items, asked, executor))
 
     def trace(
         self,
@@ -227,6 +236,7 @@ class Lexicon(Frozen):
         pseudowords: Any = False,
         words: str | None = None,
         executor: Any = None,
+        **reading: Any,
     ) -> pd.DataFrame:
         """Measure each trial of an experiment, and then learn from it, as a participant might.
 
@@ -248,6 +258,7 @@ class Lexicon(Frozen):
                 them teach, give them a meaning instead, such as one vector for "not a word".
             words: The name of the column of forms.
             executor: Where to run.
+            **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
         Returns:
             The table in its own order, with the measures from before each trial's update.
@@ -268,12 +279,13 @@ class Lexicon(Frozen):
             check_number("eta_production", eta if eta_production is None else eta_production, 0),
         )
         meanings = self._or_own(forms, meanings)
-        items = self._learnt.items(forms, meanings, words, pseudowords, column_name(participant))
+        needs = column_name(participant)
+        items = self._learnt.items(forms, meanings, words, pseudowords, needs, **reading)
         found = tracing.trace(self._learnt, items, etas, participant, asked, executor)
-        return results.beside(items.table, found)
+        return beside_table(items.table, found)
 
     def supports(
-        self, forms: Any, meanings: Any = None, *, words: str | None = None
+        self, forms: Any, meanings: Any = None, *, words: str | None = None, **reading: Any
     ) -> xr.DataArray:
         """Return Ĉ = S G for the forms of a paradigm and their own cues, for `cl.plot.heatmap`.
 
@@ -281,6 +293,7 @@ class Lexicon(Frozen):
             forms: At most 1,000 forms.
             meanings: Their meanings. By default, those that they had in training.
             words: The name of the column of forms.
+            **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
         Returns:
             A matrix with the dimensions `form` and `cue`. The cues are in order of first use.
@@ -291,7 +304,7 @@ class Lexicon(Frozen):
             >>> lexicon.supports(["cat", "cats"]).sel(cue="ts#").values.round(1).tolist()
             [0.0, 1.0]
         """
-        items = self._learnt.items(forms, self._or_own(forms, meanings), words)
+        items = self._learnt.items(forms, self._or_own(forms, meanings), words, **reading)
         check_count("the number of forms in a paradigm", len(items), high=MOST_IN_PARADIGM)
         cues = pd.unique(items.known_paths.codes)
         coords = {"form": items.forms, "cue": self.production.indexes["cue"][cues]}

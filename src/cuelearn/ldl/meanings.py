@@ -35,6 +35,7 @@ def simulate_meanings(
     *,
     sd: float = 4.0,
     noise: float = 1.0,
+    **reading: Any,
 ) -> xr.DataArray:
     """Make up a meaning for each row of a table, from its lexeme, case, number and so on.
 
@@ -46,7 +47,7 @@ def simulate_meanings(
     simulated with one seed, such as the halves of `split`, have their meanings in one space.
 
     Args:
-        table: A DataFrame or a file's path, with a row for each form.
+        table: A DataFrame or whatever `cl.read_table` reads, with a row for each form.
         features: The names of the columns to use. An empty or missing value adds nothing. Equal
             values in different columns are different features. In a column of up to 20 values, two
             that differ only as `Sg` and `sg` do are refused, unless it is a Categorical.
@@ -56,6 +57,7 @@ def simulate_meanings(
         sd: The spread of a feature's vector, at least 0.
         noise: The spread of what is particular to each row, at least 0. With 0, rows that have the
             same features have the same meaning.
+        **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
     Returns:
         A matrix with the dimensions `row`, which has the table's index, and `dimension`. Its
@@ -78,7 +80,7 @@ def simulate_meanings(
         raise InputError("features must name at least one column")
     d, seed = check_count("dimensions", dimensions, 2), check_seed(seed)
     sd, noise = check_number("sd", sd, 0), check_number("noise", noise, 0)
-    table = read_table(table, columns=names)
+    table = read_table(table, columns=names, **reading)
     codes, values = code_features(table, names)
     size = 8 * d * (len(table) + len(values))
     check_memory(f"{len(table):,} meanings of {d:,} dimensions", size, "use fewer dimensions")

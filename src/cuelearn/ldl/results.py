@@ -16,11 +16,14 @@ from cuelearn.ldl.items import Items, Learnt
 from cuelearn.ldl.meanings import code_features
 from cuelearn.ldl.neighbours import neighbours
 from cuelearn.ldl.search import Graph, Rules, search, supports
+from cuelearn.ndl.predictions.lines import beside_table
 
 _log = logging.getLogger("cuelearn")
 
 
-def accuracy(results: Source, frequency: Any = None, *, words: str = "Word") -> pd.DataFrame:
+def accuracy(
+    results: Source, frequency: Any = None, *, words: str = "Word", **reading: Any
+) -> pd.DataFrame:
     """Sum up the results of `Lexicon.comprehend` or `Lexicon.produce`.
 
     Args:
@@ -29,6 +32,7 @@ def accuracy(results: Source, frequency: Any = None, *, words: str = "Word") -> 
             least 0 for each row. A mapping, or a Series indexed by form, is looked up. It adds the
             accuracy by token.
         words: The name of the column of forms, for such a look-up.
+        **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
     Returns:
         The share that is right, in the column `by_type`, where each form counts once, and in
@@ -42,7 +46,7 @@ def accuracy(results: Source, frequency: Any = None, *, words: str = "Word") -> 
         >>> ldl.accuracy(results, frequency="Count").loc["form"].to_dict()
         {'by_type': 0.5, 'by_token': 0.9}
     """
-    table = read_table(results, columns=column_name(frequency))
+    table = read_table(results, columns=column_name(frequency), **reading)
     judged = table.select_dtypes(bool)
     if "correct" not in judged or not len(table):
         raise InputError(
@@ -74,16 +78,6 @@ def accuracy(results: Source, frequency: Any = None, *, words: str = "Word") -> 
     return pd.DataFrame(shares, pd.Index(right, name="part"))
 
 
-def beside(table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
-    """A user's table and then our columns. Theirs are renamed if they are in the way."""
-    renamed = {name: f"input_{name}" for name in columns if name in table.columns}
-    for name in renamed:
-        while renamed[name] in table.columns:
-            renamed[name] = f"input_{renamed[name]}"
-        _log.warning(f"the table's own column {name} is kept as {renamed[name]}")
-    return table.rename(columns=renamed).assign(**columns)
-
-
 def understood(
     learnt: Learnt, items: Items, top: int | None, features: list[str], executor: Any
 ) -> pd.DataFrame:
@@ -104,7 +98,7 @@ def understood(
         for name, same in zip(features, (codes[origin] == codes[rows]).T, strict=True):
             columns[f"correct_{name}"] = is_found & same
     columns["unknown_cues"] = items.unknown_cues[rows]
-    return beside(items.table.iloc[rows], columns)
+    return beside_table(items.table.iloc[rows], columns)
 
 
 def produced(
@@ -143,7 +137,7 @@ def produced(
         columns["supports"] = [values.tolist() for values in each]
         columns["n_weak"] = [int((values <= rules.threshold).sum()) for values in each]
     columns["n_candidates"], columns["stopped"] = np.maximum(counts, 0)[rows], stopped[rows]
-    return beside(table.iloc[rows], columns)
+    return beside_table(table.iloc[rows], columns)
 
 
 def _first(correct: Bools, rows: Ints) -> Bools:

@@ -20,7 +20,7 @@ from cuelearn.ldl.mappings import form_weights
 from cuelearn.ldl.vectors import TIE, centred, dot, entries, make_room, map_rows, moments
 from cuelearn.ndl.equilibrium.danks import incidence
 from cuelearn.ndl.equilibrium.least_squares import slices
-from cuelearn.ndl.events.ngrams import BOUNDARY
+from cuelearn.ndl.events.coding import BOUNDARY
 
 _BLOCK = 256  # meanings
 

@@ -1,6 +1,7 @@
 """Held-out forms that a lexicon has a fair chance of getting right."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +24,7 @@ def split(
     tokenized: bool = False,
     sep_token: str = ".",
     seed: int | None = 0,
+    **reading: Any,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Split a table so that the held-out forms have no cue or feature that training lacks.
 
@@ -30,7 +32,7 @@ def split(
     a row that stays. A homophone of a held-out form may stay.
 
     Args:
-        table: A DataFrame or a file's path, with a row for each form.
+        table: A DataFrame or whatever `cl.read_table` reads, with a row for each form.
         features: The names of the columns whose values must all occur in training.
         test_size: The share of the rows to hold out, between 0 and 1, or their number.
         words: The name of the column of forms.
@@ -38,6 +40,7 @@ def split(
         tokenized: Whether the forms are tokens between `sep_token`, likewise.
         sep_token: The text that separates tokens.
         seed: A whole number of at least 0 that fixes the split. None gives a new one each time.
+        **reading: `rows`, `names` or `encoding`, as for `cl.read_table`.
 
     Returns:
         The training rows and the held-out rows, each in the table's order and with its index.
@@ -54,7 +57,7 @@ def split(
         (4, True)
     """
     coding, names = Coding.checked(grams, tokenized, sep_token), feature_names(features)
-    table = as_table(table, words, names)
+    table = as_table(table, words, names, **reading)
     if check_number("test_size", test_size, 0, above=True) < 1:
         test_size = max(1, round(test_size * len(table)))
     wanted = check_count("test_size", test_size)

@@ -1,6 +1,8 @@
 from .classifier.estimator import Classifier as Classifier
 from .equilibrium.danks import estimate_weights as estimate_weights
 from .events.coded import Events as Events
+from .events.filtering import bandsample as bandsample
+from .events.filtering import filter_events as filter_events
 from .events.ngrams import ortho_coding as ortho_coding
 from .events.reading import read_events as read_events
 from .events.text import text_to_events as text_to_events

@@ -14,9 +14,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
 from cuelearn.io.matrices.labels import axis_of, label_index, text_labels, weights_in
 from cuelearn.io.matrices.storage import load
-
-BACKGROUND = "Environ"
-"""The cue that `add_background` puts in every event."""
+from cuelearn.ndl.events.coding import BACKGROUND
 
 _OWNER = "the weight matrix"
 _SLAB = 2**22  # numbers

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import json
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,7 @@ from cuelearn.io.matrices.labels import has_outcome_vectors
 # pyndl's dimensions, those of Widrow-Hoff weights included. It puts the outcomes first.
 _PYNDL_CUES = {"cues": "cue", "cue_vector_dimensions": "cue_dimension"}
 _PYNDL_OUTCOMES = {"outcomes": "outcome", "outcome_vector_dimensions": "outcome"}
+_CODING_KEY, _WORD_CODING = "cuelearn_coding", ("grams", "sep_token", "lower_case")
 
 
 def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) -> None:
@@ -32,6 +34,8 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
         for ours, theirs in (names | {"n_events": "number_events"}).items():
             if (value := matrix.attrs.get(ours)) is not None:
                 attrs[theirs] = "varying" if isinstance(value, dict) else str(value)
+        if coding := {key: matrix.attrs[key] for key in _WORD_CODING if key in matrix.attrs}:
+            attrs[_CODING_KEY] = json.dumps(coding, default=list).replace("|", r"\u007c")
     with (
         replacing(path) as temporary,
         _Forgiving(temporary, "w+") as stream,
@@ -138,4 +142,6 @@ def _pyndl_attrs(attrs: dict[Any, Any]) -> dict[str, Any]:
     }
     with contextlib.suppress(KeyError, ValueError):
         found["n_events"] = sum(map(int, str(attrs["number_events"]).replace("|", " ").split()))
+    with contextlib.suppress(KeyError, ValueError):
+        found |= json.loads(str(attrs[_CODING_KEY]).split("|")[0])
     return found

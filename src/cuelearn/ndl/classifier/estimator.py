@@ -131,36 +131,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
             is there for two classes only. A statistic that the data leave undefined is NaN.
         """
         p = self.predict_proba(X)
-        y, f = _check_y(y, len(p)), _check_frequency(sample_weight, len(p))
-        observed = pd.Index(self.classes_).get_indexer(y)
-        p_observed = np.where(observed >= 0, p[np.arange(len(p)), observed], 0)
-        n, k = f.sum(), self.weights_.size
-        sizes = np.bincount(pd.factorize(y)[0], f)
-        sizes = sizes[sizes > 0]
-        model, null = f @ np.log(np.maximum(p_observed, _SMALLEST_P)), sizes @ np.log(sizes / n)
-        errors = f[p.argmax(axis=1) != observed].sum()
-
-        def ratio(a: Any, b: Any) -> float:
-            return a / b if len(sizes) > 1 else np.nan
-
-        found = {
-            "n.data": n,
-            "loglikelihood.null": null,
-            "loglikelihood.model": model,
-            "deviance.null": -2 * null,
-            "deviance.model": -2 * model,
-            "R2.likelihood": 1 - ratio(model, null),
-            "R2.nagelkerke": ratio(np.expm1(-2 * (model - null) / n), np.expm1(2 * null / n)),
-            "AIC.model": 2 * k - 2 * model,
-            "BIC.model": k * np.log(n) - 2 * model,
-            "accuracy": 1 - errors / n,
-            "lambda.prediction": 1 - ratio(errors, n - sizes.max()),
-            "tau.classification": 1 - ratio(errors, sizes @ (n - sizes) / n),
-        }
-        if len(self.classes_) == 2:
-            both = f[observed == 0].any() and f[observed == 1].any()
-            found["C"] = roc_auc_score(observed == 1, p[:, 1], sample_weight=f) if both else np.nan
-        return {name: float(value) for name, value in found.items()}
+        return statistics_of(p, self.classes_, self.weights_.size, y, sample_weight)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -190,6 +161,40 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     def _sum(self, rows: Ragged) -> Floats:
         return incidence(rows, len(self.weights_)) @ self.weights_.to_numpy()
+
+
+def statistics_of(p: Floats, classes: Any, k: int, y: Any, sample_weight: Any) -> dict[str, float]:
+    """The statistics of the probabilities `p` of those classes, from a model with k weights."""
+    y, f = _check_y(y, len(p)), _check_frequency(sample_weight, len(p))
+    observed = pd.Index(classes).get_indexer(y)
+    p_observed = np.where(observed >= 0, p[np.arange(len(p)), observed], 0)
+    n = f.sum()
+    sizes = np.bincount(pd.factorize(y)[0], f)
+    sizes = sizes[sizes > 0]
+    model, null = f @ np.log(np.maximum(p_observed, _SMALLEST_P)), sizes @ np.log(sizes / n)
+    errors = f[p.argmax(axis=1) != observed].sum()
+
+    def ratio(a: Any, b: Any) -> float:
+        return a / b if len(sizes) > 1 else np.nan
+
+    found = {
+        "n.data": n,
+        "loglikelihood.null": null,
+        "loglikelihood.model": model,
+        "deviance.null": -2 * null,
+        "deviance.model": -2 * model,
+        "R2.likelihood": 1 - ratio(model, null),
+        "R2.nagelkerke": ratio(np.expm1(-2 * (model - null) / n), np.expm1(2 * null / n)),
+        "AIC.model": 2 * k - 2 * model,
+        "BIC.model": k * np.log(n) - 2 * model,
+        "accuracy": 1 - errors / n,
+        "lambda.prediction": 1 - ratio(errors, n - sizes.max()),
+        "tau.classification": 1 - ratio(errors, sizes @ (n - sizes) / n),
+    }
+    if len(classes) == 2:
+        both = f[observed == 0].any() and f[observed == 1].any()
+        found["C"] = roc_auc_score(observed == 1, p[:, 1], sample_weight=f) if both else np.nan
+    return {name: float(value) for name, value in found.items()}
 
 
 @contextlib.contextmanager

@@ -8,16 +8,21 @@ from scipy import sparse
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory, check_option
-from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.equilibrium.least_squares import minimum_norm
+from cuelearn.ndl.events.coding import BACKGROUND, check_no_background, coding_attrs
 from cuelearn.ndl.events.reading import EventSource, read_events
-from cuelearn.ndl.weights import BACKGROUND, label_weights
+from cuelearn.ndl.weights import label_weights
 
 
 def estimate_weights(
-    events: EventSource, add_background: bool = False, *, remove_duplicates: bool = True
+    events: EventSource,
+    add_background: bool = False,
+    *,
+    words: str | None = None,
+    remove_duplicates: bool = True,
+    **reading: Any,
 ) -> xr.DataArray:
     """Compute the weights at which Rescorla-Wagner learning comes to rest.
 
@@ -35,12 +40,16 @@ def estimate_weights(
             at frequency 0 gets weights of 0.
         add_background: True adds the cue `Environ` to every event. It stands for the context,
             and acts like the intercept of a regression.
+        words: The name of a column of words, whose letter trigrams are then the cues. Each row
+            counts once, unless `frequency=` names a column.
         remove_duplicates: True counts a cue once in an event. False counts it as often as it is
             written, so that X holds counts.
+        **reading: Other options of `read_events`: the names of your own columns, how words are
+            cut, and which rows to use.
 
     Returns:
         The weights, with the dimensions `cue` and `outcome` and sorted labels. Their `attrs`
-        record the two options, which activations and measures then follow.
+        record how the cues were coded and counted, which activations and measures then follow.
 
     References:
         Danks, D. (2003). Equilibria of the Rescorla-Wagner model. *Journal of Mathematical
@@ -55,16 +64,12 @@ def estimate_weights(
     """
     check_option("add_background", add_background, (True, False))
     check_option("remove_duplicates", remove_duplicates, (True, False))
-    events = read_events(events)
+    events = read_events(events, words=words, **reading)
     cues, outcomes = events.cue_side.distinct(remove_duplicates), events.outcome_side.distinct()
     labels = cues.labels
     x = incidence(cues.rows, len(labels))
     if add_background:
-        if BACKGROUND in labels:
-            raise InputError(
-                f"the events already have a cue {BACKGROUND!r}, which add_background would add; "
-                "rename it, or leave add_background off"
-            )
+        check_no_background(labels)
         labels = labels.insert(len(labels), BACKGROUND)
         x = sparse.hstack([x, sparse.csr_array(np.ones((x.shape[0], 1)))], format="csr")
     shape = x.shape[0], outcomes.rows.n_rows
@@ -78,6 +83,7 @@ def estimate_weights(
         n_events=float(events.frequency.sum()),
         add_background=bool(add_background),
         remove_duplicates=bool(remove_duplicates),
+        **coding_attrs(events.coding),
     )
 
 

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.labels import Ragged
+from cuelearn.ndl.events.coding import WordCoding
 
 SEPARATOR = "_"
 
@@ -74,6 +75,13 @@ class Side:
         labels = pa.array(self.labels.to_numpy(object), pa.large_string())
         return joined(self.rows.starts, labels.take(self.rows.codes), separator)
 
+    def counts(self, frequency: Floats) -> pd.Series:
+        """The summed frequency of the events that have each label."""
+        side = self.distinct()
+        by_row = np.bincount(side.index, frequency, side.rows.n_rows).repeat(side.rows.lengths)
+        counts = np.bincount(side.rows.codes, by_row, len(self.labels)).astype(float)
+        return pd.Series(as_counts(counts), self.labels, name="count")
+
     def text(self) -> pd.Series:
         """Each event's labels, joined by underscores."""
         return self.row_texts().take(self.index).to_pandas()
@@ -90,6 +98,8 @@ class Events:
         cue_side: The cues of all events, in the compact form that the package works with.
         outcome_side: The outcomes of all events, in the same form.
         frequency: An array that says how often each event occurs.
+        coding: How words were turned into cues, if that was done here. Weights record it.
+        table: The word list that the events came from, or None. Measures stand beside its columns.
 
     Examples:
         >>> from cuelearn import ndl
@@ -105,6 +115,8 @@ class Events:
     cue_side: Side
     outcome_side: Side
     frequency: Floats
+    coding: WordCoding | None = None
+    table: pd.DataFrame | None = None
 
     @property
     def cue_labels(self) -> pd.Index:
@@ -115,6 +127,14 @@ class Events:
     def outcome_labels(self) -> pd.Index:
         """Every outcome, sorted by code point."""
         return self.outcome_side.labels
+
+    def cue_counts(self) -> pd.Series:
+        """Return the number of events that have each cue, with their frequencies counted."""
+        return self.cue_side.counts(self.frequency).rename_axis("cue")
+
+    def outcome_counts(self) -> pd.Series:
+        """Return the number of events that have each outcome, likewise."""
+        return self.outcome_side.counts(self.frequency).rename_axis("outcome")
 
     def to_frame(self) -> pd.DataFrame:
         """Return a table with a row for each event, and `Cues`, `Outcomes` and `Frequency`."""

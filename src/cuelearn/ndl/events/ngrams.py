@@ -13,8 +13,8 @@ from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.ndl.events.coded import SEPARATOR, joined
+from cuelearn.ndl.events.coding import BOUNDARY
 
-BOUNDARY = "#"
 _LONGEST_GRAM = 100
 
 

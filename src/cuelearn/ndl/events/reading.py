@@ -1,295 +1,223 @@
-"""Events from a file, a table or an iterable, a block at a time."""
+"""Events from a table of events, from a word list, or from an iterable."""
 
-import itertools
+import dataclasses
 import os
-import re
-import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from numbers import Integral
-from typing import Any, TypeAlias
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Literal, TypeAlias
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
-from cuelearn.io.tables.cells import is_number
-from cuelearn.io.tables.headers import column_key
-from cuelearn.io.tables.reading import BLOCK_ROWS, read_blocks
-from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
+from cuelearn.io.folders import source_name
+from cuelearn.io.tables import Rows, read_located, renumbered
+from cuelearn.io.tables.headers import MissingColumn
+from cuelearn.ndl.events.blocks import code_events
+from cuelearn.ndl.events.coded import Events
+from cuelearn.ndl.events.coding import WordCoding
+from cuelearn.ndl.events.roles import COLUMNS, Roles, is_table
+from cuelearn.ndl.events.words import choose_coding, word_sides
 
 EventSource: TypeAlias = Events | pd.DataFrame | str | os.PathLike[str] | Iterable[Any]
 
-_COLUMNS = ("Cues", "Outcomes", "Frequency")
-_FREQUENCY = ("Frequency", "Freq", "Frequencies")  # the first of these that a table has
-_LIKE_FREQUENCY = re.compile(r"(?i)(n|counts?|(?!.*log).*freq.*)$")
-_ITEMS_PER_BLOCK = 100_000
-_Part = tuple[pa.Array, Ragged, Ints]  # a Side whose labels are not yet sorted
-
 
 def read_events(
-    source: EventSource, *, require_outcomes: bool = True, encoding: str = "utf-8"
+    source: EventSource,
+    *,
+    words: str | None = None,
+    cues: str | None = None,
+    outcomes: str | None = None,
+    frequency: str | Literal[False] | None = None,
+    grams: int | Sequence[int] | None = None,
+    tokenized: bool | None = None,
+    sep_token: str | None = None,
+    lower_case: bool | None = None,
+    rows: Rows = None,
+    names: Sequence[str] | None = None,
+    require_outcomes: bool = True,
+    encoding: str = "utf-8",
 ) -> Events:
-    """Read events from a file, a table or a list, check them, and code them for learning.
+    """Read events from a table of events, a word list or an iterable, and code them for learning.
 
     An event has cues, outcomes and a frequency, which is 1 unless it is given. In a cell, labels
     are joined by `_`. They are otherwise text exactly as written, so `NA` and `007` are labels.
-    Every function that takes events calls this one, so you need it only to read a large file once
-    for several uses, or to name its encoding.
+    Every function that takes events calls this one and takes its options, so you need it only to
+    read a large file once for several uses.
 
     Args:
-        source: A DataFrame or a file with the columns `Cues`, `Outcomes` and, optionally,
-            `Frequency` (or `Freq`), in any letter case. It may also be any iterable of
-            `(cues, outcomes)` or `(cues, outcomes, frequency)`. Cues and outcomes are joined text
-            or lists of labels, and a frequency is a number of at least 0.
+        source: A table with the columns `Cues`, `Outcomes` and, optionally, `Frequency` (or
+            `Freq`), in any letter case, or with those that you name below. It is a DataFrame, or
+            a file, folder, pattern or list of files as for `cl.read_table`. It may also be any
+            iterable of `(cues, outcomes)` or `(cues, outcomes, frequency)`. Cues and outcomes are
+            joined text or lists of labels, and a frequency is a number of at least 0.
+        words: The name of a column of words, whose n-grams are then the cues. The outcomes are
+            the column `Outcomes` if there is one, and otherwise the words. A plain list of words
+            becomes a table with this one column.
+        cues: The name of the column of cues, in place of `Cues`.
+        outcomes: The name of the column of outcomes, in place of `Outcomes`.
+        frequency: The name of the column that says how often each row occurs, or False to count
+            each row once. Once you name any column above, `Frequency` counts only if you name it
+            too, since beside reaction times it is a predictor and does not mean repeats.
+        grams: With `words`, the number of letters in a cue, or a list of such sizes. The default
+            is 3. Where weights are given, this and the next three follow those weights.
+        tokenized: With `words`, True takes as units the parts between `sep_token`, such as phones.
+        sep_token: The text that separates those parts, by default `"."`. It implies `tokenized`.
+        lower_case: With `words`, True takes "Hand" as "hand". By default capitals are kept, since
+            in a transcription they are other sounds.
+        rows: The rows to use, such as `{"phase": "test"}`, as for `cl.read_table`.
+        names: The names of the columns of a file that has no header.
         require_outcomes: False allows events with cues alone, such as pseudowords. An item of an
             iterable may then be just its cues, as joined text.
         encoding: The encoding of a text file, such as `"cp1252"`.
 
+    Returns:
+        The events, in the order of the rows.
+
     Raises:
-        InputError: If a column or a cell is missing or wrong, or if there is no frequency but a
-            column such as `Count` might be one.
+        InputError: If a column or a cell is missing or wrong. Also if no column is the frequency
+            but one such as `Count` might be, unless the table has other numbers too and you have
+            named its columns.
 
     Examples:
         >>> from cuelearn import ndl
         >>> ndl.read_events([("red_pot", "flowers", 30), (["blue", "pot"], "bare", 20)])
         <Events: 2 events (total frequency 50), 3 cues, 2 outcomes>
+        >>> lexicon = {"Word": ["as", "sad"], "Count": [35, 18]}
+        >>> ndl.read_events(lexicon, words="Word", frequency="Count", grams=2).to_frame()
+                  Cues Outcomes  Frequency
+        0     #a_as_s#       as         35
+        1  #s_sa_ad_d#      sad         18
     """
-    return _read(source, require_outcomes, encoding, True)
+    roles = words, cues, outcomes, frequency
+    coding = grams, tokenized, sep_token, lower_case
+    return Reading(*roles, *coding, rows, names, require_outcomes, encoding).events(source)
 
 
-def read_probes(source: EventSource, encoding: str = "utf-8") -> Events:
-    """Read events that are only to be predicted, so that their frequencies play no part."""
-    return _read(source, False, encoding, False)
+def read_probes(source: EventSource, weights: Any, **options: Any) -> Events:
+    """Read events that are only to be predicted by `weights`, so that frequencies play no part.
 
-
-def _read(source: EventSource, require_outcomes: bool, encoding: str, counted: bool) -> Events:
-    if isinstance(source, Events):
-        return source
-    name = os.fspath(source) if isinstance(source, str | os.PathLike) else "the events"
-    blocks = _blocks(source, require_outcomes, encoding, _FREQUENCY if counted else ())
-    parts: dict[int, tuple[_Part, _Part, Floats]] = {}
-    lock, n_read = threading.Lock(), 0
-
-    def code_blocks(advance: Callable[[int], object], lane: int) -> None:
-        """Threads take turns to read a block, and code it while another reads."""
-        nonlocal n_read
-        while True:
-            check_stop()
-            with lock:
-                if (block := next(blocks, None)) is None:
-                    return
-                where = _Place(name, n_read)
-                cues = _text(block, "Cues", True, where)
-                outcomes = _text(block, "Outcomes", require_outcomes, where)
-                frequency = _frequency(block, where) if counted else np.ones(len(block))
-                n_read += len(block)
-                advance(len(block))
-            if len(block):
-                parts[where.n_before] = _code(cues), _code(outcomes), frequency
-
-    with progress("reading events", None) as advance:
-        map_tasks(code_blocks, advance, range(n_threads() if _threads_pay(source) else 1))
-    in_order = [parts[start] for start in sorted(parts)]
-    cues, outcomes = _merge([part[0] for part in in_order]), _merge([part[1] for part in in_order])
-    return Events(cues, outcomes, np.concatenate([np.zeros(0), *(part[2] for part in in_order)]))
-
-
-def _threads_pay(source: Any) -> bool:
-    """A user's iterable stays on this thread, to which a database cursor, say, may be tied."""
-    if isinstance(source, pd.DataFrame):
-        return len(source) > BLOCK_ROWS
-    return isinstance(source, str | os.PathLike)
-
-
-class _Place:
-    """Names a row of a block by its place in the whole source."""
-
-    def __init__(self, name: str, n_before: int) -> None:
-        self.name, self.n_before = name, n_before
-
-    def error(self, row: int, problem: str) -> InputError:
-        return InputError(f"{self.name}, row {self.n_before + row + 1}: {problem}")
-
-
-def _blocks(
-    source: Any, require_outcomes: bool, encoding: str, more: Sequence[str]
-) -> Iterator[Any]:
-    if isinstance(source, Mapping):
-        try:
-            source = pd.DataFrame(source)
-        except ValueError as error:
-            raise InputError(f"the events are not columns of one length ({error})") from None
-    if isinstance(source, pd.DataFrame):
-        source = _join_lists(source)
-    elif not isinstance(source, str | os.PathLike):
-        return _item_blocks(source, require_outcomes)
-    sides = _COLUMNS[:2]
-    required = sides if require_outcomes else sides[:1]
-    optional = (*sides[len(required) :], *more)
-    return read_blocks(source, columns=required, optional=optional, text=sides, encoding=encoding)
-
-
-def _join_lists(frame: pd.DataFrame) -> pd.DataFrame:
-    """The columns of events alone, with any cell that is a list of labels as joined text."""
-    keys, wanted = list(map(column_key, frame.columns)), list(map(column_key, _COLUMNS))
-    if wanted[0] not in keys:
-        return frame  # whole, so that the error can list its columns
-    used = frame.loc[:, [key in wanted or bool(_LIKE_FREQUENCY.match(key)) for key in keys]]
-    where = _Place("the events", 0)
-    for name, cells in list(used.items()):
-        if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
-            used = used.copy(deep=False)
-            used[name] = [
-                _join(cell, where, row) if pd.api.types.is_list_like(cell) else cell
-                for row, cell in enumerate(cells)
-            ]
-    return used
-
-
-def _item_blocks(source: Any, require_outcomes: bool) -> Iterator[pa.Table]:
-    if not isinstance(source, Iterable):
+    A table whose words or cues are named is kept, for the results to stand beside.
+    """
+    reading = dataclasses.replace(Reading(**options), frequency=False, require_outcomes=False)
+    events = reading.events(source, weights, keep_table=reading.cues is not None)
+    theirs = WordCoding.recorded(weights.attrs)
+    if events.coding and theirs and not theirs.cuts_like(events.coding):
         raise InputError(
-            "events must be a DataFrame, a path or an iterable of (cues, outcomes), "
-            f"not {type(source).__name__}"
+            f"the events' cues are {events.coding}, and those of the weights are {theirs}; code "
+            "both alike, for example with the same grams"
         )
-    items, where = enumerate(source), _Place("the events", 0)
-    while True:
-        cues, outcomes, frequency = [], [], []
-        # Each item is copied as it comes, since a generator may reuse its lists.
-        for row, item in itertools.islice(items, _ITEMS_PER_BLOCK):
-            if isinstance(item, str):
-                item = (item,)
-            elif type(item) is not tuple and getattr(item, "_fields", ())[:1] == ("Index",):
-                item = item[1:]  # from DataFrame.itertuples
-            size = len(item) if isinstance(item, tuple | Sequence | np.ndarray) else 0
-            if not 1 + require_outcomes <= size <= 3:
-                expected = "(cues, outcomes) or (cues, outcomes, frequency)"
-                raise where.error(row, f"expected {expected}, not {item!r:.80}")
-            cues.append(_join(item[0], where, row))
-            outcomes.append(_join(item[1], where, row) if size > 1 else "")
+    return events
+
+
+@dataclasses.dataclass(frozen=True)
+class Reading:
+    """The options of `read_events`."""
+
+    words: str | None = None
+    cues: str | None = None
+    outcomes: str | None = None
+    frequency: str | Literal[False] | None = None
+    grams: int | Sequence[int] | None = None
+    tokenized: bool | None = None
+    sep_token: str | None = None
+    lower_case: bool | None = None
+    rows: Rows = None
+    names: Sequence[str] | None = None
+    require_outcomes: bool = True
+    encoding: str = "utf-8"
+
+    def __post_init__(self) -> None:
+        for role in "words", "cues", "outcomes", "frequency":
+            name = getattr(self, role)
+            if not isinstance(name, str | None) and not (role == "frequency" and name is False):
+                raise InputError(f"{role} must be the name of a column, not {name!r:.80}")
+        if self.words is not None and self.cues is not None:
+            raise InputError("name the column of words or that of cues, not both")
+        if self.words is None and any(option is not None for option in self._coding):
+            raise InputError(
+                "grams, sep_token and lower_case say how words are cut, so name their column with "
+                "words (--words)"
+            )
+
+    @property
+    def _coding(self) -> tuple[Any, ...]:
+        return self.grams, self.tokenized, self.sep_token, self.lower_case
+
+    def events(
+        self, source: Any, weights: Any = None, keep_table: bool = False, needs: Sequence[str] = ()
+    ) -> Events:
+        """The source's events. Words are coded for `weights`, if those are given.
+
+        They keep the table of a word list, or with `keep_table` any. It must have the columns
+        that the caller `needs`.
+        """
+        source = self._as_source(source)
+        if isinstance(source, Events):
+            return self._counted(source)
+        try:
+            return self._read(source, weights, keep_table, needs)
+        except MissingColumn as error:
+            if f"no column {COLUMNS[0]!r}" not in str(error):
+                raise
+            raise InputError(
+                f"{error}. Name your own with cues (--cues), or a column of words with words "
+                "(--words)"
+            ) from None
+
+    def _read(self, source: Any, weights: Any, keep_table: bool, needs: Sequence[str]) -> Events:
+        is_standard = self.words is None and self.cues is None and self.outcomes is None
+        cues = None if self.words is not None else self.cues or COLUMNS[0]
+        outcomes = self.outcomes or COLUMNS[1]
+        roles = Roles(cues, outcomes, self.require_outcomes, self.frequency, is_standard)
+        options: Any = {"rows": self.rows, "names": self.names, "encoding": self.encoding}
+        if not is_table(source):
+            return code_events(source, roles)
+        if self.words is None and not keep_table:
+            return code_events(source, roles, **options)
+
+        # A word may be its own outcome, so a word list needs no column of them.
+        wanted = dataclasses.replace(
+            roles, cues=self.words or cues, require_outcomes=False
+        ).wanted()
+        wanted["columns"] = list(dict.fromkeys([*wanted["columns"], *needs]))
+        # A DataFrame's columns keep their types.
+        wanted["text"] = [] if isinstance(source, pd.DataFrame) else [*wanted["text"], *needs]
+        table, where = read_located(source, **wanted, **options), source_name(source)
+        if self.words is None:
+            events = code_events(table, roles, where)
+        else:
+            events = self._word_events(table, roles, weights, where)
+        return dataclasses.replace(events, table=renumbered(table))
+
+    def _word_events(self, table: pd.DataFrame, roles: Roles, weights: Any, where: str) -> Events:
+        column = table[self.words]
+        coding = choose_coding(weights, column, *self._coding)
+        as_outcomes = roles.outcomes not in table or roles.outcomes == self.words
+        cue_side, word_side = word_sides(column, coding, as_outcomes, where)
+        # The words stand in for the cues, so that no block is without a column.
+        roles = dataclasses.replace(roles, cues=self.words)
+        if as_outcomes:
+            roles = dataclasses.replace(roles, outcomes=None, require_outcomes=False)
+        rest = code_events(table, roles, where)
+        return Events(cue_side, word_side or rest.outcome_side, rest.frequency, coding)
+
+    def _as_source(self, source: Any) -> Any:
+        """A mapping of columns or a list of words as a table, and anything else as it is."""
+        if isinstance(source, Mapping):
             try:
-                frequency.append(float(item[2]) if size > 2 else 1.0)
-            except (TypeError, ValueError):
-                raise where.error(row, f"Frequency must be a number, not {item[2]!r}") from None
-        if not cues:
-            return
-        text = [pa.array(column, pa.large_string()) for column in (cues, outcomes)]
-        yield pa.table([*text, pa.array(frequency)], names=_COLUMNS)
+                return pd.DataFrame(source)
+            except ValueError as error:
+                raise InputError(f"the events are not columns of one length ({error})") from None
+        if is_table(source):
+            return source
+        if self.words is not None and isinstance(source, Iterable):
+            words = source if isinstance(source, pd.Series) else pd.Series(list(source))
+            return words.to_frame(self.words)
+        for name in "words", "cues", "outcomes", "frequency", "rows", "names":
+            if getattr(self, name) is not None and getattr(self, name) is not False:
+                raise InputError(f"{name} is for a table, and these events have no columns")
+        return source
 
-
-def _join(cell: Any, where: _Place, row: int) -> str | None:
-    if cell is None or isinstance(cell, str):
-        return cell
-    if type(cell) is not list and _has_values(cell):
-        raise where.error(
-            row,
-            f"expected a list of labels, not a value for each as in {dict(cell)!r:.80}; list those "
-            "that are present, or give widrow_hoff vectors of values",
-        )
-    labels = list(cell) if isinstance(cell, Iterable) and not isinstance(cell, bytes) else [cell]
-    try:
-        text = SEPARATOR.join(labels)
-    except TypeError:
-        if not all(
-            isinstance(label, str | Integral) and type(label) is not bool for label in labels
-        ):
-            raise where.error(row, f"labels must be text or integers, not {cell!r:.80}") from None
-        text = SEPARATOR.join(map(str, labels))
-    if labels and text.count(SEPARATOR) >= len(labels):
-        raise where.error(row, f"a label in a list cannot hold '_', as in {cell!r:.80}")
-    return text
-
-
-def _has_values(cell: Any) -> bool:
-    if isinstance(cell, pd.Series):  # a row of a table with a column for each label
-        return cell.index.dtype.kind == "O" and not all(isinstance(x, str) for x in cell)
-    return isinstance(cell, Mapping)
-
-
-def _text(block: Any, name: str, required: bool, where: _Place) -> pa.Array:
-    if name not in block.schema.names:
-        return pa.repeat(pa.scalar("", pa.large_string()), len(block))
-    column = block.column(name)
-    if pa.types.is_nested(column.type):  # lists of labels
-        column = pa.array([_join(cell, where, i) for i, cell in enumerate(column.to_pylist())])
-    column = column.cast(pa.large_string())
-    if column.null_count:
-        if required:
-            row = pc.index(column.is_null(), True).as_py()
-            raise where.error(row, f'{name} is missing; expected labels joined by _, or ""')
-        column = column.fill_null("")
-    if isinstance(column, pa.ChunkedArray):
-        return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
-    return column
-
-
-def _frequency(block: Any, where: _Place) -> Floats:
-    name = next((name for name in _FREQUENCY if name in block.schema.names), None)
-    if name is None:
-        for field in block.schema:
-            if _is_numeric(field.type) and _LIKE_FREQUENCY.match(field.name.strip()):
-                raise InputError(
-                    f"{where.name}: there is no column Frequency; rename {field.name!r} to that if "
-                    "it says how often each event occurs, or else add a column Frequency of ones"
-                )
-        return np.ones(len(block))
-    column = block.column(name)
-    if _is_numeric(column.type):
-        values = column.to_numpy(zero_copy_only=False).astype(np.float64)
-    else:
-        values = pd.to_numeric(pd.Series(column.to_pylist(), dtype=object), errors="coerce")
-        values = values.to_numpy(np.float64)
-    valid = np.isfinite(values) & (values >= 0)
-    if not valid.all():
-        # One word leaves the whole column as text, and then 1,5 is not what to blame.
-        words = (i for i in np.flatnonzero(~valid) if not is_number(str(column[i].as_py())))
-        row = int(next(words, valid.argmin()) if column.type == pa.string() else valid.argmin())
-        found = column[row].as_py()
-        shown = "missing" if found is None else repr(found)
-        raise where.error(row, f"{name} is {shown}; expected a finite number of at least 0")
-    return values
-
-
-def _is_numeric(kind: pa.DataType) -> bool:
-    return pa.types.is_integer(kind) or pa.types.is_floating(kind)
-
-
-def _code(text: pa.Array) -> _Part:
-    """Split each distinct string of a block once."""
-    strings = text.dictionary_encode()
-    lists = pc.split_pattern(strings.dictionary, SEPARATOR)
-    found = lists.values.dictionary_encode()
-    rows = Ragged(lists.offsets.to_numpy().astype(np.int64), found.indices.to_numpy())
-    return found.dictionary, rows, strings.indices.to_numpy()
-
-
-def _merge(parts: Sequence[_Part]) -> Side:
-    """Recode the blocks with one sorted set of labels, and drop the empty label."""
-    none = pa.array([], pa.large_string())
-    found = pa.concat_arrays([none, *(labels for labels, _, _ in parts)]).dictionary_encode()
-    order = pc.sort_indices(found.dictionary).to_numpy()  # by UTF-8 bytes, so by code point
-    labels = found.dictionary.take(order)
-    rank = np.empty(len(order), np.uint32)
-    rank[order] = np.arange(len(order))
-    recode = rank[found.indices.to_numpy()]
-
-    codes = np.empty(sum(len(rows.codes) for _, rows, _ in parts), np.uint32)
-    starts: list[Ints] = [np.zeros(1, np.int64)]
-    index = [np.zeros(0, np.uint32)]
-    n_labels = n_rows = n_codes = 0
-    for own_labels, rows, own_index in parts:
-        end = n_codes + len(rows.codes)
-        recode[n_labels:].take(rows.codes, out=codes[n_codes:end], mode="clip")
-        starts.append(rows.starts[1:] + n_codes)
-        index.append(own_index.view(np.uint32) + np.uint32(n_rows))
-        n_labels, n_rows, n_codes = n_labels + len(own_labels), n_rows + rows.n_rows, end
-    rows = Ragged(np.concatenate(starts), codes)
-    if len(labels) and labels[0].as_py() == "":
-        dropped_before = np.searchsorted(np.flatnonzero(codes == 0), rows.starts)
-        rows, labels = Ragged(rows.starts - dropped_before, codes[codes != 0] - 1), labels[1:]
-    return Side(pd.Index(labels.to_pandas()), rows, np.concatenate(index))
+    def _counted(self, events: Events) -> Events:
+        if self.frequency is False and (events.frequency != 1).any():
+            return dataclasses.replace(events, frequency=events.frequency * 0 + 1)
+        return events

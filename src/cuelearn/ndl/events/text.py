@@ -18,7 +18,8 @@ from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.tasks import map_tasks, progress
 from cuelearn.io.streams import Lines, check_input, count_lines, open_bytes
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
-from cuelearn.ndl.events.ngrams import BOUNDARY, check_sizes, ngram_cues
+from cuelearn.ndl.events.coding import BOUNDARY, WordCoding
+from cuelearn.ndl.events.ngrams import check_sizes, ngram_cues
 from cuelearn.ndl.events.reading import read_events
 
 _BLOCK_BYTES, _BLOCK_LINES, _BLOCK_PHRASES = 2**23, 2**16, 2**14
@@ -72,7 +73,8 @@ def text_to_events(
         encoding: The encoding of the file, such as `"cp1252"`.
 
     Returns:
-        The events, which `learn`, `estimate_weights` and `write_events` take.
+        The events, which `learn`, `estimate_weights` and `write_events` take. Weights that are made
+        from them record `grams` and `lower_case`, so that a word list can be coded alike.
 
     Examples:
         >>> from cuelearn import ndl
@@ -89,7 +91,7 @@ def text_to_events(
     sizes, reach = check_sizes(grams), _check_window(window, cues)
     min_count = check_count("min_count", min_count, 0)
     max_words = None if max_words is None else check_count("max_words", max_words)
-    words, lines = _read_words(_blocks(text, encoding), lower_case, _separators(keep))
+    words, lines = _read_words(text_blocks(text, encoding), lower_case, _separators(keep))
     words, lines = _frequent(words, lines, min_count, max_words)
 
     each_word = Side(
@@ -106,7 +108,8 @@ def text_to_events(
         sides = _letters(phrases, sizes) if cues == "letters" else phrases, phrases
     if remove_duplicates:
         sides = sides[0].distinct(), sides[1].distinct()
-    return Events(*sides, np.ones(len(sides[0].index)))
+    coding = WordCoding(tuple(sizes) if cues == "letters" else (), "", bool(lower_case))
+    return Events(*sides, np.ones(len(sides[0].index)), coding)
 
 
 def _check_window(window: Any, cues: str) -> tuple[int, int] | None:
@@ -134,7 +137,7 @@ def _separators(keep: str) -> str:
     return r"[^\pL\pM" + "".join(rf"\x{{{ord(c):x}}}" for c in keep + _JOINERS) + "]+"
 
 
-def _blocks(text: Any, encoding: str) -> Iterator[str]:
+def text_blocks(text: Any, encoding: str) -> Iterator[str]:
     """Runs of whole lines."""
     if isinstance(text, str | os.PathLike):
         if "\n" in str(text) or len(str(text)) > 4096:

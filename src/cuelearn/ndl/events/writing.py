@@ -3,6 +3,7 @@
 import os
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,9 @@ from cuelearn.ndl.events.reading import EventSource, read_events
 _PIECE = 2**16  # events
 
 
-def write_events(events: EventSource, path: str | os.PathLike[str] | None = None) -> None:
+def write_events(
+    events: EventSource, path: str | os.PathLike[str] | None = None, **reading: Any
+) -> None:
     """Write events to a file, from which `read_events` gives the same events back.
 
     A file that is already there is replaced only when the new one is complete.
@@ -29,6 +32,7 @@ def write_events(events: EventSource, path: str | os.PathLike[str] | None = None
         path: Where to write them. A name that ends in `.tab.gz` gives pyndl's event file, and
             `.tab` the same without compression; frequencies other than 1 make a third column
             there. Other names give a table, as in `cl.write_table`. None prints CSV.
+        **reading: The options of `read_events`, such as `words="Word"` for a word list.
 
     Examples:
         >>> from cuelearn import ndl
@@ -37,7 +41,7 @@ def write_events(events: EventSource, path: str | os.PathLike[str] | None = None
         <Events: 2 events, 3 cues, 2 outcomes>
     """
     target = check_events_path(path)
-    events = read_events(events, require_outcomes=False)
+    events = read_events(events, require_outcomes=False, **reading)
     if target is not None and _is_pyndl(target):
         _write_pyndl(events, target)
     else:

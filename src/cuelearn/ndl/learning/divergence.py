@@ -20,7 +20,7 @@ def diverged(alpha: Floats, beta1: float, beta2: float) -> DivergenceError:
     """The error to raise. `alpha` is by cue."""
     return DivergenceError(
         f"the weights diverged at alpha {alpha.max():g} and betas ({beta1:g}, {beta2:g}); lower "
-        "alpha or betas, so that alpha × beta × the number of cues in an event stays below 2"
+        "alpha or betas, or rate, so that alpha × beta × the cues in an event stays below 2"
     )
 
 

@@ -69,9 +69,19 @@ class InitialWeights:
 
     def dense(self, n_cues: int) -> Floats:
         """The weights under the new labels, with zeros for those that they lack."""
-        values, places = self.read(self.columns)
-        weights = np.zeros((n_cues, len(places)))
-        weights[np.ix_(self.rows, np.flatnonzero(places >= 0))] = values[:, places[places >= 0]]
+        return self.part(np.arange(n_cues), np.arange(len(self.columns)), n_cues)
+
+    def part(self, rows: Ints, columns: Ints, n_cues: int) -> Floats:
+        """Those rows and columns of `dense(n_cues)`."""
+        values, places = self.read(self.columns[columns])
+        source = np.full(n_cues, -1)
+        source[self.rows] = np.arange(len(self.rows))
+        source = source[rows]
+        known = values[np.ix_(source[source >= 0], places[places >= 0])]
+        if known.shape == (len(rows), len(columns)):
+            return np.ascontiguousarray(known)
+        weights = np.zeros((len(rows), len(columns)))
+        weights[np.ix_(source >= 0, places >= 0)] = known
         return weights
 
 

@@ -19,6 +19,17 @@ def is_per_cue(alpha: Any) -> bool:
     return isinstance(alpha, Mapping | pd.Series)
 
 
+def alpha_and_betas(alpha: Any, betas: Any, rate: Any, several: bool = False) -> tuple[Any, Any]:
+    """α and the βs, given as such or as their product, `rate`, of which there may be `several`."""
+    if rate is None:
+        return 0.1 if alpha is None else alpha, (0.1, 0.1) if betas is None else betas
+    if alpha is not None or betas is not None:
+        raise InputError("rate stands for alpha × beta, so give it or alpha and betas, not both")
+    if several and pd.api.types.is_list_like(rate):
+        return 1.0, [(check_number("rate", value, 0),) * 2 for value in rate]
+    return 1.0, (check_number("rate", rate, 0),) * 2
+
+
 def check_betas(betas: Any) -> tuple[float, float]:
     """Return β₁ and β₂."""
     if not pd.api.types.is_list_like(betas, allow_sets=False) or len(betas := list(betas)) != 2:

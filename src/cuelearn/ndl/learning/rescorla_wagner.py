@@ -10,11 +10,11 @@ import xarray as xr
 
 from cuelearn.core.checks import check_number
 from cuelearn.io.matrices import storage
-from cuelearn.ndl.events.reading import EventSource
+from cuelearn.ndl.events.reading import EventSource, Reading
 from cuelearn.ndl.learning.blocks import learn_in_memory, learn_to_store
 from cuelearn.ndl.learning.divergence import overshoots
 from cuelearn.ndl.learning.initial_weights import InitialWeights
-from cuelearn.ndl.learning.rates import check_betas, cue_alphas, is_per_cue
+from cuelearn.ndl.learning.rates import alpha_and_betas, check_betas, cue_alphas, is_per_cue
 from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.streams import occurrences
 from cuelearn.ndl.learning.training import Training
@@ -23,11 +23,14 @@ from cuelearn.ndl.weights import check_weights, label_weights
 
 def learn(
     events: EventSource,
-    alpha: float | Mapping[Any, float] | pd.Series = 0.1,
-    betas: tuple[float, float] = (0.1, 0.1),
+    alpha: float | Mapping[Any, float] | pd.Series | None = None,
+    betas: tuple[float, float] | None = None,
     lambda_: float = 1.0,
     *,
+    rate: float | None = None,
+    words: str | None = None,
     weights: Any = None,
+    add_background: bool | None = None,
     remove_duplicates: bool | None = None,
     shuffle: bool | None = None,
     seed: int | None = None,
@@ -35,6 +38,7 @@ def learn(
     out: str | os.PathLike[str] | None = None,
     dtype: Any = "float64",
     executor: Any = None,
+    **reading: Any,
 ) -> xr.DataArray:
     """Learn weights from cues to outcomes, one event after another, by the Rescorla-Wagner rule.
 
@@ -51,15 +55,20 @@ def learn(
         events: The events, as a DataFrame, a path or anything else that `read_events` takes.
             A row with frequency n is n events, so n must be whole.
         alpha: The salience α of the cues, at least 0: one number, or a mapping from each cue to
-            its own. A more salient cue is learnt faster.
+            its own. A more salient cue is learnt faster. The default is 0.1.
         betas: The learning rates β₁, for outcomes that are present, and β₂, for those that are
-            absent. Each is at least 0. Higher rates give recent events more weight. Keep
-            α × β × the number of cues in an event below 2. Equal rates are faster to compute.
+            absent. Each is at least 0, and 0.1 by default. Higher rates give recent events more
+            weight. Keep α × β × the number of cues in an event below 2. Equal rates are faster to
+            compute.
         lambda_: The target λ, at least 0, which the prediction of a present outcome approaches.
             Weights that start at 0 are proportional to it.
+        rate: One learning rate, α × β, in place of `alpha` and `betas`. Their defaults make 0.01.
+        words: The name of a column of words, whose letter trigrams are then the cues, or whatever
+            the cues of `weights` are. Each row is one event, unless `frequency=` names a column.
         weights: Weights to go on from, or their path, in place of zeros. They are not changed,
-            and the result has their labels as well as the new ones. If they have a background
-            cue, so does every event.
+            and the result has their labels as well as the new ones.
+        add_background: True adds the cue `Environ` to every event. It stands for the context,
+            and learns how common each outcome is. The default is as for `weights`, or else False.
         remove_duplicates: True counts a cue once in an event, and False as often as it is written.
             The default is True, unless `weights` were learnt with False.
         shuffle: True learns the events of each epoch in a random order, and False in the order
@@ -75,6 +84,8 @@ def learn(
             float64 either way.
         executor: A Dask client or a `concurrent.futures` executor, whose workers learn the
             blocks. The default is the threads of this process.
+        **reading: Other options of `read_events`: the names of your own columns, how words are
+            cut, and which rows to use.
 
     Returns:
         The weights, with the dimensions `cue` and `outcome`, sorted labels, and the settings in
@@ -94,13 +105,16 @@ def learn(
         >>> weights.sel(outcome="food").to_series().round(2).to_dict()
         {'light': 0.98, 'tone': 0.02}
     """
+    alpha, betas = alpha_and_betas(alpha, betas, rate)
     betas, lambda_ = check_betas(betas), check_number("lambda_", lambda_, 0)
     alpha = alpha if is_per_cue(alpha) else check_number("alpha", alpha, 0)
     dtype = storage.check_dtype(dtype)
     path = None if out is None else storage.check_matrix_path(out)
     store = path if storage.is_store(path) else None
     start = None if weights is None else check_weights(weights)
-    schedule = make_schedule(events, start, remove_duplicates, shuffle, seed, epochs)
+    events = Reading(words, **reading).events(events, start)
+    order = shuffle, seed, epochs
+    schedule = make_schedule(events, start, remove_duplicates, *order, add_background)
     cues, outcomes, used = schedule.cue_labels, schedule.outcome_labels, schedule.in_use
     alphas = cue_alphas(alpha, schedule)
     if is_per_cue(alpha):

@@ -12,9 +12,8 @@ from cuelearn.core.checks import check_count, check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
 from cuelearn.ndl.events.coded import Events
-from cuelearn.ndl.events.reading import EventSource, read_events
+from cuelearn.ndl.events.coding import BACKGROUND, check_no_background, coding_attrs, joint_coding
 from cuelearn.ndl.learning.streams import Stream, stream
-from cuelearn.ndl.weights import BACKGROUND
 
 
 class Schedule(NamedTuple):
@@ -26,34 +25,40 @@ class Schedule(NamedTuple):
     outcome_labels: pd.Index
     in_use: Bools  # by cue: whether the events have it
     order: Ints  # the input's row at each step
-    n_rows: int
     attrs: dict[str, Any]  # how the events were ordered and coded
 
 
 def make_schedule(
-    source: EventSource,
+    events: Events,
     start: xr.DataArray | None,
     remove_duplicates: bool | None,
     shuffle: bool | None,
     seed: int | None,
     epochs: int,
+    add_background: bool | None = None,
     *,
     cue_vectors: bool = False,
     outcome_vectors: bool = False,
 ) -> Schedule:
-    """Read, order and code events. On a side with vectors, the labels of `start` are not theirs."""
+    """Order and code events. On a side with vectors, the labels of `start` are not theirs."""
     check_option("remove_duplicates", remove_duplicates, (True, False, None))
+    check_option("add_background", add_background, (True, False, None))
     check_option("shuffle", shuffle, (True, False, None))
     epochs, seed = check_count("epochs", epochs), check_seed(seed)
-    events, before = read_events(source), {} if start is None else start.attrs
+    before = {} if start is None else start.attrs
     order, attrs = _order(events, shuffle, seed, epochs)
     if isinstance(before.get("n_events"), Integral):
         attrs["n_events"] += int(before["n_events"])
     once = before.get("remove_duplicates", True) if remove_duplicates is None else remove_duplicates
+    had_background = before.get("add_background", False)
+    if add_background and not had_background:
+        check_no_background(events.cue_labels)
     attrs |= {
-        "add_background": before.get("add_background", False),
+        "add_background": had_background if add_background is None else bool(add_background),
         "remove_duplicates": bool(once),
     }
+    if not cue_vectors:
+        attrs |= coding_attrs(joint_coding(start, events.coding, events.cue_labels))
 
     background = BACKGROUND if attrs["add_background"] and not cue_vectors else None
     cues = used = _united(events.cue_labels, [background] if background else [])
@@ -69,7 +74,6 @@ def make_schedule(
         outcomes,
         np.ones(len(cues), bool) if cues is used else used.get_indexer(cues) >= 0,
         order,
-        len(events),
         attrs,
     )
 
@@ -89,14 +93,16 @@ def _order(
             row = int(fractional.argmax())
             raise InputError(
                 f"row {row + 1} has frequency {frequency[row]:g}, but an event is learnt a whole "
-                "number of times; round the frequencies, or use estimate_weights"
+                "number of times; round the frequencies, or use estimate_weights. If they are a "
+                "predictor and not repeats, give frequency=False (--no-frequency)"
             )
         if shuffle is None and frequency.max() > 1:
             row = int(np.argmax(frequency > 1))
             raise InputError(
                 f"row {row + 1} has frequency {frequency[row]:g}, and the order of repeats changes "
                 "the result: choose shuffle=True to mix them, as R's ndl does, or shuffle=False "
-                "to keep them together, as pyndl does (--shuffle or --no-shuffle)"
+                "to keep them together, as pyndl does (--shuffle or --no-shuffle). If the "
+                "frequencies are a predictor and not repeats, give frequency=False (--no-frequency)"
             )
     total = frequency.sum() * epochs
     way_out = "scale the frequencies down, or use estimate_weights"

@@ -1,8 +1,7 @@
 """The delta rule trial by trial, for models of experiments."""
 
 import dataclasses
-import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,14 @@ from cuelearn.core.labels import code_labels
 from cuelearn.core.spelling import code_people, truth
 from cuelearn.io.matrices.labels import label_index, label_text
 from cuelearn.io.tables import read_table
-from cuelearn.ndl.events.reading import EventSource
+from cuelearn.ndl.events.coded import Events
+from cuelearn.ndl.events.reading import EventSource, Reading
 from cuelearn.ndl.learning.initial_weights import InitialWeights
-from cuelearn.ndl.learning.rates import cue_alphas, is_per_cue, rate_lists
+from cuelearn.ndl.learning.rates import alpha_and_betas, cue_alphas, is_per_cue, rate_lists
 from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.trace_pass import Experiment, run_trials
+from cuelearn.ndl.learning.trial_table import trial_table
+from cuelearn.ndl.predictions.lines import check_measures
 from cuelearn.ndl.weights import check_weights
 
 
@@ -68,33 +70,45 @@ class Trace:
 
 def trace(
     events: EventSource,
-    alpha: Any = 0.1,
-    betas: Any = (0.1, 0.1),
+    alpha: Any = None,
+    betas: Any = None,
     lambda_: Any = 1.0,
     *,
+    rate: Any = None,
+    measures: bool | str | Sequence[str] = False,
+    words: str | None = None,
     participant: Any = None,
     feedback: Any = None,
     outcomes: Iterable[Any] | None = None,
     history: Iterable[Any] | bool = False,
     weights: Any = None,
+    add_background: bool | None = None,
     remove_duplicates: bool | None = None,
     shuffle: bool | None = None,
     seed: int | None = None,
     epochs: int = 1,
-) -> Trace:
+    outcome_column: str | None = None,
+    **reading: Any,
+) -> Any:
     """Learn by the Rescorla-Wagner rule, as `learn` does, and keep a record of every trial.
 
     Use it to model an experiment: the activations and errors are predictors of each response. To
-    try several rates at once, give lists for any of `alpha`, `betas` and `lambda_`. The lists
-    must be equally long, and their first items make the first learner, and so on.
+    try several rates at once, give lists for any of `rate`, `alpha`, `betas` and `lambda_`. The
+    lists must be equally long, and their first items make the first learner, and so on.
 
     Args:
         events: The events, as a DataFrame, a path or anything else that `read_events` takes.
         alpha: The salience α of the cues, at least 0: one number, a mapping from each cue to its
-            own, or a list of those. A more salient cue is learnt faster.
+            own, or a list of those. A more salient cue is learnt faster. The default is 0.1.
         betas: The learning rates for present and for absent outcomes, each at least 0, or a list
-            of such pairs.
+            of such pairs. The default is 0.1 for both.
         lambda_: The target λ for a present outcome, at least 0, or a list of targets.
+        rate: One learning rate, α × β, or a list of them, in place of `alpha` and `betas`.
+        measures: True returns a table of what `ndl.measures` gives just before each update, and a
+            list of names returns only those. No matrix of events × outcomes is then held, so this
+            suits weights of any size. `prior` and `mad` take the longest.
+        words: The name of a column of words, which are coded as those of `weights` were, or else
+            as letter trigrams. Each row is one trial, whatever its `Frequency`.
         participant: The name of the column that says whose trial each row is, or a label for each
             row. Every participant starts afresh, and their rows need not be together.
         feedback: The name of a column of true or false, or such a value for each row. Where it is
@@ -103,6 +117,8 @@ def trace(
             choosing a few only saves time and memory.
         history: The cues whose weights to record after every event, or True for all.
         weights: The weights with which every participant starts, or their path, in place of zeros.
+        add_background: True adds the cue `Environ` to every event. The default is as for
+            `weights`, or else False.
         remove_duplicates: True counts a cue once in an event, and False as often as it is written.
             The default is True, unless `weights` were learnt with False.
         shuffle: True learns the events of each epoch in a random order, and False in the order
@@ -111,6 +127,16 @@ def trace(
         seed: A whole number of at least 0 that fixes the shuffled order. Without one, each call
             has a new order. Either way, the activations' `attrs["seed"]` reproduces it.
         epochs: The number of passes through the events, at least 1.
+        outcome_column: The name of the column of outcomes, in place of `Outcomes`.
+        **reading: Other options of `read_events`: `cues`, `frequency`, how words are cut, and
+            which rows to use.
+
+    Returns:
+        A `Trace`, or with `measures` a table in the order of learning. That has your table's
+        columns, then `row` (of the input, from 0), `step` (within the participant, from 1),
+        `outcome` and the measures. The weights have every label from the start, so an outcome
+        that is not yet learnt has an activation of 0, and `unknown_cues` counts the cues that
+        are not.
 
     Raises:
         DivergenceError: If some rates are so high that errors grow instead of shrinking.
@@ -127,44 +153,73 @@ def trace(
         [1.0, 0.5, 0.25]
         >>> run.history.sel(cue="tone", outcome="food").values.tolist()
         [0.0, 0.0, 0.125]
+        >>> shown = {"Word": ["hand", "sand", "hand"], "RT": [640, 702, 581]}
+        >>> ndl.trace(shown, rate=0.1, words="Word", measures="activation").round(3)
+           Word   RT  row  step outcome  activation
+        0  hand  640    0     1    hand        0.00
+        1  sand  702    1     2    sand        0.00
+        2  hand  581    2     3    hand        0.36
     """
-    alphas, rates, several = rate_lists(alpha, betas, lambda_)
+    alphas, rates, several = rate_lists(*alpha_and_betas(alpha, betas, rate, True), lambda_)
+    asked = None if measures is False else check_measures(None if measures is True else measures)
+    if asked is not None and (outcomes is not None or history is not False):
+        raise InputError(
+            "measures are of all outcomes, and cannot go with outcomes or history; to name the "
+            "column of outcomes, use outcome_column"
+        )
     start = None if weights is None else check_weights(weights)
-    schedule = make_schedule(events, start, remove_duplicates, shuffle, seed, epochs)
-    person, people = _participants(participant, events, schedule.n_rows)
+    needs = [name for name in (participant, feedback) if isinstance(name, str)]
+    how = Reading(words, outcomes=outcome_column, **reading)
+    events = how.events(events, start, asked is not None or bool(needs), needs)
+    ordering = shuffle, seed, epochs
+    schedule = make_schedule(events, start, remove_duplicates, *ordering, add_background)
     order, cues, known = schedule.order, schedule.cue_labels, schedule.outcome_labels
+    person, people = _participants(participant, events)
+    person, teaches = person[order], _feedback(feedback, events)[order]
+    steps = np.argsort(person, kind="stable")
+    starts = np.searchsorted(person[steps], np.arange(len(people) + 1))
+    trial = np.empty(len(order), np.int64)
+    trial[steps] = np.arange(len(order)) - starts[person[steps]] + 1
+    by_cue = [cue_alphas(value, schedule) for value in alphas]
+    numbers = [np.nan if is_per_cue(value) else float(value) for value in alphas]
+    by_rate = dict(zip(("alpha", "beta1", "beta2", "lambda_"), (numbers, *rates.T), strict=True))
+
+    if asked is not None:
+        by_step = {"row": order.astype(np.int64), "step": trial}
+        if not isinstance(participant, str | None):
+            by_step["participant"] = people.to_numpy()[person]
+        names = [{k: v[i] for k, v in by_rate.items() if several} for i in range(len(rates))]
+        learners = list(zip(by_cue, rates, names, strict=True))
+        initial = InitialWeights.align(start, cues, known)
+        return trial_table(events, schedule, initial, person, teaches, learners, by_step, asked)
+
     followed = _chosen("outcomes", outcomes, known)
     kept = _chosen("history", () if history is None else history, cues)
     shape = len(order), len(alphas), len(followed)
     check_memory(
         "a trace of {:,} events × {:,} rates × {:,} outcomes".format(*shape),
         (17 + 8 * len(kept)) * np.prod(shape, dtype=float) + 8 * len(cues) * len(followed),
-        "follow fewer outcomes, rates or cues at once",
+        "follow fewer outcomes, rates or cues at once, or ask for measures",
     )
 
     initial = InitialWeights.align(start, cues, known[followed])
     column = np.full(len(known), -1)
     column[followed] = np.arange(len(followed))
-    person = person[order]
-    steps = np.argsort(person, kind="stable")
-    starts = np.searchsorted(person[steps], np.arange(len(people) + 1))
     experiment = Experiment(
         cues=schedule.cues,
         outcomes=schedule.outcomes,
         column=column,
         steps=steps,
         starts=starts,
-        alpha=np.column_stack([cue_alphas(value, schedule) for value in alphas]),
+        alpha=np.column_stack(by_cue),
         rates=rates,
         initial=initial.dense(len(cues)) if initial else np.zeros((len(cues), len(followed))),
         kept=kept,
         largest_start=initial.largest if initial else 0.0,
-        feedback=_feedback(feedback, events, schedule.n_rows)[order],
+        feedback=teaches,
     )
     results = run_trials(experiment)
 
-    trial = np.empty(len(order), np.int64)
-    trial[steps] = np.arange(len(order)) - starts[person[steps]] + 1
     coords: dict[str, Any] = {
         "event": pd.RangeIndex(len(order)),
         "outcome": label_index(known[followed]),
@@ -175,9 +230,8 @@ def trace(
         coords["participant"] = ("event", people.to_numpy()[person])
     present = xr.DataArray(results.present, coords, ("event", "outcome"), "present")
     if several:
-        numbers = [np.nan if is_per_cue(value) else float(value) for value in alphas]
-        columns = zip(("alpha", "beta1", "beta2", "lambda_"), (numbers, *rates.T), strict=True)
-        coords |= {"rate": pd.RangeIndex(len(alphas))} | {k: ("rate", v) for k, v in columns}
+        coords["rate"] = pd.RangeIndex(len(alphas))
+        coords |= {name: ("rate", values) for name, values in by_rate.items()}
 
     def label(name: str, values: Floats, **more: Any) -> xr.DataArray:
         dims = ("rate", "event", *more, "outcome")
@@ -194,36 +248,35 @@ def trace(
     )
 
 
-def _by_row(name: str, given: Any, source: Any, n_rows: int) -> Any:
+def _by_row(name: str, given: Any, events: Events) -> Any:
     """The values of an argument that names a column of the events, or lists one for each row."""
     if isinstance(given, Mapping):
         raise InputError(f"{name} must name a column, or be a list of labels, not a mapping")
     if isinstance(given, str):
-        if not isinstance(source, pd.DataFrame | str | os.PathLike):
+        if events.table is None:
             raise InputError(f"these events have no columns; give {name} a label for each row")
-        text = () if isinstance(source, pd.DataFrame) else [given]
-        given = read_table(source, columns=[given], text=text)[given]
+        given = read_table(events.table, columns=[given])[given]
     elif pd.api.types.is_list_like(given) and not hasattr(given, "dtype"):
         given = list(given)
-    if np.ndim(given) != 1 or len(given) != n_rows:
-        raise InputError(f"{name} must name a column, or have {n_rows:,} labels, one per row")
+    if np.ndim(given) != 1 or len(given) != len(events):
+        raise InputError(f"{name} must name a column, or have {len(events):,} labels, one per row")
     return given
 
 
-def _feedback(feedback: Any, source: Any, n_rows: int) -> Bools:
+def _feedback(feedback: Any, events: Events) -> Bools:
     if feedback is None:
-        return np.ones(n_rows, bool)
-    codes, cells = code_labels(_by_row("feedback", feedback, source, n_rows))
+        return np.ones(len(events), bool)
+    codes, cells = code_labels(_by_row("feedback", feedback, events))
     told = np.array([*map(truth, cells), -1])[codes]
     if (told < 0).any():
         raise InputError(f"the feedback of row {told.argmin() + 1} must be true or false")
     return told == 1
 
 
-def _participants(participant: Any, source: Any, n_rows: int) -> tuple[Ints, pd.Index]:
+def _participants(participant: Any, events: Events) -> tuple[Ints, pd.Index]:
     if participant is None:
-        return np.zeros(n_rows, np.int64), pd.Index([0])
-    person, people = code_people(_by_row("participant", participant, source, n_rows))
+        return np.zeros(len(events), np.int64), pd.Index([0])
+    person, people = code_people(_by_row("participant", participant, events))
     if (person < 0).any():
         raise InputError(f"row {person.argmin() + 1} has no participant")
     return person, people

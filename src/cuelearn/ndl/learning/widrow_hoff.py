@@ -14,7 +14,7 @@ from cuelearn.io.matrices.labels import text_labels
 from cuelearn.io.matrices.storage import load
 from cuelearn.io.matrices.vectors import find, take
 from cuelearn.ndl.blas import blas_threads
-from cuelearn.ndl.events.reading import EventSource
+from cuelearn.ndl.events.reading import EventSource, Reading
 from cuelearn.ndl.learning import vector_passes
 from cuelearn.ndl.learning.initial_weights import InitialWeights
 from cuelearn.ndl.learning.rescorla_wagner import learn
@@ -35,6 +35,7 @@ def widrow_hoff(
     shuffle: bool | None = None,
     seed: int | None = None,
     epochs: int = 1,
+    **reading: Any,
 ) -> xr.DataArray:
     """Learn a linear map, event by event, where cues, outcomes or both are vectors of numbers.
 
@@ -62,6 +63,7 @@ def widrow_hoff(
         seed: A whole number of at least 0 that fixes the shuffled order. Without one, each call
             has a new order. Either way, the result's `attrs["seed"]` reproduces it.
         epochs: The number of passes through the events, at least 1.
+        **reading: The options of `read_events`, such as `words="Word"` for a word list.
 
     Returns:
         The weights, with the dimensions `cue` and `outcome`. With outcome vectors, the "outcomes"
@@ -89,10 +91,11 @@ def widrow_hoff(
     sides = {"cue_vectors": cue_vectors is not None, "outcome_vectors": outcome_vectors is not None}
     if not any(sides.values()):
         try:
-            return learn(events, 1, (eta, eta), weights=weights, **options)
+            return learn(events, 1, (eta, eta), weights=weights, **options, **reading)
         except DivergenceError:
             raise _divergence(eta) from None
     start = None if weights is None else _check_start(weights, cue_vectors is not None)
+    events = Reading(**reading).events(events, start if cue_vectors is None else None)
     schedule = make_schedule(events, start, **options, **sides)
     X, rows = _vectors("cue", cue_vectors, schedule.cue_labels, start)
     Y, columns = _vectors("outcome", outcome_vectors, schedule.outcome_labels, start)

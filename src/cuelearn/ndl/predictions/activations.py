@@ -57,6 +57,7 @@ def estimate_activations(
     *,
     out: str | os.PathLike[str] | None = None,
     executor: Any = None,
+    **reading: Any,
 ) -> Activations:
     """Compute how strongly the cues of each event support every outcome.
 
@@ -74,6 +75,8 @@ def estimate_activations(
             memory. It cannot go with `unique`.
         executor: A Dask client or a `concurrent.futures` executor, whose workers read and write
             stores themselves. The default is the threads of this process.
+        **reading: The options of `read_events`. With `words="Word"`, that column is coded as the
+            weights were.
 
     References:
         Baayen, R. H., Milin, P., Filipović Đurđević, D., Hendrix, P., and Marelli, M. (2011). An
@@ -92,7 +95,7 @@ def estimate_activations(
     check_option("unique", unique, (True, False))
     path = None if out is None else _check_store(out, unique)
     weights = check_weights(weights)
-    events = read_probes(events)
+    events = read_probes(events, weights, **reading)
     sets, columns = match_cues(events.cue_side, weights), Columns(weights)
     kept = _firsts(sets.which) if unique else np.arange(len(events))
     if path is None:

@@ -13,7 +13,8 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop
 from cuelearn.ndl.events.coded import Side, with_label
-from cuelearn.ndl.weights import BACKGROUND, in_store
+from cuelearn.ndl.events.coding import BACKGROUND
+from cuelearn.ndl.weights import in_store
 
 _TILE = 512  # columns
 _TILE_NUMBERS = 2**21  # so that a tile stays in the processor's cache
@@ -53,7 +54,8 @@ def unknown_cues(cues: Side, weights: xr.DataArray) -> tuple[Ints, Bools]:
         theirs, ours = cues.labels[:3].tolist(), weights.indexes["cue"][:3].tolist()
         raise InputError(
             f"the events share no cue with the weights: they have cues like {theirs}, and the "
-            f"weights like {ours}; code both alike, for example with the same grams"
+            f"weights like {ours}; code both alike, for example with the same grams. "
+            "For a list of words, name their column with words (--words)"
         )
     cues = cues.distinct()
     n_new = cues.rows.where(new[cues.rows.codes]).lengths

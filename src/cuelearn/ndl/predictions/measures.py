@@ -1,5 +1,6 @@
 """Predictors of behaviour, derived from weights and activations."""
 
+import logging
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -7,37 +8,37 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count, check_option
+from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks
-from cuelearn.io.matrices.labels import has_outcome_vectors, label_text
-from cuelearn.ndl.events.coded import Side
+from cuelearn.io.matrices.labels import has_outcome_vectors, label_text, some
+from cuelearn.ndl.events.coded import Events, Side
 from cuelearn.ndl.events.reading import EventSource, read_probes
-from cuelearn.ndl.predictions.matching import Columns, CueSets, finite, match_cues, unknown_cues
-from cuelearn.ndl.predictions.summing import (
-    DIVERSITY,
-    EXP_SUM,
-    PEAK,
-    PEAK_AT,
-    Cases,
-    Summary,
-    summarise,
+from cuelearn.ndl.predictions.lines import (
+    OF_ALL_OUTCOMES,
+    Found,
+    as_lines,
+    as_table,
+    check_measures,
+    finished,
+    from_summaries,
+    labels_at,
+    nothing_found,
+    spread,
+    start_summary,
 )
+from cuelearn.ndl.predictions.matching import (
+    Columns,
+    CueSets,
+    finite,
+    match_cues,
+    unknown_cues,
+    unknown_labels,
+)
+from cuelearn.ndl.predictions.summing import Cases, Summary, summarise
 from cuelearn.ndl.weights import check_weights
 
-MEASURES = (
-    "activation",
-    "diversity",
-    "prior",
-    "mad",
-    "support",
-    "rank",
-    "probability",
-    "predicted",
-    "unknown_cues",
-)
-_OF_ALL_OUTCOMES = {"diversity", "support", "rank", "probability", "predicted"}
 _OF_VECTORS = {"diversity", "unknown_cues"}
 
 
@@ -46,12 +47,15 @@ def measures(
     weights: Any,
     columns: str | Sequence[str] | None = None,
     *,
+    words: str | None = None,
     executor: Any = None,
+    **reading: Any,
 ) -> pd.DataFrame:
     """Compute predictors of behaviour, such as reading times, for each event and its outcomes.
 
-    The table has a row for each event and each of its own outcomes. With `a` the event's
-    activations and `o` the outcome, its columns are:
+    The table has a row for each event and each of its own outcomes. If you name the column of
+    `words` or `cues`, it begins with all the columns of your table, ready for a regression. With
+    `a` the event's activations and `o` the outcome, the new columns are:
 
     | Column | Definition |
     |---|---|
@@ -73,18 +77,25 @@ def measures(
 
     Args:
         events: The events, as a DataFrame, a path or anything else that `read_events` takes.
-            Their cues must be coded as those of the weights were. Outcomes may be absent, and
-            frequencies play no part.
+            Outcomes may be absent, and frequencies play no part.
         weights: The cue × outcome weights, as a DataArray, a DataFrame or the path of saved ones.
             A `.zarr` store is read a block at a time.
         columns: The name of a measure, or a list of them. The default is all. Asking only for
             `activation`, `prior` or `mad` is much faster.
+        words: The name of a column of words, which are coded as those of the weights were. A word
+            is its own outcome, unless the table has a column `Outcomes` or `outcomes=` names one.
         executor: A Dask client or a `concurrent.futures` executor, whose workers read a store
             themselves. The default is the threads of this process.
+        **reading: Other options of `read_events`: the names of your own columns, which rows to
+            use, and `grams` or `sep_token` for weights that do not tell how words were cut.
+
+    Returns:
+        The table. A column of your own that has the name of a new one gets the suffix `_input`.
 
     Raises:
-        InputError: If the events share no cue with the weights. Also if the weights predict
-            vectors, unless only `diversity` or `unknown_cues` is asked for.
+        InputError: If the events share no cue with the weights, or it is not known how to cut the
+            words. Also if the weights predict vectors, unless only `diversity` or `unknown_cues`
+            is asked for.
 
     References:
         Baayen, R. H., Milin, P., Filipović Đurđević, D., Hendrix, P., and Marelli, M. (2011). An
@@ -93,14 +104,12 @@ def measures(
 
     Examples:
         >>> from cuelearn import ndl
-        >>> words = ["hand", "hands", "sand"]
-        >>> weights = ndl.estimate_weights(zip(ndl.ortho_coding(words), words))
-        >>> probes = zip(ndl.ortho_coding(["hands", "band", "it"]), ["hands", "sand", "hand"])
-        >>> ndl.measures(probes, weights, ["activation", "rank", "unknown_cues"]).round(2)
-           event outcome  activation  rank  unknown_cues
-        0      0   hands        1.00   1.0             0
-        1      1    sand        0.36   2.0             2
-        2      2    hand        0.00   NaN             3
+        >>> weights = ndl.estimate_weights(["hand", "hands", "sand"], words="Word", grams=2)
+        >>> items = {"Word": ["hands", "band"], "RT": [612, 655]}
+        >>> ndl.measures(items, weights, ["activation", "unknown_cues"], words="Word").round(2)
+            Word   RT  event outcome  activation  unknown_cues
+        0  hands  612      0   hands         1.0             0
+        1   band  655      1    band         NaN             2
     """
     asked = check_measures(columns)
     weights = check_weights(weights)
@@ -109,7 +118,7 @@ def measures(
             "these weights predict vectors, so their columns are dimensions and not outcomes; ask "
             "for diversity alone, or compare the vectors that estimate_activations gives"
         )
-    events = read_probes(events)
+    events = read_probes(events, weights, words=words, **reading)
     n_unknown, all_unknown = unknown_cues(events.cue_side, weights)
     outcomes = weights.indexes["outcome"]
     sets, side = match_cues(events.cue_side, weights), events.outcome_side.distinct()
@@ -122,25 +131,27 @@ def measures(
 
     rows = Ragged(lines.starts, np.arange(len(own))).take(case_of_event)
     event = np.repeat(np.arange(len(events)), rows.lengths)
-    table = {"event": event, "outcome": _labels_at(side.labels, lines.codes).take(rows.codes)}
-    # Where no cue says anything, all outcomes tie, or differ only by the background.
+    keys = {"event": event, "outcome": labels_at(side.labels, lines.codes).take(rows.codes)}
     silent = all_unknown[event] | (found["diversity"] == 0)[rows.codes]
-    for name in asked:
-        table[name] = n_unknown[event] if name == "unknown_cues" else found[name].take(rows.codes)
-    if "rank" in table:
-        table["rank"][silent] = np.nan
-    if "predicted" in table:
-        table["predicted"][silent] = len(outcomes)
-        table["predicted"] = _labels_at(outcomes, table["predicted"])
-    return pd.DataFrame(table, copy=False)
+    found = {n: n_unknown[event] if n == "unknown_cues" else found[n][rows.codes] for n in asked}
+    if events.table is not None and not _OF_VECTORS.issuperset(asked):
+        _mention_gaps(events, outcomes, len(event))
+    return as_table(keys | finished(found, silent, outcomes), events.table, event)
 
 
-def check_measures(columns: str | Sequence[str] | None) -> list[str]:
-    """The names of the measures that `columns` asks for."""
-    if columns is None:
-        return list(MEASURES)
-    names: Any = columns if pd.api.types.is_list_like(columns) else [columns]
-    return [check_option("a measure", name, MEASURES) for name in names]
+def _mention_gaps(events: Events, known: pd.Index, n_lines: int) -> None:
+    """Say what a regression would otherwise drop, or count twice, in silence."""
+    log = logging.getLogger("cuelearn")
+    if new := unknown_labels(events.outcome_side, known):
+        log.warning(
+            f"the weights lack {len(new):,} of the {len(events.outcome_labels):,} outcomes, whose "
+            f"activation is therefore missing: {some(new)}"
+        )
+    if n_lines > len(events):
+        log.warning(
+            f"a row is repeated for each of its outcomes, so {len(events):,} rows give "
+            f"{n_lines:,}; for one each, name a column with a single outcome as outcomes"
+        )
 
 
 def strongest_cues(weights: Any, outcome: str, n: int = 10) -> pd.Series:
@@ -177,22 +188,13 @@ def _cases(sets: CueSets, outcomes: Side) -> tuple[Ints, Ragged, Ints]:
     """Each case's set of cues, in rising order; its outcomes; and each event's case."""
     pairs = sets.which.astype(np.int64) << 32 | outcomes.index
     case_of_event, pairs = pd.factorize(pairs, sort=True)
-    rows = outcomes.rows.take(pairs & 0xFFFFFFFF)
-    # With no outcome there is still one line, whose code is past the labels.
-    codes = np.insert(rows.codes, rows.starts[:-1][rows.lengths == 0], len(outcomes.labels))
-    return pairs >> 32, Ragged.from_lengths(np.maximum(rows.lengths, 1), codes), case_of_event
+    lines = as_lines(outcomes.rows.take(pairs & 0xFFFFFFFF), len(outcomes.labels))
+    return pairs >> 32, lines, case_of_event
 
 
-def _labels_at(labels: pd.Index, codes: Ints) -> Any:
-    """The labels, and a missing value for the code just past them."""
-    return pd.Series([*labels.tolist(), None]).array.take(codes)
-
-
-def _measure(job: _Job, executor: Any) -> dict[str, Any]:
-    """Each measure, by line."""
+def _measure(job: _Job, executor: Any) -> Found:
     n_lines, n_outcomes = len(job.cases.own), job.columns.n_outcomes
-    found = {name: np.full(n_lines, np.nan) for name in MEASURES}
-    found["diversity"], found["predicted"] = np.zeros(n_lines), np.full(n_lines, n_outcomes)
+    found = nothing_found(n_lines, n_outcomes)
     if not (n_lines and n_outcomes):
         return found
     # The spans follow from the sizes alone, so that no sum depends on the number of workers. Each
@@ -201,32 +203,12 @@ def _measure(job: _Job, executor: Any) -> dict[str, Any]:
     for lines, values in map_tasks(_of_own, job, spans, executor=executor, label="own outcomes"):
         for name, value in zip(("activation", "prior", "mad"), values, strict=True):
             found[name][lines] = value
-    if _OF_ALL_OUTCOMES.isdisjoint(job.asked):
+    if OF_ALL_OUTCOMES.isdisjoint(job.asked):
         return found
 
-    a = found["activation"]
-    job = job._replace(cases=job.cases._replace(activation=a))
+    job = job._replace(cases=job.cases._replace(activation=found["activation"]))
     parts = map_tasks(_of_all, job, spans, executor=executor, label="all outcomes")
-    summary, rival, n_above = parts[0]
-    for more, more_rival, more_above in parts[1:]:
-        peak = np.maximum(summary[:, PEAK], more[:, PEAK])
-        summary[:, EXP_SUM] = sum(
-            x[:, EXP_SUM] * np.exp(x[:, PEAK] - peak) for x in (summary, more)
-        )
-        np.copyto(summary[:, PEAK_AT], more[:, PEAK_AT], where=peak > summary[:, PEAK])
-        summary[:, PEAK] = peak
-        summary[:, DIVERSITY] += more[:, DIVERSITY]
-        rival, n_above = np.maximum(rival, more_rival), n_above + more_above
-    summary, rival = summary[job.sets.which], np.repeat(rival, np.diff(job.cases.line_starts))
-    return found | {
-        "diversity": summary[:, DIVERSITY],
-        "support": np.where(rival > -np.inf, a - rival, np.nan),
-        "rank": np.where(job.cases.own >= 0, 1.0 + n_above, np.nan),
-        "probability": np.exp(a - summary[:, PEAK]) / summary[:, EXP_SUM]
-        if "probability" in job.asked
-        else None,
-        "predicted": summary[:, PEAK_AT].astype(np.int64),
-    }
+    return found | from_summaries(parts, job.cases, job.sets.which, job.asked)
 
 
 def _of_own(job: _Job, span: range) -> tuple[Ints, Floats]:
@@ -257,31 +239,14 @@ def _spread(w: Floats, chosen: Ints, mad: bool) -> Floats:
     step = max(1, 2**17 // max(1, len(w)))
     for start in range(0, len(chosen), step):
         part = slice(start, start + step)
-        rows = finite(np.ascontiguousarray(w.T[chosen[part]], np.float64))
-        found[0, part] = np.abs(rows).sum(axis=1)
-        if mad and len(w):
-            rows -= _medians(rows)[:, None]
-            found[1, part] = _medians(np.abs(rows, out=rows))
+        found[:, part] = spread(finite(np.ascontiguousarray(w.T[chosen[part]], np.float64)), mad)
     return found
-
-
-def _medians(rows: Floats) -> Floats:
-    """Reorders the rows. `np.median` asks for several ranks at once, which is not vectorised."""
-    half = rows.shape[1] // 2
-    rows.partition(half, axis=1)
-    return (
-        rows[:, half].copy() if rows.shape[1] % 2 else (rows[:, :half].max(1) + rows[:, half]) / 2
-    )
 
 
 def _of_all(job: _Job, span: range) -> Summary:
     """What `summarise` finds in the span."""
     columns, sets, cases, asked = job
-    rival = np.full(len(cases.line_starts) - 1, -np.inf)
-    found = Summary(np.zeros((sets.rows.n_rows, 4)), rival, np.zeros(len(cases.own), np.int64))
-    found.by_set[:, PEAK] = -np.inf
-    if "rank" not in asked and "support" not in asked:
-        cases = cases._replace(starts=np.zeros_like(cases.starts))
+    cases, found = start_summary(cases, asked)
     for place, tile in columns.tiles(span, sets.used):
         a, exps = np.empty(len(place)), np.empty(len(place) if "probability" in asked else 0)
         summarise(a, exps, tile, place.start, sets.rows, cases, found)

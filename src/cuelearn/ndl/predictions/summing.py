@@ -94,30 +94,38 @@ def summarise(
     a: Floats, exps: Floats, tile: Floats, column: int, sets: Ragged, cases: Cases, found: Summary
 ) -> None:
     """Add a tile to what is found. `exps` is room for the softmax, or empty if none is wanted."""
-    (case_starts, own_starts, own, own_activation), (summary, rival, n_above) = cases, found
     for s in range(len(sets.starts) - 1):
         _sum(tile, sets, s, a)
-        summary[s, DIVERSITY] += _sum_of_sizes(a)
-        best = _best_above(a, summary[s, PEAK])
-        if best >= 0:
-            summary[s, EXP_SUM] *= exp(summary[s, PEAK] - a[best])
-            summary[s, PEAK], summary[s, PEAK_AT] = a[best], column + best
-        peak = summary[s, PEAK]
-        if len(exps):
-            for o in range(len(a)):
-                exps[o] = exp(a[o] - peak)
-            summary[s, EXP_SUM] += _sum_of_sizes(exps)
-        for case in range(case_starts[s], case_starts[s + 1]):
-            mine = range(own_starts[case], own_starts[case + 1])
+        summarise_set(a, exps, column, s, cases, found)
+
+
+@inline
+def summarise_set(
+    a: Floats, exps: Floats, column: int, s: int, cases: Cases, found: Summary
+) -> None:
+    """Add the activations `a` of set s, which begin at `column`, to what is found."""
+    (case_starts, own_starts, own, own_activation), (summary, rival, n_above) = cases, found
+    summary[s, DIVERSITY] += _sum_of_sizes(a)
+    best = _best_above(a, summary[s, PEAK])
+    if best >= 0:
+        summary[s, EXP_SUM] *= exp(summary[s, PEAK] - a[best])
+        summary[s, PEAK], summary[s, PEAK_AT] = a[best], column + best
+    peak = summary[s, PEAK]
+    if len(exps):
+        for o in range(len(a)):
+            exps[o] = exp(a[o] - peak)
+        summary[s, EXP_SUM] += _sum_of_sizes(exps)
+    for case in range(case_starts[s], case_starts[s + 1]):
+        mine = range(own_starts[case], own_starts[case + 1])
+        for i in mine:
+            n_above[i] += count_above(a, own_activation[i])
+        if peak > rival[case]:
             for i in mine:
-                n_above[i] += count_above(a, own_activation[i])
-            if peak > rival[case]:
-                for i in mine:
-                    if 0 <= own[i] - column < len(a):
-                        a[own[i] - column] = -np.inf
-                best = _best_above(a, rival[case])
-                if best >= 0:
-                    rival[case] = a[best]
-                for i in mine:
-                    if 0 <= own[i] - column < len(a):
-                        a[own[i] - column] = own_activation[i]
+                if 0 <= own[i] - column < len(a):
+                    a[own[i] - column] = -np.inf
+            best = _best_above(a, rival[case])
+            if best >= 0:
+                rival[case] = a[best]
+            for i in mine:
+                if 0 <= own[i] - column < len(a):
+                    a[own[i] - column] = own_activation[i]
