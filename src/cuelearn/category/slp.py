@@ -19,7 +19,8 @@ from cuelearn.core.lanes import where
 from cuelearn.core.random import check_seed
 from cuelearn.engine.driver import Feed, Record
 from cuelearn.engine.trial import Trial
-from cuelearn.io.tables import read_table
+from cuelearn.io.folders import is_several, source_name
+from cuelearn.io.tables import read_table, without_files
 from cuelearn.trials.axes import Axis
 from cuelearn.trials.plan import Plan, contents, read_only
 
@@ -198,8 +199,9 @@ def _scalar(value: Any) -> Any:
 def _read_trials(tr: Any, encoding: str) -> tuple[Any, Source]:
     """`tr` as an array of numbers, and as it was given."""
     name = "tr"
-    if isinstance(tr, str | os.PathLike):
-        name, tr = str(tr), read_table(tr, columns=["ctrl"], encoding=encoding)
+    if isinstance(tr, str | os.PathLike) or is_several(tr):
+        name = source_name(tr)
+        tr = without_files(read_table(tr, columns=["ctrl"], encoding=encoding), tr)
     if isinstance(tr, pd.DataFrame) and "ctrl" in tr.columns.tolist()[1:]:
         raise InputError(f"the first column of {name} must be 'ctrl', not {tr.columns[0]!r}")
     try:

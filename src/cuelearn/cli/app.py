@@ -43,7 +43,9 @@ def run(arguments: Sequence[str] | None) -> int:
     """Run a command. A user's mistake gives one line and status 2."""
     try:
         with show_progress():
-            return app(arguments, prog_name="cuelearn", standalone_mode=False) or 0
+            # On Windows, Typer would expand even a quoted pattern, and tear it from its option.
+            how = {"standalone_mode": False, "windows_expand_args": False}
+            return app(arguments, prog_name="cuelearn", **how) or 0
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except BrokenPipeError:  # the reader, such as `head`, has all it wants

@@ -32,7 +32,7 @@ from cuelearn.cli.options import (
     with_groups,
 )
 from cuelearn.core.errors import InputError
-from cuelearn.io.folders import is_several, source_name
+from cuelearn.io.folders import source_name
 
 
 def _column(description: str) -> Any:
@@ -126,6 +126,8 @@ class Table:
             return trials.with_curves(observed, by, **given)
 
     def _read_trials(self) -> Any:
+        from cuelearn.io.tables import without_files
+
         several = ("dimensions", "cues", "outcomes", "learner", "order")
         single = ("label", "response", "rating", "feedback", "queried")
         roles: Any = {role: names(getattr(self, role)) or None for role in several}
@@ -145,8 +147,7 @@ class Table:
             return category.Trials.from_frame(source, **roles, continuous=ranges, **given, **how)
         if named := [role for role, column in roles.items() if column]:
             raise InputError(f"a design makes its own columns, so it takes no --{named[0]}")
-        groups = cl.read_table(source, text=True, **how)
-        groups = groups.drop(columns="file") if is_several(source) else groups  # it is no phase
+        groups = without_files(cl.read_table(source, text=True, **how), source)
         with _naming(source_name(source)):
             return cl.conditioning.design(groups, self.design)
 

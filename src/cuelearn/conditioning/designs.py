@@ -13,7 +13,7 @@ from cuelearn.core.checks import check_count, check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.core.spelling import folded, tidy_column
-from cuelearn.io.tables import read_table
+from cuelearn.io.tables import read_table, without_files
 from cuelearn.trials.table import Trials
 
 _NAME = r"\([^()_/]+\)|[^\W\d_]"
@@ -94,7 +94,7 @@ def design(
 def _groups(groups: Any) -> dict[Any, dict[Any, Any]]:
     """The phases of each group, by name."""
     if isinstance(groups, pd.DataFrame | os.PathLike):
-        table = read_table(groups, text=True)
+        table = without_files(read_table(groups, text=True), groups)
         first = [name for name in table if folded(name) == "group"] or table.columns
         names = tidy_column(table.pop(first[0])) if len(first) else pd.Series([None])
         is_phase = names.astype(str).str.match(r"!?\d+#?[(A-Z].*[-+)]$")

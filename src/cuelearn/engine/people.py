@@ -13,7 +13,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import LAPSE, Model
 from cuelearn.core.spelling import spelling
-from cuelearn.io.tables import read_table
+from cuelearn.io.tables import read_table, without_files
 
 
 class People(NamedTuple):
@@ -26,9 +26,10 @@ class People(NamedTuple):
     @classmethod
     def read(cls, model: Model, source: Any) -> "People":
         """The columns before the first parameter are the keys. Later ones may be anything."""
-        table = read_table(source)
+        table = without_files(read_table(source), source)
         if not isinstance(source, pd.DataFrame):  # so that the person 007 is not 7
-            table = read_table(source, text=list(table.columns[: _first_parameter(model, table)]))
+            names = [*table.columns[: _first_parameter(model, table)], "file_input"]
+            table = without_files(read_table(source, text=names), source)
         first, own = _first_parameter(model, table), model.parameters()
         params = {
             name: parameter.check_column(name, table[name])

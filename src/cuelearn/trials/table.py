@@ -12,12 +12,13 @@ from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.frozen import freeze
 from cuelearn.core.labels import Ragged
-from cuelearn.io.folders import is_several, source_name
+from cuelearn.io.folders import source_name
 from cuelearn.io.tables import Rows, renumbered
 from cuelearn.io.tables.answers import Answers
 from cuelearn.trials import scoring
 from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
 from cuelearn.trials.curves import Curves, check_shares, read_curves
+from cuelearn.trials.files import files_of, refuse_unowned_files, report_shared_names
 from cuelearn.trials.reading import Coded, check_roles, code_trials, read_frame
 from cuelearn.trials.responses import with_answers
 from cuelearn.trials.scales import check_ranges, share_scale
@@ -124,19 +125,16 @@ class Trials:
         ranges, unstated = check_ranges(continuous, stimulus)
         roles, meanings = roles._replace(continuous=ranges), Answers(answers, no_answer)
         table = read_frame(frame, roles, rows=rows, names=names, encoding=encoding)
-        if learner is None and is_several(frame) and table.index.unique(0).size > 1:
-            raise InputError(
-                f"{source_name(frame)}: say whose trials the files hold, with learner='file' "
-                "(--learner file) if each is one person's, or with the column that names the "
-                "person, or with learner=[] (--learner=) if they are all one person's"
-            )
+        if learner is None:
+            refuse_unowned_files(table, frame)
         try:
             table, (roles, coded, starts, coding) = with_answers(
                 table, response or rating, meanings, functools.partial(code_trials, roles=roles)
             )
         except InputError as error:
-            where = "" if isinstance(frame, pd.DataFrame) else f"{source_name(frame)}: "
-            raise InputError(f"{where}{error}") from None
+            named = isinstance(frame, pd.DataFrame) or any(f in str(error) for f in files_of(table))
+            raise InputError(str(error) if named else f"{source_name(frame)}: {error}") from None
+        report_shared_names(table, coded.rows, starts, coding.learners)
         roles = share_scale(coded.values, roles, unstated)
         return cls(renumbered(table), roles, coded, starts, coding)
 

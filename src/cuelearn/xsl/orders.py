@@ -2,7 +2,9 @@
 
 import csv
 import functools
+import itertools
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from cuelearn.core.errors import InputError
@@ -14,6 +16,23 @@ _HEADINGS = {"word", "words", "object", "objects", "trial", "condition"}
 _NUMBER = re.compile(r"[0-9]+(\.[0-9]*)?([eE]\+?[0-9]+)?")
 _GAPS = re.compile(r"[\s,;]+")
 _QUOTED = re.compile('"[^"\n]*"')
+
+
+def are_orders(paths: Sequence[PathLike], encoding: str, has_objects: bool) -> bool:
+    """Whether text files are order files. A note among tables may look like one."""
+    found = [is_order(path, encoding, has_objects) for path in paths]
+    if 2 * sum(found) > len(found) > sum(found) and not any(
+        map(_is_blank, itertools.compress(paths, found))
+    ):
+        raise InputError(
+            f"{paths[found.index(True)]} is an order file, and {paths[found.index(False)]} is not; "
+            "choose one kind of file by a pattern"
+        )
+    return all(found)
+
+
+def _is_blank(path: PathLike) -> bool:
+    return not Path(path).stat().st_size
 
 
 def is_order(path: PathLike, encoding: str, has_objects: bool) -> bool:

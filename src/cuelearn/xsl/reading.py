@@ -8,12 +8,13 @@ from typing import Any
 import pandas as pd
 
 from cuelearn.core.errors import InputError
+from cuelearn.core.spelling import among_numbers
 from cuelearn.io.folders import find_files, is_several, source_name
 from cuelearn.io.tables import Rows, Source, identify
 from cuelearn.io.tables.answers import Answers
 from cuelearn.xsl.columns import TEST, TRAINING, Request, check_columns, share_rows, with_rows
 from cuelearn.xsl.conditions import Condition
-from cuelearn.xsl.orders import is_order, read_order
+from cuelearn.xsl.orders import are_orders, read_order
 from cuelearn.xsl.r_data import read_stored
 from cuelearn.xsl.results import with_test
 from cuelearn.xsl.tables import Training, condition_groups, label_of, read_training
@@ -108,6 +109,9 @@ def read_conditions(
     if separator == "":
         raise InputError("separator must not be empty")
     own, meanings = check_columns(columns), Answers(answers, no_answer)
+    files, name = _files(source), source_name(source)
+    if is_several(source):  # found once, so that what is left out is told once
+        source = list(files.values())
     first = Request(source, own, training_rows, names, separator, encoding)
     second = first._replace(source=test, rows=test_rows, names=test_names)  # type: ignore[arg-type]
     if test is None and test_rows:
@@ -117,21 +121,20 @@ def read_conditions(
             "there is no test to read; give its table, or if one table holds both, pick their "
             "rows with training_rows= and test_rows= (--training-rows, --test-rows)"
         )
-    is_table = training_rows or names or any(own.get(role) for role in TRAINING)
-    files = {} if is_table else _files(source)
+    if training_rows or names or any(own.get(role) for role in TRAINING):
+        files = {}  # only a table has rows and columns
     kinds = {identify(path, None)[1] for path in files.values()}
-    if kinds == {"r"} and (stored := _stored(files)):
+    if "r" in kinds and (stored := _stored(files)):
         if test is not None or objects is not None or rows or own:
             raise InputError(
-                f"{source_name(source)} holds whole conditions, so it takes no other file, and "
-                "no rows or columns"
+                f"{name} holds whole conditions, so it takes no other file, and no rows or columns"
             )
         return stored
     has_objects = objects is not None
-    if kinds == {"text"} and all(is_order(p, encoding, has_objects) for p in files.values()):
+    if kinds == {"text"} and are_orders(list(files.values()), encoding, has_objects):
         if rows and test is None:
-            raise InputError(f"{source_name(source)} has no columns to pick rows by")
-        training, second = _orders(source, files, objects, first), with_rows(second, rows)
+            raise InputError(f"{name} has no columns to pick rows by")
+        training, second = _orders(name, files, objects, first), with_rows(second, rows)
     elif has_objects:
         raise InputError("a file of objects goes with an order file of words, not with a table")
     elif second.source is None:
@@ -171,21 +174,33 @@ def _files(source: Source) -> dict[str, Any]:
 
 def _stored(files: dict[str, Any]) -> list[Condition]:
     """The conditions of R files. There are none if they all hold tables."""
-    found = {name: read_stored(identify(path, None)[0]) for name, path in files.items()}
+    kinds = {name: identify(path, None) for name, path in files.items()}
+    found = {name: read_stored(path) if kind == "r" else [] for name, (path, kind) in kinds.items()}
     if any(found.values()) and (others := [name for name in found if not found[name]]):
-        raise InputError(f"{files[others[0]]} holds no conditions, unlike the other files")
+        whole = next(name for name in found if found[name])
+        raise InputError(
+            f"{files[whole]} holds whole conditions, and {files[others[0]]} does not; choose one "
+            "kind of file by a pattern"
+        )
     return [condition for conditions in found.values() for condition in conditions]
 
 
-def _orders(source: Source, files: dict[str, Any], objects: Any, request: Request) -> Training:
+def _orders(where: str, files: dict[str, Any], objects: Any, request: Request) -> Training:
     """A condition for each order file."""
     if objects is not None and len(files) > 1:
         raise InputError("a file of objects goes with one order file of words, not with several")
-    training = Training(source_name(source), [], [], {})
+    training = Training(where, [], [], {})
+    numbered = {}
     stems = [name.partition(".")[0] for name in files]
     for name, path in zip(stems if len(set(stems)) == len(stems) else files, files.values()):  # noqa: B905
         heard, seen = read_order(path, objects, request.separator, request.encoding)
         training.rows[name, None] = [[len(training.words) + i] for i in range(len(heard))]
         training.words.extend(heard)
         training.objects.extend(seen)
+        numbered[among_numbers({label for trial in heard for label in trial})] = path
+    if len(numbered) > 1:
+        raise InputError(
+            f"{numbered[False]} holds text, and {numbered[True]} numbers; if it is a note and no "
+            "order, move it away, or choose the files by a pattern"
+        )
     return training

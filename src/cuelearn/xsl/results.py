@@ -26,6 +26,7 @@ from cuelearn.io.tables.joining import FILE
 from cuelearn.xsl.cells import Labels
 from cuelearn.xsl.columns import KEYS, TEST, Request
 from cuelearn.xsl.conditions import Condition, ForcedChoice
+from cuelearn.xsl.sequence import check_files, check_phases
 from cuelearn.xsl.tables import Key, Table, Training, condition_groups, label_of
 
 _OPTIONAL = (*KEYS, *TEST[1:])
@@ -72,8 +73,9 @@ def with_test(training: Training, request: Request, answers: Answers) -> list[Co
             raise table.error(row, "word is empty")  # with nothing else, it is an instruction
     people = table.keys("participant", used) if "response" in table.roles else None
     tested = _match(table, used, training)
+    check_files(training)
     if request.phases:
-        _check_phases(table, tested, training)
+        check_phases(table, tested, training)
     groups, strays = _groups(table, tested, people, training), list[Any]()
     conditions = []
     for key, sides in trials.items():
@@ -114,7 +116,8 @@ def _groups(
         for row in rows:
             sittings[key, people[row] if people else None].append(row)
     own, found = table.constants(sittings), {}
-    inherited = {name: v for name, v in training.constants().items() if name not in own}
+    taken = {*own, *itertools.chain(*table.roles.values())}
+    inherited = {name: v for name, v in training.constants().items() if name not in taken}
     for key in training.rows:
         found[key] = condition_groups(key, inherited)
     for name, values in own.items():
@@ -126,32 +129,14 @@ def _groups(
     return found
 
 
-def _check_phases(table: Table, tested: dict[Key, list[int]], training: Training) -> None:
-    """In one table of both, refuse a test that does not simply follow, or precede, its training."""
-    assert training.table is not None
-    places, before = table.frame.index.tolist(), training.table.frame.index.tolist()
-    if not table.frame.index.is_unique or table.frame.index.dtype.kind not in "iO":
-        return
-    for key, rows in tested.items():
-        trained = {before[row] for trial in training.rows[key] for row in trial}
-        first, last = min(trained), max(trained)
-        for row in rows:
-            if places[row] in trained:
-                raise table.error(row, "the row is picked both as training and as test")
-            if first < places[row] < last:
-                raise table.error(
-                    row,
-                    f"{label_of(key) or 'the condition'} is trained again after this test, and a "
-                    "model is tested only at the end; pick the last test, or if each block has "
-                    "new words, name the block's column as the condition",
-                )
-
-
 def _check_names(table: Table, training: Training) -> None:
     """Refuse columns that would be passed over, though they were meant to be read."""
     roles, own = table.roles, table.request.own
     if "response" in roles and "participant" not in roles:
-        raise InputError(f"{table.name} has responses, so it needs a column named participant")
+        raise InputError(
+            f"{table.name} has responses, so it needs a column named participant, or one that is "
+            "given that role, as in columns={'participant': 'file'} (--column participant=file)"
+        )
     known = [roles, *([training.table.roles] if training.table else [])]
     if own.get("condition") and all(r.get("condition") != own["condition"] for r in known):
         raise InputError(f"{table.name} has no column {listing(own['condition'])}")

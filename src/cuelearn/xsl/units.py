@@ -64,14 +64,15 @@ def grouping_columns(study: "Study", sittings: Sittings) -> pd.DataFrame:
 
 def find_units(study: "Study", by: tuple[str, ...]) -> Units:
     """People are in sorted order, as are groups, and conditions in their own."""
-    sittings, table = study.sittings, study.groups.copy()
-    if sittings.person is not None:
-        table["participant"] = study.people[1][sittings.person]
-    if by == ("condition",) and "condition" not in table:
+    sittings = study.sittings
+    if _are_labels(study, by):
         keys, unit = pd.DataFrame({"condition": study.labels}), sittings.condition
     elif by == ("participant",) and sittings.person is not None:
         keys, unit = pd.DataFrame({"participant": study.people[1]}), sittings.person
     else:
+        table = study.groups.copy()
+        if sittings.person is not None:
+            table["participant"] = study.people[1][sittings.person]
         if "condition" not in table:
             table["condition"] = pd.Index(study.labels)[sittings.condition]
         table = pd.DataFrame({name: _column(table, name) for name in by})
@@ -86,6 +87,11 @@ def find_units(study: "Study", by: tuple[str, ...]) -> Units:
         return Units(keys, unit, None)
     lengths = np.bincount(own, minlength=len(keys))
     return Units(keys, unit, Ragged.from_lengths(lengths, np.argsort(own, kind="stable")))
+
+
+def _are_labels(study: "Study", by: tuple[str, ...]) -> bool:
+    """Whether each `Condition` is a unit. Where people had their own orders, a unit has many."""
+    return by == ("condition",) and not any("condition" in c.groups for c in study.conditions)
 
 
 def _column(table: pd.DataFrame, name: str) -> pd.Series:
@@ -104,7 +110,7 @@ def _column(table: pd.DataFrame, name: str) -> pd.Series:
 def select_units(study: "Study", rows: Ints, by: tuple[str, ...]) -> list[Condition]:
     """The conditions of some units, with those units' responses alone."""
     units, sittings = study.units_by(by), study.sittings
-    if by == ("condition",) and "condition" not in study.groups:
+    if _are_labels(study, by):
         return [study.conditions[row] for row in rows]
     if units.people is not None:
         return _of_people(study, units.people.take(rows).codes.astype(np.int64))

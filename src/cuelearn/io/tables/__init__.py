@@ -1,6 +1,7 @@
 """Tables as text, workbooks, Parquet and R files."""
 
 from cuelearn.io.tables.joining import describe_place, renumbered
+from cuelearn.io.tables.many import without_files
 from cuelearn.io.tables.picking import Rows
 from cuelearn.io.tables.reading import Source, identify, read_blocks, read_located, read_table
 
@@ -13,4 +14,5 @@ __all__ = [
     "read_located",
     "read_table",
     "renumbered",
+    "without_files",
 ]

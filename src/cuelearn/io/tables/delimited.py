@@ -61,7 +61,7 @@ def _runs(body: bytes, lines: Lines, layout: Layout) -> Iterator[tuple[bytes, pa
     runs = step(None, None) or [b""]
     runs[0] = body + runs[0]
     while runs:
-        with use_threads(n_runs if len(runs[0]) >= HEAD_BYTES else 1):  # waking one takes longer
+        with use_threads(n_runs if len(runs[0]) >= size else 1):  # a short run is the last
             ahead, *parsed = map_tasks(step, None, [None, *runs])
         yield from zip(runs, parsed, strict=True)
         runs = ahead

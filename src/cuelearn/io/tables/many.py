@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import check_stop
-from cuelearn.io.folders import find_files, source_name
+from cuelearn.io.folders import find_files, is_several, source_name
 from cuelearn.io.tables.headers import MissingColumn, Wanted, column_key, listing
 from cuelearn.io.tables.joining import FILE, join
 
@@ -123,3 +123,10 @@ def _each_file(
         _log.log(
             level, "%d of %d files have %s: %s", len(empty), len(paths), what, listing(empty, 5)
         )
+
+
+def without_files(frame: pd.DataFrame, source: Any) -> pd.DataFrame:
+    """Only the files' own columns, for a reader to which every column has a meaning."""
+    if not is_several(source):
+        return frame
+    return frame.iloc[:, 1:].rename(columns={_OWN: FILE})

@@ -1,0 +1,44 @@
+"""Raw tables whose rows are not one training and then one test for each condition."""
+
+from cuelearn.core.errors import InputError
+from cuelearn.io.tables.joining import ORIGIN
+from cuelearn.xsl.tables import Key, Table, Training, label_of
+
+
+def check_files(training: Training) -> None:
+    """Refuse to string several people's files together as one long training."""
+    table = training.table
+    if table is None or table.frame.index.names != ORIGIN or "trial" in table.roles:
+        return  # numbers of trials would have repeated
+    if "participant" in table.roles or table.request.own.get("condition") == ():
+        return
+    files = table.frame.index.get_level_values(0).tolist()
+    for trials in training.rows.values():
+        if (first := files[trials[0][0]]) != (last := files[trials[-1][0]]):
+            raise InputError(
+                f"{first} and {last} would be one long training. If each file is a participant or "
+                "a condition, say so, as in columns={'participant': 'file'} (--column "
+                "participant=file); if they are one, number the trials, or give "
+                "columns={'condition': None} (--column condition=)"
+            )
+
+
+def check_phases(table: Table, tested: dict[Key, list[int]], training: Training) -> None:
+    """In one table of both, refuse a test that does not simply follow, or precede, its training."""
+    assert training.table is not None
+    places, before = table.frame.index.tolist(), training.table.frame.index.tolist()
+    if table.frame.index.names != ORIGIN and table.frame.index.dtype.kind != "i":
+        return  # rows that have names do not tell their order
+    for key, rows in tested.items():
+        trained = {before[row] for trial in training.rows[key] for row in trial}
+        first, last = min(trained), max(trained)
+        for row in rows:
+            if places[row] in trained:
+                raise table.error(row, "the row is picked both as training and as test")
+            if first < places[row] < last:
+                raise table.error(
+                    row,
+                    f"{label_of(key) or 'the condition'} is trained again after this test, and a "
+                    "model is tested only at the end; pick the last test, or if each block has "
+                    "new words, name the block's column as the condition",
+                )
