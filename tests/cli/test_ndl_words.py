@@ -11,6 +11,7 @@ from sklearn.model_selection import GroupKFold, cross_val_predict
 import cuelearn as cl
 from cuelearn import ndl
 from cuelearn.cli import main
+from cuelearn.ndl.predictions import activations
 
 TIMES = pd.DataFrame({"Word": ["SAND", "null", "sand"], "RT": [5, 7, 4], "Frequency": [8, 3, 8]})
 
@@ -71,6 +72,18 @@ def test_weights_from_a_lexicon():
     assert run(f"widrow-hoff {lexicon} --no-shuffle --outcome-vectors v.vec --eta .02 -o w.nc") == 0
     expected = ndl.widrow_hoff(events, 0.02, outcome_vectors="v.vec", shuffle=False)
     xr.testing.assert_identical(cl.load("w.nc"), expected)
+
+
+@pytest.mark.parametrize("name", ["a.nc", "a.zarr"])
+def test_activations_are_written_block_by_block(name, monkeypatch):
+    monkeypatch.setattr(activations, "CHUNK_VALUES", 2)
+    monkeypatch.setattr(activations, "_CHUNKS_PER_TASK", 2)
+    weights = ndl.learn(ndl.text_to_events("t.txt"), out="w.nc")
+    expected = ndl.estimate_activations("raw", weights, words="Word").activation_matrix
+    assert expected["word"].values.tolist() == TIMES["Word"].tolist()
+    assert run(f"activations raw w.nc --words Word --float32 -o {name}") == 0
+    xr.testing.assert_equal(cl.load(name), expected.astype("float32"))
+    assert result("activations raw w.nc --words Word")["word"].tolist() == TIMES["Word"].tolist()
 
 
 def test_filter():

@@ -35,7 +35,7 @@ class Saving:
         return self.output if is_store(self.output) else None
 
     @property
-    def _is_table(self) -> bool:
+    def is_table(self) -> bool:
         from cuelearn.io.matrices.storage import is_matrix_file
 
         return not is_matrix_file(self.output)
@@ -46,7 +46,7 @@ class Saving:
         from cuelearn.io.matrices.storage import check_matrix_path
         from cuelearn.io.tables.writing import check_table_path
 
-        if self.output is not None and not self._is_table:
+        if self.output is not None and not self.is_table:
             check_matrix_path(self.output)
         elif self.output is not None:
             check_output(self.output)
@@ -62,7 +62,7 @@ class Saving:
         inherited = start is not None and (
             start.attrs.get("add_background") or not start.attrs.get("remove_duplicates", True)
         )
-        if (own_coding or inherited) and self._is_table:
+        if (own_coding or inherited) and self.is_table:
             raise InputError(
                 f"cannot write {self.output or 'to standard output'}: a table does not record how "
                 "the cues were counted, so activations from it would be wrong; use -o with .nc or "
@@ -71,9 +71,11 @@ class Saving:
 
     def write(self, matrix: Any, dtype: str | None = None, is_stored: bool = False) -> None:
         """Save the matrix, unless it was computed into its store, and draw it."""
-        if self._is_table:
+        if self.is_table:
             table = (matrix if dtype is None else matrix.astype(dtype)).to_pandas()
-            if table.index.name in table.columns:  # "cue" and "event" are English words too
+            if "word" in matrix.coords:
+                table = table.set_axis(matrix["word"].values).rename_axis("word")
+            if table.index.name in table.columns:  # "cue", "event" and "word" are words too
                 table = table.rename_axis(index=f"{table.index.name}_")
             cl.write_table(table, self.output)
         elif self.output and not is_stored:

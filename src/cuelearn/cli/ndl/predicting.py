@@ -12,7 +12,15 @@ import cuelearn as cl
 from cuelearn import ndl
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.ndl.matrices import Saving
-from cuelearn.cli.ndl.options import Background, Counting, EventFiles, Order, Rates, Reading
+from cuelearn.cli.ndl.options import (
+    Background,
+    Counting,
+    EventFiles,
+    Float32,
+    Order,
+    Rates,
+    Reading,
+)
 from cuelearn.cli.options import Output, Scheduler, executor_at, names, one_table
 from cuelearn.core.errors import InputError
 
@@ -62,23 +70,31 @@ def activations(
     saving: Saving,
     reading: Reading,
     unique: Annotated[bool, Option("--unique", help="Leave out repeated rows.")] = False,
+    float32: Float32 = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Compute the activation of every outcome in every event.
 
-    A .zarr store, read or written, may be larger than memory.
+    A .nc or .zarr output, and weights in a .zarr store, may be larger than memory.
 
     \b
     Example:
       cuelearn ndl activations words.csv weights.nc --words Word -o activations.csv
     """
+    from cuelearn.ndl.predictions.activations import save_activations
+
     saving.check(events, weights)
-    store = None if unique else saving.store
+    dtype = "float32" if float32 else None
+    with stop_at_once():
+        read, matrix = _read(one_table(events), weights, reading.options)
+    if saving.output and not (saving.is_table or saving.plot or unique or scheduler):
+        save_activations(read, matrix, saving.output, dtype or "float64")
+        return
+    store = None if unique or float32 else saving.store
     # A store that is cut short has a draft to remove.
     with executor_at(scheduler) as executor, contextlib.nullcontext() if store else stop_at_once():
-        read, matrix = _read(one_table(events), weights, reading.options)
         found = ndl.estimate_activations(read, matrix, unique, out=store, executor=executor)
-    saving.write(found.activation_matrix, is_stored=store is not None)
+    saving.write(found.activation_matrix, dtype, is_stored=store is not None)
 
 
 def measures(

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,20 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
     """Write a matrix in parts, so that no copy of it is made and Ctrl-C is heard."""
     if for_pyndl:
         matrix = _as_pyndl(matrix)
+    with writing_netcdf(matrix, path, dtype, for_pyndl=for_pyndl) as write:
+        for block in encoding.blocks(matrix):
+            write(block[0].start, block[1].start, matrix.variable[block].values)
+
+
+@contextlib.contextmanager
+def writing_netcdf(
+    matrix: xr.DataArray,
+    path: Path,
+    dtype: Any,
+    chunks: tuple[int, int] | None = None,
+    for_pyndl: bool = False,
+) -> Iterator[Callable[[int, int, Any], None]]:
+    """Yield `write(row, column, values)`, which fills a file that has the matrix's labels."""
     name, attrs, coords = encoding.encode(matrix)
     if for_pyndl:  # it joins text to every attribute when it learns on
         attrs = {key: attrs[key] for key in encoding.CODING_FLAGS if key in attrs}
@@ -48,12 +63,16 @@ def write_netcdf(matrix: xr.DataArray, path: Path, dtype: Any, for_pyndl: bool) 
             labels = file.create_variable(key, coord.dims, kind)
             if coord.size:
                 labels[...] = coord.values
-        values = file.create_variable(name, matrix.dims, dtype)
-        values.attrs.update(attrs)
-        for block in encoding.blocks(matrix):
-            values[block] = np.ascontiguousarray(matrix.variable[block].values, dtype)
+        variable = file.create_variable(name, matrix.dims, dtype, chunks=chunks)
+        variable.attrs.update(attrs)
+
+        def write(row: int, column: int, values: Any) -> None:
+            place = slice(row, row + len(values)), slice(column, column + values.shape[1])
+            variable[place] = np.ascontiguousarray(values, dtype)
             if stream.error:
-                break
+                raise stream.error
+
+        yield write
 
 
 def _as_pyndl(matrix: xr.DataArray) -> xr.DataArray:

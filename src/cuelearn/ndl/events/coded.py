@@ -100,6 +100,7 @@ class Events:
         frequency: An array that says how often each event occurs.
         coding: How words were turned into cues, if that was done here. Weights record it.
         table: The word list that the events came from, or None. Measures stand beside its columns.
+        words: The name of its column of words, or None.
 
     Examples:
         >>> from cuelearn import ndl
@@ -117,6 +118,7 @@ class Events:
     frequency: Floats
     coding: WordCoding | None = None
     table: pd.DataFrame | None = None
+    words: str | None = None
 
     @property
     def cue_labels(self) -> pd.Index:

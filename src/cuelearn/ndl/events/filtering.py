@@ -67,7 +67,8 @@ def filter_events(
     kept = (cues.rows.lengths > 0)[cues.index]
     coding = events.coding if rename_cues is None else None
     table = None if events.table is None else events.table[kept]
-    return Events(_of(cues, kept), _of(outcomes, kept), events.frequency[kept], coding, table)
+    sides = _of(cues, kept), _of(outcomes, kept)
+    return Events(*sides, events.frequency[kept], coding, table, events.words)
 
 
 def _filtered(side: Side, kind: str, keep: Any, remove: Any, rename: Any) -> Side:

@@ -186,7 +186,7 @@ class Reading:
             events = code_events(table, roles, where)
         else:
             events = self._word_events(table, roles, weights, where)
-        return dataclasses.replace(events, table=renumbered(table))
+        return dataclasses.replace(events, table=renumbered(table), words=self.words)
 
     def _word_events(self, table: pd.DataFrame, roles: Roles, weights: Any, where: str) -> Events:
         column = table[self.words]

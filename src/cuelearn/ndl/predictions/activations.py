@@ -1,5 +1,6 @@
 """How strongly each event's cues support every outcome."""
 
+import contextlib
 import dataclasses
 import os
 from pathlib import Path
@@ -15,13 +16,14 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import map_tasks, n_workers
 from cuelearn.io.matrices.storage import CHUNK_VALUES, check_matrix_path, is_store, load
-from cuelearn.ndl.events.coded import row_groups
+from cuelearn.io.tables.cells import text_series
+from cuelearn.ndl.events.coded import Events, row_groups
 from cuelearn.ndl.events.reading import EventSource, read_probes
 from cuelearn.ndl.predictions.matching import Columns, CueSets, match_cues, members, unknown_labels
 from cuelearn.ndl.predictions.summing import activate
 from cuelearn.ndl.weights import check_weights, claim_pages
 
-_CHUNKS_PER_TASK = 64
+_CHUNKS_PER_TASK = 16
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +34,7 @@ class Activations:
 
     Attributes:
         activation_matrix: A DataArray with the dimensions `event` and `outcome`. An event's label
-            is its position in the input, from 0.
+            is its position in the input, from 0. Those of a word list have a coordinate `word` too.
         new_cues: The cues that the weights lack, in order of first appearance. They add nothing
             to the activations.
         new_outcomes: The outcomes that the weights lack, in the same order. They have no column.
@@ -112,14 +114,27 @@ def estimate_activations(
             row_groups(np.arange(len(values) + 1) * values.shape[1], values.reshape(-1))
         )
         values, kept = values[distinct], kept[distinct]
-    outcomes = weights.indexes["outcome"]
-    matrix = xr.DataArray(
-        values, {"event": kept, "outcome": outcomes}, ("event", "outcome"), "activation"
-    )
+    matrix = _labelled(values, kept, events, weights)
     if path is not None:
-        matrix = _to_store(columns, sets, matrix, path, executor)
+        _to_file(columns, sets, matrix, path, executor)
+        matrix = load(path)
     new_cues = unknown_labels(events.cue_side, weights.indexes["cue"])
-    return Activations(matrix, new_cues, unknown_labels(events.outcome_side, outcomes))
+    new_outcomes = unknown_labels(events.outcome_side, weights.indexes["outcome"])
+    return Activations(matrix, new_cues, new_outcomes)
+
+
+def save_activations(events: Events, weights: xr.DataArray, path: Path, dtype: str) -> None:
+    """Write the activations to a `.nc` file or a store as they are computed, never holding all."""
+    nothing = np.broadcast_to(np.zeros((), dtype), (len(events), weights.shape[1]))
+    like = _labelled(nothing, np.arange(len(events)), events, weights)
+    _to_file(Columns(weights), match_cues(events.cue_side, weights), like, path, None)
+
+
+def _labelled(values: Any, kept: Ints, events: Events, weights: xr.DataArray) -> xr.DataArray:
+    coords: dict[str, Any] = {"event": kept, "outcome": weights.indexes["outcome"]}
+    if events.table is not None and events.words is not None:
+        coords["word"] = "event", text_series(events.table[events.words]).to_numpy(object)[kept]
+    return xr.DataArray(values, coords, ("event", "outcome"), "activation")
 
 
 def _check_store(out: str | os.PathLike[str], unique: bool) -> Path:
@@ -130,11 +145,9 @@ def _check_store(out: str | os.PathLike[str], unique: bool) -> Path:
     return check_matrix_path(out)
 
 
-def _to_store(
+def _to_file(
     columns: Columns, sets: CueSets, like: xr.DataArray, path: Path, executor: Any
-) -> xr.DataArray:
-    from cuelearn.io.matrices.zarr_writing import Draft
-
+) -> None:
     width = max(1, min(columns.chunk, columns.n_outcomes, CHUNK_VALUES))
     height = CHUNK_VALUES // width
     band = height * _CHUNKS_PER_TASK
@@ -143,16 +156,25 @@ def _to_store(
         for j in range(0, columns.n_outcomes, width)
         for i in range(0, len(like), band)
     ]
-    with Draft.writing(path, like, like.dtype, (height, width)) as draft:
-        map_tasks(_write, (columns, sets, draft), parts, executor=executor, label="activations")
-    return load(path)
+    with contextlib.ExitStack() as stack:
+        if is_store(path):
+            from cuelearn.io.matrices.zarr_writing import Draft
+
+            write: Any = stack.enter_context(Draft.writing(path, like, like.dtype, (height, width)))
+            write = write.write
+        else:
+            from cuelearn.io.matrices.netcdf import writing_netcdf
+
+            chunks = (min(len(like), height), width) if like.size else None
+            write = stack.enter_context(writing_netcdf(like, path, like.dtype, chunks))
+        map_tasks(_write, (columns, sets, write), parts, executor=executor, label="activations")
 
 
 def _write(shared: tuple[Columns, CueSets, Any], part: tuple[slice, range]) -> None:
-    (columns, sets, draft), (events, span) = shared, part
+    (columns, sets, write), (events, span) = shared, part
     which, needed = pd.factorize(sets.which[events])
     sets = sets._replace(rows=sets.rows.take(needed), which=which)
-    draft.write(events.start, span.start, _span((columns, sets), span).pop())
+    write(events.start, span.start, _span((columns, sets), span).pop())
 
 
 def _activations(columns: Columns, sets: CueSets, index: Ints, executor: Any) -> Floats:
