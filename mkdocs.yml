@@ -32,6 +32,7 @@ nav:
       - tutorials/discriminative-learning.md
       - tutorials/discriminative-lexicon.md
   - How to:
+      - how-to/raw-data.md
       - how-to/fitting.md
       - how-to/own-model.md
       - how-to/natural-corpus.md

@@ -50,6 +50,12 @@ def test_files_are_one_table(source, caplog):
     assert "2 of 4 files have no rows: 's3.csv', 's4.csv'" in caplog.text
 
 
+def test_files_that_are_passed_over_are_named(caplog):
+    save(TWO | {"raw/s2.log": "x", "raw/s3": "rt\n1\n", "raw/license_plates.csv": "rt\n1\n"})
+    assert cl.read_table("raw")["file"].nunique() == 3
+    assert caplog.messages == ["passing over files in raw that are not named as tables: s3"]
+
+
 def test_formats_mix_and_the_same_name_in_two_folders_is_two_files():
     save({"lab [1]/a/d.csv.gz": gzip.compress(b"x\n1\n"), "lab [1]/b/d.csv": "x\n2\n"})
     for i, name in enumerate(["b/e.xlsx", "b/f.parquet"]):

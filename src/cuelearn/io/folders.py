@@ -23,7 +23,7 @@ _PACKED = re.compile(r"\.(gz|bz2|xz|zst|zip)$", re.IGNORECASE)
 # What systems, editors and spreadsheet programs leave behind, and notes for people.
 _CLUTTER = re.compile(
     r"(\.|~\$).*|.*(~|\.partial)|thumbs\.db|desktop\.ini|icon\r|__macosx"
-    r"|_?(read_?me|licen[cs]e)([-_. ].*)?",
+    r"|_?(read_?me|licen[cs]e)(\.\w+)?|_?read_?me.*\.(txt|md)",
     re.IGNORECASE | re.DOTALL,
 )
 _COPY = re.compile(r"( - copy| copy( \d+)?| ?\(\d+\))+$", re.IGNORECASE)
@@ -101,6 +101,14 @@ def _expand(path: Path) -> list[Path]:
         if not tables:
             raise InputError(f"{path} itself holds no table; {advice}")
         _log.warning("reading only the tables in %s itself; %s", path, advice)
+    # A log that stands beside its table is no loss, but a person's only file would be.
+    stems = {table.name.partition(".")[0] for table in tables}
+    others = [
+        p.name for p in _entries(path) if p.name.partition(".")[0] not in stems and p.is_file()
+    ]
+    if tables and others:
+        shown = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
+        _log.warning("passing over files in %s that are not named as tables: %s", path, shown)
     return tables
 
 

@@ -119,10 +119,7 @@ def _each_file(
             )
     elif empty:
         what = "none of the chosen rows" if wanted.picker else "no rows"
-        level = logging.INFO if wanted.picker else logging.WARNING
-        _log.log(
-            level, "%d of %d files have %s: %s", len(empty), len(paths), what, listing(empty, 5)
-        )
+        _log.warning("%d of %d files have %s: %s", len(empty), len(paths), what, listing(empty, 5))
 
 
 def without_files(frame: pd.DataFrame, source: Any) -> pd.DataFrame:
