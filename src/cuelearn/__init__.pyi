@@ -23,11 +23,14 @@ from .fitting.comparison import compare as compare
 from .fitting.each import fit_each as fit_each
 from .fitting.estimation import Estimate as Estimate
 from .fitting.estimation import fit as fit
+from .fitting.frequencies import model_frequencies as model_frequencies
 from .fitting.hierarchy.inference import fit_hierarchical as fit_hierarchical
 from .fitting.hierarchy.posterior import Posterior as Posterior
 from .fitting.hierarchy.priors import Prior as Prior
 from .fitting.recovery import recover as recover
 from .fitting.recovery import recover_models as recover_models
+from .fitting.strategies import Comparison as Comparison
+from .fitting.strategies import compare_each as compare_each
 from .fitting.sweeping import sweep as sweep
 from .fitting.uncertainty import intervals as intervals
 from .io.matrices.storage import load as load

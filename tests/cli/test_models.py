@@ -110,6 +110,17 @@ def test_category_fit_and_compare(command, trials):
     assert table.set_index("model")["loss"]["sustain"] == loss
 
 
+def test_compare_each(command, trials):
+    line = f"category compare {TRIALS} --response response --model sustain --model gcm --each"
+    line += " --free sustain.d --free gcm.sensitivity --restarts 1"
+    table = command(f"{line} --score later --fits f.csv --plot p.png")
+    models = {"sustain": category.Sustain(), "gcm": category.Gcm()}
+    free = {"sustain": ["d"], "gcm": ["sensitivity"]}
+    both = cl.compare_each(models, trials, free, score="later", restarts=1)
+    pd.testing.assert_frame_equal(table, both.summary, check_dtype=False)
+    assert pd.read_csv("f.csv")["cv_loss"].tolist() == pytest.approx(both.fits["cv_loss"].tolist())
+
+
 def test_a_fits_lapse_is_estimated_and_reaches_its_table_and_figure(command, monkeypatch):
     drawn = []
     monkeypatch.setattr(cl.plot, "save", lambda ax, _: drawn.append(ax) or plt.close(ax.figure))

@@ -7,6 +7,8 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import category, xsl
+from cuelearn.fitting.estimation import Fitter
+from cuelearn.fitting.folds import make_folds
 from tests.fitting.known import Coin, answers
 from tests.own_models import Hebbian
 
@@ -122,3 +124,64 @@ def test_a_stochastic_cv_loss_has_as_many_runs_as_the_loss(exact):
     # The noise of few runs adds to a squared error, and would count against the model.
     row = cl.compare({"m": xsl.ProposeButVerify()}, exact, {"m": []}, cv=2, n_sim=1).iloc[0]
     assert row["cv_loss"] == pytest.approx(row["loss"], rel=0.5)
+
+
+def test_a_differences_error_is_that_of_the_peoples_paired_differences():
+    counts = np.array([[8, 2], [13, 7], [5, 5], [9, 3]])
+    models, free = {"fair": Coin(), "bent": Coin(0.7)}, {"fair": [], "bent": []}
+    gaps = counts @ np.log([0.7 / 0.5, 0.3 / 0.5])
+    error = 2 * np.std(gaps, ddof=1)
+    for cv, by, scale in ((2, None, 1), (3, "trial", 1), (None, None, 2)):  # AIC is twice the loss
+        table = cl.compare(models, answers(*counts), free, cv=cv, by=by, lapse=0)
+        assert table["model"].tolist() == ["bent", "fair"]
+        assert table["difference"].tolist() == pytest.approx([0, scale * gaps.sum()])
+        assert table["difference_error"].tolist() == pytest.approx([0, scale * error])
+    own = cl.compare(models, answers(*counts), free, lambda p: p.mean(), cv=2)
+    assert own["difference_error"].isna().all()
+
+
+def test_one_person_is_cross_validated_by_trial():
+    table = cl.compare([Coin()], answers([7, 3]), cv="trial", lapse=0, tol=1e-12)
+    assert table["cv_loss"][0] == pytest.approx(-7 * math.log(6 / 9) - 3 * math.log(2 / 9))
+    by_default = cl.compare([Coin()], answers([7, 3]), cv=10, lapse=0, tol=1e-12)
+    assert by_default["cv_loss"][0] == pytest.approx(table["cv_loss"][0])
+
+
+def test_a_column_is_held_out_of_everyone_at_once():
+    # The labels take turns, so each person answers A 3 times in 4 to one, and twice to the other.
+    table = cl.compare([Coin()], answers([5, 3], [5, 3]), cv="label", lapse=0, tol=1e-12)
+    expected = -2 * (4 * math.log(0.5) + 2 * math.log(0.75) + 2 * math.log(0.25))
+    assert table["cv_loss"][0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("objective", ["sse", "binomial"])
+def test_one_condition_is_cross_validated_by_item(exact, objective):
+    model, one, total = xsl.Cooccurrence(), exact[0], 0
+    call = {"objective": objective, "restarts": 1, "tol": 1e-12, "lapse": 0}
+    for word in range(8):
+        rest = one.replace(accuracy=np.where(np.arange(8) == word, np.nan, one.accuracy))
+        fitted = cl.fit(model, rest, **call).model
+        total += cl.fit(fitted, one, [], **call).predict()["loss"][word]
+    table = cl.compare([model], one, cv="item", **call)
+    assert table["cv_loss"][0] == pytest.approx(total, rel=1e-4)
+
+
+@pytest.mark.parametrize("by", [None, "block", "item", "trial"])
+def test_no_fold_sees_what_it_holds_out(people, by):
+    def fitted(data):
+        fitter = Fitter.make(category.Sustain(), data, ["d"], None, 0, restarts=2, tol=1e-3)
+        split = make_folds(fitter.problem, 3, by)
+        panel, part = [(p, i) for p in split.training(fitter.searched) for i in range(len(p))][1]
+        return split, [f.params for f in fitter.search_parts(panel, np.array([part]))[0]]
+
+    def flipped(where):
+        return people.with_responses(
+            np.where(where, 1 - people.coded.response, people.coded.response)
+        )
+
+    split, ends = fitted(people)
+    held = np.isin(people.learner if by is None else split.group, split.folds[0])
+    assert 0.2 < held.mean() < 0.4
+    assert fitted(flipped(held))[1] == ends != fitted(flipped(~held))[1]
+    if by == "item":
+        assert len(np.unique(split.group)) == 8

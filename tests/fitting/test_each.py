@@ -29,9 +29,20 @@ def test_each_participants_loss_is_of_their_own_responses(answered):
     assert len(cl.fit_each(RW, answered[:2], [], "likelihood", by="condition")) == 2
 
 
-def test_a_unit_with_nothing_to_score_is_named(exact, designs):
-    with pytest.raises(cl.InputError, match="condition c3: there is nothing to score"):
-        cl.fit_each(RW, [exact[0], designs[3]], **QUICK)
+def test_a_unit_with_nothing_to_score_is_reported_and_stops_no_other(exact, designs):
+    table = cl.fit_each(RW, [designs[3], exact[0]], **QUICK).set_index("condition")
+    assert table["notes"]["c3"] == "nothing to score"
+    assert table.loc["c3", ["beta", "loss"]].isna().all()
+    assert table["loss"]["c0"] == cl.fit(RW, exact[0], **QUICK).loss
+
+
+def test_a_persons_fit_does_not_depend_on_who_is_fitted_beside_them(people):
+    call = {"free": ["d", "eta"], "restarts": 2, "tol": 1e-3}
+    with cl.use_threads(1):
+        table = cl.fit_each(category.Sustain(), people, **call)
+    alone = cl.fit(category.Sustain(), people.select(np.array([3])), **call)
+    assert table.loc[3, ["d", "eta", "lapse"]].to_dict() == alone.params
+    assert table["n_evaluations"][3] == alone.n_evaluations
 
 
 def test_a_checkpoint_goes_on_from_a_half_written_line(exact, tmp_path, monkeypatch):
@@ -39,8 +50,8 @@ def test_a_checkpoint_goes_on_from_a_half_written_line(exact, tmp_path, monkeypa
     whole = cl.fit_each(RW, exact, checkpoint=path, **QUICK)
     lines = path.read_text().splitlines(keepends=True)
     path.write_text("".join(lines[:4]) + lines[4][:20])
-    fitted, fit_unit = [], each._fit_unit
-    monkeypatch.setattr(each, "_fit_unit", lambda s, unit: fitted.append(unit) or fit_unit(s, unit))
+    fitted, fit = [], each._fit_units
+    monkeypatch.setattr(each, "_fit_units", lambda s, units: fitted.extend(units) or fit(s, units))
     for _ in range(2):
         assert cl.fit_each(RW, exact, checkpoint=path, **QUICK).equals(whole)
     assert sorted(fitted) == sorted(json.loads(line)["unit"] for line in lines[4:])
@@ -86,7 +97,7 @@ def test_format_1_resumes_given_no_lapses(name, tmp_path, monkeypatch):
     path = Path(shutil.copy(Path(__file__).with_name(f"checkpoint_1_{name}.jsonl"), tmp_path))
     lines = sorted(map(json.loads, path.read_text().splitlines()[1:]), key=lambda x: x["unit"])
     model, data, call = CALLS[name]
-    monkeypatch.setattr(each, "_fit_unit", None)
+    monkeypatch.setattr(each, "_fit_units", None)
     if "objective" in call:
         with pytest.raises(cl.InputError, match="as it had lapse=0"):
             cl.fit_each(model, data(), checkpoint=path, **call)

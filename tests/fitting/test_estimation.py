@@ -38,7 +38,7 @@ def test_exact_data_gives_back_its_parameters_on_any_number_of_threads(exact, tr
     best = cl.fit(RW, exact, {"C": (0.8, 1), "beta": None})
     assert best.params == pytest.approx({"C": truth.C, "beta": truth.beta}, abs=1e-4)
     assert best.model == RW.replace(best.params)
-    assert (best.notes, best.loss_error, len(best.restarts)) == ([], 0, 4)
+    assert (best.notes, best.loss_error, len(best.restarts)) == ([], 0, 8)
     with cl.use_threads(1):
         assert cl.fit(RW, exact) == best
 
@@ -86,10 +86,10 @@ def test_a_search_that_is_cut_short_says_so(exact):
     best = cl.fit(RW, exact, max_generations=1, population=5)
     assert not best.converged
     assert best.loss_spread == np.ptp(best.restarts["loss"]) > 0
-    assert best.n_evaluations == 4 * 2 * 5
+    assert best.n_evaluations == 8 * (2 * 5 + 5)
     assert best.loss == best.restarts["loss"].min()
     assert "the search did not converge" in best.notes
-    assert f"the restarts differ by {best.loss_spread:.3g} in loss" in best.notes
+    assert f"differ by {best.loss_spread:.3g} in loss" in best.notes[-1]
 
 
 def test_a_stochastic_loss_is_reported_from_fresh_random_numbers(exact):
@@ -156,12 +156,15 @@ def test_an_estimate_near_a_bound_is_not_at_it_and_one_at_it_is_exactly_there():
     assert (best.params, best.at_bound) == ({"p": 0.7}, ("p",))
 
 
-def test_restarts_that_differ_by_a_unit_of_a_large_likelihood_are_noted():
+def test_restarts_that_differ_by_half_a_unit_of_a_large_likelihood_are_noted():
     best = cl.fit(Coin(), answers([700, 300]), lapse=0, restarts=1)
-    assert dataclasses.replace(best, loss_spread=0.9).notes == []
-    assert dataclasses.replace(best, loss_spread=1.1).notes == [
-        "the restarts differ by 1.1 in loss"
-    ]
+
+    def notes(gap, n_best):
+        found = [*best.found * n_best, best.found[0]._replace(loss=best.loss + gap)]
+        return dataclasses.replace(best, loss_spread=gap, found=found).notes
+
+    assert notes(0.45, 1) == notes(0.55, 8) == []
+    assert notes(0.55, 7) == ["the restarts differ by 0.55 in loss, and 7 of 8 found the best"]
 
 
 def test_the_reported_loss_uses_none_of_the_searchs_random_numbers(exact):

@@ -98,7 +98,7 @@ def test_the_joint_search_weighs_conditions_as_the_loss_does(exact, monkeypatch)
     ]
     best = cl.fit(RW, sized, {"C": (0, 1)}, restarts=1)
     jointly = resampling.refit_samples(best, np.arange(6), None, 20, None)["C"]
-    monkeypatch.setattr(resampling, "_is_sum", lambda *_: False)
+    monkeypatch.setattr(resampling, "is_sum", lambda *_: False)
     apart = resampling.refit_samples(best, np.arange(6), None, 20, None)["C"]
     assert_allclose(jointly, apart, atol=0.05 * apart.std())
 

@@ -42,7 +42,9 @@ class Search:
         float | None,
         Option(help="Hold the share of guesses at this. Default: a likelihood fit estimates it."),
     ] = None
-    restarts: Annotated[int, Option(help="Independent searches.")] = 4
+    restarts: Annotated[
+        int | None, Option(help="Independent searches. Default: until eight agree.")
+    ] = None
     n_sim: Annotated[
         int | None, Option(help="Runs of a stochastic model. Default: 500 for each person or mean.")
     ] = None
@@ -152,35 +154,67 @@ def add_commands(
         model: Annotated[list[str], Option(help=f"{MODEL_HELP} Repeat it for each model.")],
         search: Search,
         cv: Annotated[
-            str,
+            str | None,
             Option(
                 metavar="N|UNIT|none",
-                help="Cross-validation: a number of folds, or what to leave out one at a time.",
+                help="Cross-validation: a number of folds (5), or what to leave out one at a time.",
             ),
-        ] = "5",
+        ] = None,
         by: By = None,
+        each: Annotated[
+            bool, Option("--each", help="Fit each person alone, and find how common each model is.")
+        ] = False,
+        score: Annotated[
+            str | None,
+            Option(
+                metavar="bic|later",
+                help="With --each: BIC (the default), or how well later trials are predicted.",
+            ),
+        ] = None,
+        fits: Annotated[
+            Path | None, Option(help="With --each, also write a row for each person and model.")
+        ] = None,
         output: Output = None,
         plot: Plot = None,
     ) -> None:
-        check_outputs([output], plot, *source.files())
+        check_outputs([output, fits], plot, *source.files())
+        if (score or fits) and not each:
+            raise InputError("--score and --fits need --each")
+        if each and cv:
+            raise InputError(
+                "--each has no folds; --score later holds out each person's last trials"
+            )
         models = {spec: make_model(task, spec) for spec in model}
         search.check_owners(list(models.values()))
-        folds = int(cv) if cv.isdecimal() else None if cv.lower() == "none" else cv
         with executor_at(search.scheduler) as executor, stop_at_once():
             data = source.read(models[model[0]])
             free = {
                 spec: search.free_of(m) or usual_free(task, spec, data)
                 for spec, m in models.items()
             }
-            call = search.options()
-            table = cl.compare(models, data, free, cv=folds, by=by, executor=executor, **call)
+            call = {"by": by, "executor": executor, **search.options()}
+            if each:
+                both = cl.compare_each(models, data, free, score=score or "bic", **call)
+                table = both.summary
+                if (n := both.fits["probability"].isna().sum() // len(models)) > 0:
+                    logging.getLogger("cuelearn").warning(
+                        "left out, with too little to score: %d", n
+                    )
+            else:
+                cv = cv or "5"
+                folds = int(cv) if cv.isdecimal() else None if cv.lower() == "none" else cv
+                table = cl.compare(models, data, free, cv=folds, **call)
         cl.write_table(table, output)
+        if fits:
+            cl.write_table(both.fits, fits)
         if plot:
-            cl.plot.save(cl.plot.comparison(table), plot)
+            cl.plot.save(
+                cl.plot.model_frequencies(both) if each else cl.plot.comparison(table), plot
+            )
 
     summaries = (
         "Fit a model, to all the data or to each person or condition.",
-        "Fit and cross-validate several models. --free MODEL.NAME=LOW:HIGH is for one of them.",
+        "Compare models, on all the data or by person. --free MODEL.NAME=LOW:HIGH is for one.",
     )
     for command, summary, example in zip((fit, compare), summaries, examples, strict=True):
         app.command(help=f"{summary}\n\n\b\nExample:\n  {example}")(with_groups(command))

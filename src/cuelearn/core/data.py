@@ -1,6 +1,6 @@
 """What fitting asks of a task's data. The other half of the protocol is `core.model`."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal, NamedTuple, Protocol, Self
 
 import pandas as pd
@@ -49,6 +49,9 @@ class Data(Protocol):
 
     def items(self) -> pd.DataFrame:
         """One row that describes each "correct" item, in the order of the predictions."""
+
+    def item_columns(self) -> Sequence[str]:
+        """The columns of `label_cells` and `label_responses` that say what was asked."""
 
     def accuracies(self) -> Accuracies:
         """Raises `InputError`, saying what to supply, if there are none."""

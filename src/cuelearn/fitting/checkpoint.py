@@ -80,6 +80,7 @@ def _header(fitter: Fitter, by: str | None) -> dict[str, Any]:
         "lapse": problem.lapse,
         "n_sim": problem.n_sim,
         **fitter.effort._asdict(),
+        "restarts": fitter.effort.restarts or 4,  # what the format has for the default
         "probe": losses.tolist(),
     }
     return json.loads(json.dumps(header))

@@ -8,16 +8,17 @@ import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import map_tasks
-from cuelearn.fitting.custom import Custom
-from cuelearn.fitting.estimation import Fitter, best_of, describe
+from cuelearn.fitting.estimation import Fitter, describe
+from cuelearn.fitting.folds import for_held_out, make_folds
 from cuelearn.fitting.objectives import Loss
-from cuelearn.fitting.problem import Problem, check_model
+from cuelearn.fitting.panel import Panel
+from cuelearn.fitting.problem import check_model
 from cuelearn.fitting.ranking import ranking
+from cuelearn.fitting.search import best_of
 from cuelearn.fitting.space import Free
 
 Models = Mapping[str, Model] | Iterable[Model]
@@ -69,7 +70,7 @@ def compare(
     A model with more freedom fits better even when it is wrong. So the models are ranked by how
     well they predict data that they were not fitted to. Without cross-validation they are ranked
     by AIC or, if the loss is no likelihood, by the loss. Each model has one set of parameters for
-    all the people.
+    all the people. `compare_each` lets people differ.
 
     Args:
         models: The models, as a list, or as a mapping from names of your own.
@@ -80,7 +81,10 @@ def compare(
         seed: The seed of the folds, the searches and any stochastic model.
         cv: The number of folds, from 2 up, which are the same for every model. Or give what to
             leave out one at a time, such as `"condition"`, or None for no cross-validation.
-        by: What the folds keep whole, as in `fit_each`.
+        by: What the folds keep whole. By default that is people, or conditions if the data are
+            means, and with only one of those it is `"trial"`. That holds out single responses or
+            means, `"item"` all those to one stimulus or test word, and the name of a column, such
+            as `"block"`, all those with one of its values. A model still learns from every trial.
         executor: A Dask client or a `concurrent.futures.Executor` on which to run the fits.
         **options: Those of `fit`, for all the models. In a likelihood fit, each model has a lapse
             rate of its own unless you set `lapse`.
@@ -89,9 +93,12 @@ def compare(
         A table with `model`, `n_params`, `cv_loss`, the figures of the fit to all the data as in
             `Estimate`, and its `params` as text. `cv_loss` is on the scale of `loss`, but each
             part of the data is scored with parameters that were fitted to the rest.
+            `difference` is how far a model is behind the best, in the column that ranks them, and
+            `difference_error` is its standard error over the people, conditions or items. Within
+            two of those, the data do not tell the models apart. Your own objective has none.
 
     Raises:
-        InputError: If there are fewer people or conditions than folds.
+        InputError: If there are fewer people, conditions or items than folds.
 
     Examples:
         >>> import cuelearn as cl
@@ -105,77 +112,52 @@ def compare(
     fitters = make_fitters(models, data, free, objective, seed, **options)
     problem = next(iter(fitters.values())).problem
     problem.objective  # noqa: B018 - refuse data with nothing to score before any work
-    by = cv if isinstance(cv, str) else by
-    folds = [] if cv is None else _folds(problem.scorable(by), cv, problem.seed)
-    tasks = [(name, fold) for name in fitters for fold in (None, *range(len(folds)))]
-    shared = (fitters, folds, by)
-    done = map_tasks(_fit_fold, shared, tasks, executor=executor, label="fits")
-    results = dict(zip(tasks, done, strict=True))
-    rows = []
-    for name, fitter in fitters.items():
-        row = {"model": name, "n_params": fitter.n_params}
-        if folds:
-            params, converged = zip(*(results[name, i] for i in range(len(folds))), strict=True)
-            held_out = [
-                fitter.on(fitter.problem.data.select(fold, by), i).problem.at(params[i]).fresh()
-                for i, fold in enumerate(folds)
-            ]
-            row["cv_loss"] = _total_loss(fitter.problem, held_out)
-            results[name, None]["converged"] &= all(converged)
-        rows.append(row | results[name, None])
-    table = pd.DataFrame(rows)
-    return table.sort_values(ranking(table), kind="stable", ignore_index=True)
-
-
-def _folds(units: Ints, cv: int | str, seed: int) -> list[Ints]:
-    k = max(2, len(units)) if isinstance(cv, str) else check_count("cv", cv, 2)
-    if k > len(units):
-        raise InputError(
-            f"{k} folds need at least {k} conditions or learners, and there are {len(units)}; "
-            "ask for fewer folds, or for no cross-validation"
-        )
-    return [
-        np.sort(fold) for fold in np.array_split(np.random.default_rng(seed).permutation(units), k)
+    split = make_folds(problem, cv, by)
+    panels = [(fitter, split.training(fitter.searched)) for fitter in fitters.values()]
+    tasks = [
+        (model, i, parts)
+        for model, (_, own) in enumerate(panels)
+        for i, panel in enumerate(own)
+        for parts in panel.batches(np.arange(len(panel)), executor)
     ]
+    fits: list[list[Any]] = [[] for _ in fitters]
+    done = map_tasks(_fit_parts, panels, tasks, executor=executor, label="fits")
+    for (model, _, _), own in zip(tasks, done, strict=True):
+        fits[model] += own
+    rows, terms = [], []
+    for (name, fitter), ((params, row), *folds) in zip(fitters.items(), fits, strict=True):
+        score = split.score(fitter.problem, [found for found, _ in folds] or [params])
+        row["converged"] &= all(converged for _, converged in folds)
+        row = {"cv_loss": score.loss} | row if folds else row
+        rows.append({"model": name, "n_params": fitter.n_params, **row, "params": describe(params)})
+        terms.append(score.terms)
+    return _ranked(pd.DataFrame(rows), np.array(terms))
 
 
-def _fit_fold(shared: Any, task: tuple[str, int | None]) -> Any:
-    (fitters, folds, by), (name, fold) = shared, task
-    fitter = fitters[name]
-    if fold is None:
-        estimate = fitter.fit()
-        return estimate.summary() | {"params": describe(estimate.params)}
-    rest = np.sort(np.concatenate(folds[:fold] + folds[fold + 1 :]))
-    fitter = fitter.on(fitter.problem.data.select(rest, by), fold)
-    best, n = best_of(fitter.search()), fitter.problem.objective.n_responses
-    params = dict(best.params)
-    if n and fitter.problem.has_lapse and "lapse" in params:
-        # No lapse in n responses does not show that the next has none, and a rate of 0 would let
-        # one held-out response decide. This least rate is Laplace's rule of succession.
-        least = min(1 / (n + 2), fitter.space.bounds["lapse"][1])
-        params["lapse"] = max(params["lapse"], least)
-    return params, best.converged
+def _fit_parts(shared: list[tuple[Fitter, list[Panel]]], task: tuple[int, int, Ints]) -> list[Any]:
+    """For each part, its parameters, and then its summary or, for a fold, whether it converged."""
+    fitter, panel, fits = shared[task[0]][0], shared[task[0]][1][task[1]], list[Any]()
+    for part, found in zip(task[2].tolist(), fitter.search_parts(panel, task[2]), strict=True):
+        best = best_of(fitter.checked(found))
+        if task[1] == part == 0:
+            fits.append((best.params, fitter.estimate(found).summary()))
+        else:
+            n = panel.problem(part).objective.n_responses
+            fits.append((for_held_out(fitter, best.params, n), best.converged))
+    return fits
 
 
-def _total_loss(whole: Problem, parts: list[Problem]) -> float:
-    """The loss of all the parts of some data together, each with its own parameters."""
-    objective = whole.objective
-    if not isinstance(objective, Custom):
-        return sum(part.own_loss() * part.objective.divisor for part in parts) / objective.divisor
-    # A user's function may be a sum, a mean or neither, so it sees all the parts in one call.
-    own: list[Any] = [(part.objective, part.predictions({})) for part in parts]
-    p = np.concatenate([each.by_item(each.expected(*made)[0]) for each, made in own])
-    items = pd.concat([each.items for each, _ in own], ignore_index=True)
-    loss = objective.score(p, items)
-    if not math.isfinite(loss):
-        return math.inf
-    return loss / _growth(objective, p, items, loss)
-
-
-def _growth(objective: Custom, p: Floats, items: pd.DataFrame, loss: float) -> float:
-    """How much the loss has grown because people in several folds answered the same items."""
-    if len(p) <= len(objective.items) or not loss:
-        return 1.0
-    twice = objective.score(np.vstack([p, p]), pd.concat([items, items], ignore_index=True))
-    doubling = twice / loss  # 2 for a sum, and 1 for a mean
-    return doubling ** math.log2(len(p) / len(objective.items)) if doubling > 0 else 1.0
+def _ranked(table: pd.DataFrame, terms: Floats) -> pd.DataFrame:
+    """Best first, with each model's distance from the best. `terms` are models × units."""
+    by, n = ranking(table), terms.shape[1]
+    order = table[by].argsort(kind="stable").to_numpy()
+    table, terms, error = table.iloc[order].reset_index(drop=True), terms[order], math.nan
+    with np.errstate(invalid="ignore"):  # a model may diverge on what was held out
+        if n > 1:  # the same units stand behind every model, so their differences are paired
+            error = (
+                math.sqrt(n) * (terms - terms[0]).std(axis=1, ddof=1) * (2 if by == "aic" else 1)
+            )
+        place = list(table).index(by) + 1
+        table.insert(place, "difference", table[by] - table[by][0])
+    table.insert(place + 1, "difference_error", error)
+    return table

@@ -8,14 +8,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.errors import DivergenceError, InputError
+from cuelearn.core.arrays import Ints
+from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.checkpoint import Checkpoint
 from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.objectives import Loss
-from cuelearn.fitting.search import Found
+from cuelearn.fitting.panel import Panel
+from cuelearn.fitting.search import Found, best_of
 from cuelearn.fitting.space import Free
+
+NOTHING = "nothing to score"
 
 
 def fit_each(
@@ -33,7 +37,7 @@ def fit_each(
     """Fit each learner, participant or condition alone, and return one row for each.
 
     One person's responses often say little about a parameter. Use `recover` to see how little
-    before you interpret differences between people.
+    before you interpret differences between people. `fit_hierarchical` estimates them better.
 
     Args:
         model: The model. It supplies the parameters that are not free.
@@ -41,9 +45,10 @@ def fit_each(
         free: The parameters to fit, as in `fit`.
         objective: What to minimise, as in `fit`.
         seed: The seed of the searches and of a stochastic model.
-        by: What to fit alone. For word learning it is `"participant"` or `"condition"`, and for
-            trials any column that is constant within a learner. By default it is each person if
-            the data are single responses, and each condition if they are means.
+        by: What to fit alone. For word learning it is `"participant"`, `"condition"` or a column
+            that is constant within a participant, and for trials any column that is constant
+            within a learner. So a person who is several learners can have one fit. By default it
+            is each person if the data are single responses, and each condition if they are means.
         checkpoint: The path of a file that gets each fit as it finishes. After a crash, the same
             call does only the missing fits. The stored ones are scored again first, and the file
             is refused if the data, the settings or the model's code have changed.
@@ -54,10 +59,11 @@ def fit_each(
     Returns:
         A table with the keys of each person or condition, the estimates, and the `loss`,
             `loss_error`, `aic`, `bic`, `converged`, `loss_spread`, `n_evaluations` and `notes`
-            that `Estimate` describes.
+            that `Estimate` describes. A person with nothing to score has no estimates, and a note
+            that says so.
 
     Raises:
-        InputError: If a person has nothing to score, or the checkpoint is from another call.
+        InputError: If nobody has anything to score, or the checkpoint is from another call.
 
     Examples:
         >>> import cuelearn as cl
@@ -68,8 +74,21 @@ def fit_each(
         (3, ['type', 'learner', 'd', 'lapse', 'loss'])
     """
     fitter = Fitter.make(model, data, free, objective, seed, **options)
+    results = each_table(fitter, by, checkpoint, executor)
+    return keys_beside(fitter.problem.data.units(by), results)
+
+
+def keys_beside(units: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
+    """The keys, and after them the results. A key with a result's name, such as d, is d_key."""
+    keys = units.rename(columns={name: f"{name}_key" for name in results})
+    return pd.concat([keys.reset_index(drop=True), results.reset_index(drop=True)], axis=1)
+
+
+def each_table(fitter: Fitter, by: str | None, checkpoint: Any, executor: Any) -> pd.DataFrame:
+    """The table of `fit_each`, without its keys."""
     fitter.problem.objective  # noqa: B018 - refuse data with nothing to score before any work
     units = fitter.problem.data.units(by).reset_index(drop=True)
+    panel = Panel.of_each(fitter.searched, np.arange(len(units)), by)
     saved = None if checkpoint is None else Checkpoint(checkpoint, fitter, by)
     rows = {}
     if saved:
@@ -78,19 +97,23 @@ def fit_each(
             if row is None:
                 raise saved.mismatch("the values of by, or the code of the model or objective")
             rows[unit] = row
-    waiting = [unit for unit in range(len(units)) if unit not in rows]
+    batches = panel.batches(np.setdiff1d(fitter.problem.scorable(by), list(rows)), executor)
 
-    def keep(index: int, row: dict[str, Any]) -> None:
-        rows[waiting[index]] = row
-        if saved:
-            saved.add(waiting[index], row)
+    def keep(index: int, done: list[dict[str, Any]]) -> None:
+        for unit, row in zip(batches[index].tolist(), done, strict=True):
+            rows[unit] = row
+            if saved:
+                saved.add(unit, row)
 
-    map_tasks(_fit_unit, (fitter, by), waiting, executor=executor, label="fits", on_result=keep)
-    results = pd.DataFrame([rows[unit] for unit in range(len(units))])
+    map_tasks(_fit_units, (fitter, panel), batches, executor=executor, label="fits", on_result=keep)
+    if not rows:
+        raise InputError(f"no single {', '.join(units)} has anything to score")
+    empty: dict[str, Any] = dict.fromkeys(next(iter(rows.values())), math.nan)
+    empty |= {"converged": False, "n_evaluations": 0, "notes": NOTHING}
+    results = pd.DataFrame([rows.get(unit, empty) for unit in range(len(units))])
     if fitter.problem.lapse and "lapse" not in results:  # so that `run(params=)` has it
         results.insert(list(results).index("loss"), "lapse", fitter.problem.lapse)
-    keys = units.rename(columns={name: f"{name}_key" for name in results})  # a column named d
-    return pd.concat([keys, results], axis=1)
+    return results
 
 
 def _resume(
@@ -124,12 +147,12 @@ def _is_close(a: Any, b: float) -> bool:
     return math.isclose(a, b, rel_tol=1e-9, abs_tol=1e-12)
 
 
-def _fit_unit(shared: tuple[Fitter, str | None], unit: int) -> dict[str, Any]:
-    fitter, by = shared
-    data = fitter.problem.data
-    try:
-        estimate = fitter.on(data.select(np.array([unit]), by), unit).fit()
-    except (InputError, DivergenceError) as error:
-        keys = data.units(by).iloc[unit].items()
-        raise type(error)(f"{', '.join(f'{k} {v}' for k, v in keys)}: {error}") from None
-    return estimate.params | estimate.summary()
+def _fit_units(shared: tuple[Fitter, Panel], units: Ints) -> list[dict[str, Any]]:
+    (fitter, panel), rows = shared, []
+    for unit, found in zip(units.tolist(), fitter.search_parts(panel, units), strict=True):
+        if math.isinf(best_of(found).loss):
+            keys = panel.whole.data.units(panel.by).iloc[unit].items()
+            fitter.checked(found, f"{', '.join(f'{k} {v}' for k, v in keys)}: ")
+        estimate = dataclasses.replace(fitter, problem=panel.problem(unit)).estimate(found)
+        rows.append(estimate.params | estimate.summary())
+    return rows

@@ -1,21 +1,25 @@
 """Fitting one model to one set of data."""
 
 import dataclasses
+import functools
 import math
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import DivergenceError
 from cuelearn.core.model import FLOOR, Model
 from cuelearn.core.random import derive_seed
-from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting import diagnosis
-from cuelearn.fitting.objectives import LIKELIHOODS, Loss
+from cuelearn.fitting.objectives import Loss
+from cuelearn.fitting.panel import Panel
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.ratings import Ratings
-from cuelearn.fitting.search import Effort, Found, search
+from cuelearn.fitting.search import AGREEING, Effort, Found, n_agreeing, search
+from cuelearn.fitting.search import best_of as best_of
 from cuelearn.fitting.space import Bounds, Free, Space, check_bounds, named_bounds
 
 
@@ -37,8 +41,8 @@ class Estimate:
         aic: Akaike's criterion, 2k + 2·loss. It is None unless the loss is a likelihood.
         bic: Schwarz's criterion, k·log(n) + 2·loss for n responses, or None likewise.
         converged: Whether the best restart converged before `max_generations`.
-        loss_spread: How much worse the worst restart ended than the best. If it is large, the
-            best may not have been found either.
+        loss_spread: How much worse the worst restart ended than the best. If it is large, and few
+            of the `restarts` reached the best, then a better fit may have been missed.
         at_bound: The parameters that ended at a bound.
         confounded: Groups of parameters that can move together and change no prediction. A group
             of one has no effect anywhere within its bounds. They are not sought for a stochastic
@@ -126,10 +130,12 @@ class Estimate:
             notes.append("the simulated likelihood is noisy, and may be too low; raise n_sim")
         if not self.converged:
             notes.append("the search did not converge")
-        # A likelihood has a scale of its own: a comparison can turn on one unit of it.
-        allowed = 0.01 * abs(self.loss) if self.aic is None else min(0.01 * abs(self.loss), 1.0)
-        if self.loss_spread > max(allowed, 1e-6):
-            notes.append(f"the restarts differ by {self.loss_spread:.3g} in loss")
+        n_best, n = n_agreeing(self.found, self.task.problem, self.task.effort.tol), len(self.found)
+        if n_best < min(n, AGREEING):
+            notes.append(
+                f"the restarts differ by {self.loss_spread:.3g} in loss, and "
+                f"{max(n_best, 1)} of {n} found the best"
+            )
         return notes
 
     def summary(self) -> dict[str, Any]:
@@ -184,7 +190,7 @@ class Fitter:
         problem = dataclasses.replace(problem, **usual).with_entries(free).solving(free)
         bounds = check_bounds(problem, {n: b for n, b in free.items() if n not in problem.solved})
         unset = "lapse" not in {*chosen, *usual, *bounds}
-        if unset and problem.loss in LIKELIHOODS and problem.has_lapse:
+        if unset and problem.is_likelihood and problem.has_lapse:
             bounds |= check_bounds(problem, ["lapse"])
         return cls(problem, Space.make(problem, bounds), effort)
 
@@ -197,24 +203,42 @@ class Fitter:
         problem = self.problem.with_data(data, derive_seed(self.problem.seed, 0, *keys))
         return dataclasses.replace(self, problem=problem)
 
-    def restart(self, number: int) -> Found:
-        seed = derive_seed(self.problem.seed, 1, number)
-        found = search(self.problem, self.space, self.effort, seed)
-        if not self.problem.solved or math.isinf(found.loss):
-            return found
-        return found._replace(params=found.params | self.problem.at(found.params).solution())
+    @functools.cached_property
+    def searched(self) -> Problem:
+        """The problem with all that a search varies turned on, for a `Panel`."""
+        return self.problem.at(self.space.at([0.5] * self.space.size))
+
+    def search_parts(
+        self, panel: Panel, parts: Ints, executor: Any = None, label: str | None = None
+    ) -> list[list[Found]]:
+        """Where each restart ends, for some parts of a panel of `searched`."""
+        found = search(panel, parts, self.space, self.effort, executor, label)
+        for part, ends in zip(parts.tolist(), found, strict=True) if self.problem.solved else ():
+            for end in (end for end in ends if math.isfinite(end.loss)):
+                end.params.update(panel.problem(part).at(end.params).solution())
+        return found
+
+    def ends(self, executor: Any = None, label: str | None = None) -> list[Found]:
+        """Where each restart ends on all the data."""
+        self.problem.objective  # noqa: B018 - refuse data with nothing to score before any work
+        return self.search_parts(Panel(self.searched, [None]), np.zeros(1, int), executor, label)[0]
 
     def search(self, executor: Any = None, label: str | None = None) -> list[Found]:
-        """Where each restart ends."""
-        self.problem.objective  # noqa: B018 - refuse data with nothing to score before any work
-        numbers = range(self.effort.restarts if self.space.size else 1)
-        found = map_tasks(Fitter.restart, self, numbers, executor=executor, label=label)
+        """The same, if any has a finite loss."""
+        return self.checked(self.ends(executor, label))
+
+    def checked(self, found: list[Found], who: str = "") -> list[Found]:
         if math.isinf(best_of(found).loss):
             raise DivergenceError(
-                f"every candidate for {type(self.problem.model).__name__} diverged or gave NaN; "
-                f"lower the learning rate or narrow the bounds {self.space.bounds}"
+                f"{who}every candidate for {type(self.problem.model).__name__} diverged or gave "
+                f"NaN; lower the learning rate or narrow the bounds {self.space.bounds}"
             )
         return found
+
+    def with_effort(self, restarts: int) -> "Fitter":
+        """The same fit with no more restarts than these."""
+        effort = self.effort._replace(restarts=min(restarts, self.effort.restarts or restarts))
+        return dataclasses.replace(self, effort=effort)
 
     def fit(self, executor: Any = None, label: str | None = None) -> Estimate:
         return self.estimate(self.search(executor, label))
@@ -255,10 +279,6 @@ class Fitter:
         )
 
 
-def best_of(found: list[Found]) -> Found:
-    return min(found, key=lambda f: f.loss)
-
-
 def fit(
     model: Model,
     data: Any,
@@ -271,8 +291,8 @@ def fit(
 ) -> Estimate:
     """Find the one set of parameters with which a model fits all of the data best.
 
-    The search is SciPy's differential evolution (Storn and Price, 1997), which needs no starting
-    values and no gradients. It is restarted several times, and the best end is kept.
+    The search is differential evolution (Storn and Price, 1997), which needs no starting values
+    and no gradients. It is restarted until eight searches agree on the best loss, or until a limit.
 
     A likelihood fit also estimates `lapse`, the share of responses that are guesses, whatever
     `free` says. Without it, one response that a model rules out would outweigh dozens of others.
@@ -292,12 +312,14 @@ def fit(
         executor: A Dask client or a `concurrent.futures.Executor` on which to run the restarts.
             By default they run on local threads. The result is the same.
         **options: `lapse`, from 0 to 1, holds the lapse rate at that value, so `lapse=0` turns
-            lapses off. `restarts` (4) is the number of searches, `population` (16 for each free
-            parameter) the number of candidates in each, and `max_generations` (1,000) how long
-            each may go on. A search stops when its candidates' losses differ by the share `tol`
-            (1e-6, or 1e-3 for a stochastic category model). More effort makes it likelier that the
-            best fit is found. The other options are those of `sweep`, except that for learning
-            curves `n_sim` is by default just enough to put 500 runs behind each mean.
+            lapses off. `restarts` sets the number of searches. By default they go on until
+            eight agree, up to 64 for one person's data and 16 for more, and is 8 for a stochastic
+            model. `population` (16 for each free parameter) is the number of candidates with which
+            each begins, and `max_generations` (1,000) how long it may go on. It stops when the
+            better half of its candidates differ in loss by about the share `tol` (1e-6, or 1e-3
+            for a stochastic category model). More effort makes it likelier that the best fit is
+            found. The other options are those of `sweep`, except that for learning curves `n_sim`
+            is by default just enough to put 500 runs behind each mean.
 
     Returns:
         The estimates, their loss, and notes on what to doubt.
@@ -314,4 +336,4 @@ def fit(
         >>> 7 < best.params["d"] < 10, best.params["lapse"] < 0.1
         (True, True)
     """
-    return Fitter.make(model, data, free, objective, seed, **options).fit(executor, "restarts")
+    return Fitter.make(model, data, free, objective, seed, **options).fit(executor, "candidates")

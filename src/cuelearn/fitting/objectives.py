@@ -1,13 +1,15 @@
 """From predictions to losses. A loss is NaN where a prediction that it needs is."""
 
+import copy
 import itertools
 import math
 from collections.abc import Callable
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Data, Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
@@ -45,6 +47,15 @@ class Objective:
     def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
         """The `columns` as a table."""
         raise NotImplementedError
+
+    def only(self, kept: Bools) -> Self:
+        """The objective whose `losses` leave out the other rows of its `columns`."""
+        raise NotImplementedError
+
+    def _with(self, **changes: Any) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
 
     def guessing_loss(self) -> float | None:
         """The loss of a learner who always guesses."""
@@ -96,6 +107,9 @@ class SquaredError(Objective):
     def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
         return data.label_cells(columns)
 
+    def only(self, kept: Bools) -> Self:
+        return self._with(weight=self.weight * kept)
+
 
 class Binomial(SquaredError):
     """−Σ n · (a·log p + (1 − a)·log(1 − p)), with a the observed accuracy.
@@ -118,6 +132,10 @@ class Binomial(SquaredError):
             self.right = self.right / np.where(complete, total, np.maximum(total, 1))
             self.wrong = self.n * np.maximum(1 - total, 0) * ~complete / n_listed
             self.n_responses = float((self.n / n_listed).sum())
+
+    def only(self, kept: Bools) -> Self:
+        right, wrong = self.right * kept, self.wrong * kept
+        return self._with(right=right, wrong=wrong, n_responses=float((right + wrong).sum()))
 
     def _rest(self, p: Floats) -> Floats:
         """The probability of all the answers that have no cell."""
@@ -159,12 +177,19 @@ class Likelihood(Objective):
 
     def losses(self, p: Floats, lapse: Floats) -> Floats:
         out, by_run = np.zeros(len(p)), np.empty(p.shape[1])
-        _log_likelihood(np.ascontiguousarray(p), lapse, self.chance, self.starts, by_run, out)
+        chance = self.chance
+        if self.n_responses != self.n_items:
+            p, chance = p.compress(self.scored, axis=2), chance[self.scored]
+        _log_likelihood(np.ascontiguousarray(p), lapse, chance, self.starts, by_run, out)
         return -out
+
+    def only(self, kept: Bools) -> Self:
+        starts = np.append(0, kept.cumsum())[self.choices.starts]
+        return self._with(scored=kept, starts=starts, n_responses=int(kept.sum()))
 
     def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
         given = np.empty(self.n_items)
-        for first, end in itertools.pairwise(self.starts):
+        for first, end in itertools.pairwise(self.choices.starts):
             own = with_lapses(p[0, :, first:end], lapse[0], self.chance[first:end])
             given[first:end] = _given_earlier(np.maximum(own, FLOOR))
         return {"correct": self.choices.correct, "p_response": given, "loss": -np.log(given)}
@@ -173,7 +198,7 @@ class Likelihood(Objective):
         return data.label_responses(columns)
 
     def n_floored(self, columns: dict[str, Floats]) -> int:
-        return int((columns["p_response"] <= FLOOR * (1 + 1e-9)).sum())
+        return int((columns["p_response"][self.scored] <= FLOOR * (1 + 1e-9)).sum())
 
 
 def _given_earlier(p: Floats) -> Floats:

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -10,11 +10,12 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.labels import Ragged
 from cuelearn.core.model import Scorer
 from cuelearn.core.random import derive_seed
-from cuelearn.core.tasks import map_tasks
+from cuelearn.core.tasks import map_tasks, n_workers
 from cuelearn.fitting.objectives import Likelihood
 from cuelearn.fitting.problem import Problem
 
 _JOBS_AT_ONCE = 2**15
+_PARTS_AT_ONCE = 16
 
 
 class Panel:
@@ -44,6 +45,9 @@ class Panel:
         """A part for each of some units."""
         return cls(problem, list(units[:, None]), by, units.tolist())
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: x for name, x in vars(self).items() if name != "_engine"} | {"_problems": {}}
+
     def __len__(self) -> int:
         return len(self.parts)
 
@@ -55,6 +59,12 @@ class Panel:
             seed = derive_seed(self.whole.seed, 0, self.keys[part])
             self._problems[part] = self.whole.of_units(rows, self.by, seed)
         return self._problems[part]
+
+    def batches(self, parts: Ints, executor: Any) -> list[Ints]:
+        """Some parts in groups to search together, of which every worker gets several."""
+        is_quick = self._engine is not None and getattr(self.whole.model, "compiled", False)
+        size = min(-(-len(parts) // (4 * n_workers(executor))), _PARTS_AT_ONCE) if is_quick else 1
+        return [parts[first : first + size] for first in range(0, len(parts), max(size, 1))]
 
     def losses(self, varied: Mapping[str, Floats], part: Ints) -> Floats:
         """The loss of each candidate on its `part`: infinite for one that diverges or gives NaN.

@@ -10,7 +10,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.data import RATING_RULE, Data
 from cuelearn.core.errors import InputError
@@ -19,6 +19,7 @@ from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.objectives import (
+    LIKELIHOODS,
     Binomial,
     Likelihood,
     Loss,
@@ -64,6 +65,7 @@ class Problem:
     n_sim: int
     seed: int
     solved: tuple[str, ...] = ()  # the parameters of ratings that least squares finds
+    kept: Bools | None = None  # which rows of `table` are scored, if not all
 
     @classmethod
     def make(
@@ -88,7 +90,13 @@ class Problem:
 
     @functools.cached_property
     def objective(self) -> Objective:
-        return make_objective(self.loss, self.data)
+        objective = make_objective(self.loss, self.data)
+        return objective if self.kept is None else objective.only(self.kept)
+
+    @property
+    def is_likelihood(self) -> bool:
+        """Whether the loss is −log L."""
+        return self.loss in LIKELIHOODS
 
     @property
     def has_lapse(self) -> bool:
@@ -109,7 +117,18 @@ class Problem:
 
     def of_units(self, rows: Ints, by: str | None, seed: int) -> Self:
         """The problem of some rows of the data's `units(by)`."""
-        return self.with_data(self.data.select(rows, by), seed)
+        kept = self.kept
+        if kept is not None:  # which only the responses of whole people can follow
+            people, starts = self.data.members(by), self.objective.choices.starts  # type: ignore[attr-defined]
+            assert people is not None
+            kept = np.concatenate(
+                [kept[starts[i] : starts[i + 1]] for i in people.take(rows).codes]
+            )
+        return dataclasses.replace(self, data=self.data.select(rows, by), seed=seed, kept=kept)
+
+    def only(self, kept: Bools | None) -> Self:
+        """The problem that scores some rows of `table`. The model still learns from every trial."""
+        return dataclasses.replace(self, kept=kept)
 
     def scorable(self, by: str | None) -> Ints:
         """The units that have something to score. A sample of the others would be an error."""

@@ -1,11 +1,12 @@
 """The likelihood of ratings."""
 
 import math
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Floats
+from cuelearn.core.arrays import Bools, Floats
 from cuelearn.core.data import Data
 from cuelearn.core.model import FLOOR
 from cuelearn.fitting.objectives import Objective, mean_run
@@ -21,12 +22,17 @@ class Ratings(Objective):
     target = "rating"
 
     def __init__(self, data: Data) -> None:
-        self.ratings = np.asarray(data.choices().ratings)
+        self.choices = data.choices()
+        self.ratings = np.asarray(self.choices.ratings)
         self.n_responses = self.n_items = len(self.ratings)
+        self.scored: Any = slice(None)
+
+    def only(self, kept: Bools) -> Self:
+        return self._with(scored=kept, ratings=self.ratings[kept], n_responses=int(kept.sum()))
 
     def solve(self, p: Floats, rule: Floats) -> tuple[Floats, Floats]:
         """The whole rule of each candidate, and its mean for each rating."""
-        v, y, (intercept, slope, sd) = mean_run(p), self.ratings, rule.T[:, :, None]
+        v, y, (intercept, slope, sd) = mean_run(p)[:, self.scored], self.ratings, rule.T[:, :, None]
         free = np.isnan(intercept)
         x0, y0 = free * v.mean(axis=1, keepdims=True), np.where(free, y.mean(), intercept)
         with np.errstate(all="ignore"):  # a candidate that diverged loses

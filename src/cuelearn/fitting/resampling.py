@@ -9,9 +9,9 @@ from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.estimation import Estimate, Fitter, best_of
+from cuelearn.fitting.evolution import MARGIN
 from cuelearn.fitting.objectives import SquaredError
 from cuelearn.fitting.problem import Problem
-from cuelearn.fitting.search import MARGIN
 
 _PILOTS = 8  # samples that get a search of their own, to start the joint one
 _PROPOSALS = 200  # in a generation
@@ -31,18 +31,18 @@ def refit_samples(
         fitter.on(problem.data.select(np.array([unit]), by), unit).problem.at(estimate.params)
         for unit in units.tolist()
     ]
-    is_sum = _is_sum(problem, alone)
-    samples = [(i, units.repeat(row)) for i, row in enumerate(counts[: _PILOTS if is_sum else n])]
+    adds_up = is_sum(problem, alone)
+    samples = [(i, units.repeat(row)) for i, row in enumerate(counts[: _PILOTS if adds_up else n])]
     shared = (fitter, by, best_of(estimate.found).point)
     points = np.array(map_tasks(_refit, shared, samples, executor=executor, label="bootstrap"))
-    if is_sum:
+    if adds_up:
         ends = sorted(estimate.found, key=lambda found: found.loss)
         start = np.vstack([*(found.point for found in ends), points])
         points = _refit_jointly(fitter, alone, counts, start, rng)
     return fitter.space.values(points.T)
 
 
-def _is_sum(whole: Problem, alone: list[Problem]) -> bool:
+def is_sum(whole: Problem, alone: list[Problem]) -> bool:
     """Whether a sample's loss is a sum over its units. It is not where they share a mean."""
     if isinstance(whole.objective, Custom) or whole.solved:
         return False
@@ -57,8 +57,9 @@ def _refit(
 ) -> Floats:
     (fitter, by, estimate), (number, rows) = shared, sample
     fitter = fitter.on(fitter.problem.data.select(rows, by), number)
-    # One search will do. If it ends above the estimate's own loss, it has failed.
-    found, unmoved = fitter.restart(0), fitter.problem.at(fitter.space.at(estimate)).own_loss()
+    # Two searches will do. If they end above the estimate's own loss, they have failed.
+    found = best_of(fitter.with_effort(2).ends())
+    unmoved = fitter.problem.at(fitter.space.at(estimate)).own_loss()
     return np.array(found.point if found.loss <= unmoved else estimate)
 
 

@@ -13,7 +13,6 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.diagnosis import is_at_bound
 from cuelearn.fitting.estimation import Estimate, Fitter, best_of
-from cuelearn.fitting.objectives import LIKELIHOODS
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.resampling import refit_samples
 
@@ -90,7 +89,7 @@ def intervals(
 def units_to_draw(problem: Problem, method: str | None, by: str | None) -> Ints | None:
     """The units of a bootstrap, or None for a profile. It refuses what cannot be done."""
     check_option("method", method, (None, "bootstrap", "profile"))
-    is_likelihood = problem.loss in LIKELIHOODS
+    is_likelihood = problem.is_likelihood
     if method == "profile":
         if not is_likelihood:
             raise InputError('a profile needs the objective "likelihood" or "binomial"')
@@ -154,7 +153,7 @@ def _edge(shared: tuple[Fitter, dict[str, float], float], side: tuple[str, float
             loss = fitter.problem.at(params | {name: value}).own_loss()
         if value != params[name]:
             rest = dataclasses.replace(fitter, space=fitter.space.holding(name, value))
-            loss = min(loss, *(rest.restart(i).loss for i in range(min(2, fitter.effort.restarts))))
+            loss = min(loss, best_of(rest.with_effort(2).ends()).loss)
         return float(np.log1p(np.clip(loss - limit, -0.99, 1e6)))  # gentler for the root finder
 
     if excess(bound) <= 0:

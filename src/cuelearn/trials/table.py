@@ -327,6 +327,10 @@ class Trials:
         """The trials that have a right answer, each learner's together and in order."""
         return self.frame.iloc[self.coded.rows[self.coded.answer >= 0]].reset_index(drop=True)
 
+    def item_columns(self) -> Sequence[str]:
+        """The columns that describe the stimulus."""
+        return self.roles.cues or self.roles.dimensions
+
     @property
     def rated(self) -> bool:
         """Whether people's answers are ratings."""

@@ -237,6 +237,9 @@ class Study:
     def items(self) -> pd.DataFrame:
         return self.test_items()[self.scored].reset_index(drop=True)
 
+    def item_columns(self) -> Sequence[str]:
+        return ["word"]
+
     def accuracies(self) -> Accuracies:
         accuracy, n = (values[self.scored] for values in self.observed)
         known = ~np.isnan(accuracy)

@@ -1,0 +1,186 @@
+"""Which model does each person use?"""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from cuelearn.core.arrays import Bools, Ints
+from cuelearn.core.checks import check_number, check_option
+from cuelearn.core.errors import InputError
+from cuelearn.core.tasks import map_tasks
+from cuelearn.fitting.comparison import Models, make_fitters
+from cuelearn.fitting.each import each_table, keys_beside
+from cuelearn.fitting.estimation import Fitter
+from cuelearn.fitting.folds import for_held_out, row_losses
+from cuelearn.fitting.frequencies import attributions, model_frequencies
+from cuelearn.fitting.panel import Panel
+from cuelearn.fitting.search import best_of
+from cuelearn.fitting.space import Free
+
+FEWEST_PEOPLE = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The result of `compare_each`. Printing it shows the `summary`.
+
+    Attributes:
+        fits: A row for each person and `model`, with the person's keys, the score, the
+            `probability` that this person uses this model, whether it is their `best`, and the
+            columns of `fit_each`. A parameter that the model lacks is empty. The probability takes
+            in how common each model is, and `best` goes by the person's own score alone.
+        summary: A row for each `model`, the most common first. It has the summed `bic`, the summed
+            `cv_loss` if later trials were scored, the number `n_best` of people whom it suits best,
+            of whom ties are shared, and the columns of `model_frequencies`.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=3, n_blocks=4, types=[1])
+        >>> people = cl.category.simulate(cl.category.Sustain(), design).data
+        >>> models = {"learns": cl.category.Sustain(), "static": cl.category.Sustain(eta=0)}
+        >>> both = cl.compare_each(models, people, {"learns": [], "static": []})
+        >>> both.fits.query("best")["model"].tolist()
+        ['learns', 'learns', 'learns']
+    """
+
+    fits: pd.DataFrame
+    summary: pd.DataFrame
+
+    def __repr__(self) -> str:
+        n_left_out = self.fits["probability"].isna().sum() // len(self.summary)
+        note = f"\nLeft out, with too little to score: {n_left_out} (see fits)" * bool(n_left_out)
+        return self.summary.to_string(index=False) + note
+
+
+def compare_each(
+    models: Models,
+    data: Any,
+    free: Mapping[str, Free] | None = None,
+    seed: int | None = 0,
+    *,
+    by: str | None = None,
+    score: str = "bic",
+    held_out: float = 0.3,
+    executor: Any = None,
+    **options: Any,
+) -> Comparison:
+    """Fit several models to each person, and estimate how many people use each.
+
+    `compare` gives everyone one model and one set of parameters. Here people have their own, and
+    may differ in their model too. The loss is the likelihood of their single responses.
+
+    Args:
+        models: The models, as a list, or as a mapping from names of your own.
+        data: Conditions for word models, or `Trials` for any others.
+        free: A mapping from the name of any of the models to its free parameters, as in `compare`.
+        seed: The seed of the searches and of any stochastic model.
+        by: The column that names the people, as in `fit_each`.
+        score: A person's evidence for a model. `"bic"` charges each parameter alike. `"later"`
+            fits the model again without the person's last responses, and scores those, so that a
+            model pays only for the freedom that it uses.
+        held_out: For `"later"`, the share of each learner's responses that are the last ones.
+        executor: A Dask client or a `concurrent.futures.Executor` on which to run the fits.
+        **options: Those of `fit`, for all the models.
+
+    Returns:
+        Each person's fits, and a summary by model. A person with nothing to score has empty rows
+            with a note, and does not count.
+
+    Raises:
+        InputError: If there are fewer than two models, fewer than three people, or no single
+            responses.
+
+    Examples:
+        >>> import cuelearn as cl
+        >>> design = cl.category.studies.shepard(n_learners=6, n_blocks=4, types=[1])
+        >>> people = cl.category.simulate(cl.category.Sustain(d=8), design).data
+        >>> models = {"learns": cl.category.Sustain(), "static": cl.category.Sustain(eta=0)}
+        >>> both = cl.compare_each(models, people, {"learns": ["d"], "static": []})
+        >>> both.summary[["model", "n_best", "frequency"]].round(2)
+            model  n_best  frequency
+        0  learns     6.0       0.87
+        1  static     0.0       0.13
+    """
+    check_option("score", score, ("bic", "later"))
+    held_out = check_number("held_out", held_out, 0.01, 0.99)
+    check_option("objective", options.pop("objective", None), (None, "likelihood"))
+    fitters = make_fitters(models, data, free, "likelihood", seed, **options)
+    if len(fitters) < 2:
+        raise InputError("compare_each needs two or more models; fit_each fits one")
+    problem = next(iter(fitters.values())).problem
+    starts = problem.data.choices().starts
+    earlier = _earlier(starts, held_out if score == "later" else 0)
+    people = problem.scorable(by)
+    if score == "later":
+        if (members := problem.data.members(by)) is None:
+            raise InputError(f"later trials are held out of each person's, so by cannot be {by}")
+        people = np.flatnonzero(members.where(np.diff(starts)[members.codes] > 1).lengths)
+    if len(people) < FEWEST_PEOPLE:
+        raise InputError(
+            f"compare_each needs at least {FEWEST_PEOPLE} people with responses, and there are "
+            f"{len(people)}; name the column of people, or use compare, which serves one person"
+        )
+    tables = [each_table(fitter, by, None, executor) for fitter in fitters.values()]
+    scores = np.column_stack([table["bic"].iloc[people] / 2 for table in tables])
+    if score == "later":
+        later = [_later_losses(f, earlier, people, by, executor) for f in fitters.values()]
+        scores = np.column_stack(later)
+    summary = model_frequencies(pd.DataFrame(-scores, people, list(fitters)))
+    best = np.isclose(scores, scores.min(axis=1, keepdims=True), rtol=1e-9, atol=0)
+    columns = {"probability": attributions(-scores)[1], "best": best}
+    summary.insert(1, "n_best", (best / best.sum(axis=1, keepdims=True)).sum(axis=0))
+    if score == "later":
+        summary.insert(1, "cv_loss", scores.sum(axis=0))
+        columns = {"cv_loss": scores} | columns
+    summary.insert(1, "bic", [table["bic"].iloc[people].sum() for table in tables])
+    rows = _by_person(fitters, tables, columns, people)
+    fits = keys_beside(problem.data.units(by).iloc[rows.index], rows)
+    order = ["frequency", "bic"]
+    return Comparison(fits, summary.sort_values(order, ascending=[False, True], ignore_index=True))
+
+
+def _earlier(starts: Ints, held_out: float) -> Bools:
+    """Whether each response is fitted. Of a learner's two or more, some are and some are not."""
+    n = np.diff(starts)
+    n_fitted = np.maximum(n - np.ceil(n * held_out - 1e-9), 1)
+    return np.arange(starts[-1]) < (starts[:-1] + n_fitted).repeat(n)
+
+
+def _later_losses(
+    fitter: Fitter, earlier: Bools, people: Ints, by: str | None, executor: Any
+) -> Any:
+    panel = Panel.of_each(fitter.searched.only(earlier), people, by)
+    batches = panel.batches(np.arange(len(people)), executor)
+    return np.concatenate(
+        map_tasks(_predict_later, (fitter, panel), batches, executor=executor, label="later trials")
+    )
+
+
+def _predict_later(shared: tuple[Fitter, Panel], parts: Ints) -> list[float]:
+    (fitter, panel), losses = shared, []
+    for part, found in zip(parts.tolist(), fitter.search_parts(panel, parts), strict=True):
+        own = panel.problem(part)
+        assert own.kept is not None
+        params = for_held_out(fitter, best_of(found).params, own.objective.n_responses)
+        losses.append(row_losses(dataclasses.replace(own, kept=None).at(params))[~own.kept].sum())
+    return losses
+
+
+def _by_person(
+    fitters: dict[str, Fitter], tables: list[pd.DataFrame], columns: dict[str, Any], people: Ints
+) -> pd.DataFrame:
+    """All the models' rows, with the person as the index, and the parameters last."""
+    rows = []
+    for k, ((name, fitter), table) in enumerate(zip(fitters.items(), tables, strict=True)):
+        own = pd.DataFrame({c: values[:, k] for c, values in columns.items()}, people)
+        own = own.reindex(table.index).assign(best=lambda own: own["best"].eq(True))
+        own.insert(0, "model", name)
+        first = list(table).index("loss")
+        figures = table.iloc[:, first:].assign(n_params=fitter.n_params)
+        params = table.iloc[:, :first].rename(columns={c: f"{c}_" for c in own})
+        rows.append(pd.concat([own, figures, params], axis=1))
+    return pd.concat(rows).sort_index(kind="stable")

@@ -1,0 +1,55 @@
+"""The optimiser, on losses whose least values are known."""
+
+import numpy as np
+import pytest
+
+import cuelearn as cl
+from cuelearn.fitting.evolution import evolve
+from tests.fitting.known import Coin, answers
+
+
+def bowls(centres):
+    return lambda points, which: ((points.T - centres[which]) ** 2).sum(axis=1)
+
+
+def test_each_loss_is_minimised_inside_the_cube_or_exactly_on_its_edge():
+    centres = np.array([[0.3, 0.001, 0.99], [-0.5, 0.5, 1.2]])
+    ends = evolve(bowls(centres), 2, 3, range(4), 48, 1000, 1e-10)
+    assert ends.converged.all()
+    np.testing.assert_allclose(ends.point, centres.clip(0, 1)[:, None].repeat(4, 1), atol=1e-4)
+    assert (ends.point[1][:, [0, 2]] == [0, 1]).all()
+
+
+def test_a_search_depends_on_its_loss_and_seed_alone():
+    centres = np.random.default_rng(0).random((3, 2))
+    together = evolve(bowls(centres), 3, 2, [5, 6, 7], 32, 1000, 1e-6)
+    alone = evolve(bowls(centres[2:]), 1, 2, [6], 32, 1000, 1e-6)
+    assert len(np.unique(together.n_evaluations)) > 1
+    for all_of_them, one in zip(together, alone, strict=True):
+        assert np.array_equal(all_of_them[2, 1], one[0, 0])
+
+
+def test_a_narrow_bent_valley_of_eight_axes_is_followed_to_its_end():
+    def rosenbrock(points, _):
+        x = 4 * points - 2
+        return (100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum(axis=0)
+
+    assert np.median(evolve(rosenbrock, 1, 8, range(8), 128, 1000, 1e-6).loss) < 1e-6
+
+
+def test_a_loss_that_is_never_finite_is_given_up():
+    ends = evolve(lambda points, which: np.full(len(which), np.inf), 1, 1, [0], 8, 1000, 1e-6)
+    assert not ends.converged.any()
+    assert ends.n_evaluations.item() == 16 + 20 * 8
+
+
+def test_restarts_go_on_only_while_they_disagree():
+    def pits(p):
+        return 2 + np.cos(400 * p[0]) * (1 - abs(p[0] - 47 * np.pi / 400))
+
+    call = {"population": 5, "tol": 1e-4}
+    assert len(cl.fit(Coin(), answers([1, 1]), **call).restarts) == 8
+    best = cl.fit(Coin(), answers([1, 1]), objective=pits, **call)
+    assert [f.unaided for f in best.found] == [True] * 14 + [False] * 2
+    assert best.loss == pytest.approx(1, abs=0.02)
+    assert len(cl.fit(Coin(), answers([1, 1]), objective=pits, restarts=3, **call).restarts) == 3

@@ -1,0 +1,127 @@
+"""Which model each person uses, and how common each is."""
+
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy import stats
+
+import cuelearn as cl
+from cuelearn import category, conditioning, xsl
+from tests.cases import reference
+from tests.fitting.known import Coin, answers
+
+COINS = {"fair": Coin(), "free": Coin()}
+CALL = {"free": {"fair": []}, "lapse": 0, "restarts": 1, "tol": 1e-12}
+
+
+@pytest.mark.parametrize("case", reference("frequencies"))
+def test_frequencies_equal_the_reference(case):
+    table = cl.model_frequencies(case["log_evidence"])
+    for name, expected in case["expected"].items():
+        np.testing.assert_allclose(table[name], expected, atol=1e-6)
+
+
+def test_people_whose_model_is_certain_are_counted():
+    table = cl.model_frequencies({"a": [0] * 7 + [-np.inf] * 2, "b": [-1e5] * 7 + [-3] * 2})
+    assert table["frequency"].tolist() == pytest.approx([8 / 11, 3 / 11])
+    exceedance = stats.beta(8, 3).sf(0.5)
+    assert table["exceedance"][0] == pytest.approx(exceedance, abs=1e-9)
+    null, free = 0.5**9, 1 / (10 * math.comb(9, 2))  # the probability of this sequence of people
+    b = null / (null + free)
+    assert table["protected_exceedance"][0] == pytest.approx(exceedance * (1 - b) + b / 2)
+
+
+def test_thousands_of_people_are_integrated_rightly():
+    evidence = np.log(np.repeat(np.eye(2) + 1e-300, [5050, 4950], axis=0))
+    expected = stats.beta(5051, 4951).sf(0.5)
+    assert cl.model_frequencies(evidence)["exceedance"][0] == pytest.approx(expected, abs=1e-8)
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=2), elements=st.floats(-9, 0)))
+def test_only_each_persons_differences_matter_and_not_the_order(L):
+    table = cl.model_frequencies(L).drop(columns="model")
+    moved = cl.model_frequencies((L - 1e3 * np.arange(len(L))[:, None])[::-1, ::-1])
+    np.testing.assert_allclose(moved.drop(columns="model")[::-1], table, atol=1e-7)
+    np.testing.assert_allclose(table.sum(), 1)
+
+
+@pytest.mark.parametrize(
+    ("evidence", "message"),
+    [
+        ([1.0, 2.0], "two or more models"),
+        ([[0, np.nan], [0, 1]], "in row 0"),
+        ([[0, 1], [-np.inf, -np.inf]], "in row 1"),
+        ({"who": ["a"], "m": [1], "n": [2]}, "'who' is not numbers"),
+        (np.zeros((2, 2, 2)), "a row for each person"),
+    ],
+)
+def test_bad_evidence_is_named(evidence, message):
+    with pytest.raises(cl.InputError, match=message):
+        cl.model_frequencies(evidence)
+
+
+def test_one_extreme_person_decides_summed_bic_but_not_the_frequencies():
+    counts = np.array([[50, 50], [48, 52], [53, 47], [51, 49], [95, 5]])
+    both = cl.compare_each(COINS, answers(*counts), **CALL)
+    bic = {"fair": [200 * math.log(2)] * 5}
+    bic["free"] = math.log(100) - 2 * (counts * np.log(counts / 100)).sum(axis=1)
+    found = both.fits.pivot(index="who", columns="model", values="bic")
+    np.testing.assert_allclose(found, pd.DataFrame(bic))
+    assert both.summary["model"].tolist() == ["fair", "free"]
+    assert both.summary["n_best"].tolist() == [4, 1]
+    assert both.summary["bic"].tolist() == pytest.approx(found.sum().tolist())
+    assert both.summary["bic"][0] > both.summary["bic"][1]
+    expected = cl.model_frequencies(-found / 2)
+    pd.testing.assert_frame_equal(both.summary[list(expected)], expected, check_dtype=False)
+    share = (both.fits.groupby("model")["probability"].sum() + 1) / 7
+    assert share.tolist() == pytest.approx(expected["frequency"].tolist())
+    assert both.fits.query("best")["model"].tolist() == ["fair"] * 4 + ["free"]
+    assert both.fits["p"].tolist()[-2:] == pytest.approx([np.nan, 0.95], nan_ok=True, abs=1e-5)
+
+
+def test_later_trials_are_scored_with_the_estimate_from_the_earlier():
+    # Each person gives all their A's first, so the last three of ten are B's.
+    both = cl.compare_each(COINS, answers([6, 4], [4, 6], [1, 9]), score="later", **CALL)
+    expected = [[3 * math.log(2), -3 * math.log(b / 7)] for b in (1, 3, 6)]
+    assert both.fits["cv_loss"].tolist() == pytest.approx(np.ravel(expected), abs=1e-4)
+    assert both.summary.set_index("model")["n_best"].to_dict() == {"fair": 2, "free": 1}
+
+
+def test_a_person_may_be_several_learners_and_each_has_later_trials(people):
+    frame = people.to_frame().assign(pair=lambda t: (t["learner"] + 1) // 2)
+    roles = {"learner": "learner", "response": "response"}
+    data = category.Trials.from_frame(frame, people.roles.dimensions, "category", **roles)
+    models = [category.Sustain(), conditioning.RescorlaWagner()]
+    free = {"Sustain": [], "RescorlaWagner": []}
+    both = cl.compare_each(models, data, free, by="pair", score="later", held_out=1 / 3, lapse=0.1)
+    rows = cl.fit(models[0], data, [], lapse=0.1).predict()
+    own = both.fits.query("model == 'Sustain'")
+    assert own["loss"].tolist() == pytest.approx(rows.groupby("pair")["loss"].sum().tolist())
+    last = rows.query("block == 3").groupby("pair")["loss"].sum()
+    assert own["cv_loss"].tolist() == pytest.approx(last.tolist())
+
+
+def test_a_person_with_nothing_to_score_is_reported():
+    frame = answers([5, 5], [5, 5], [9, 1], [4, 6]).to_frame()
+    frame.loc[frame["who"] == 1, "answer"] = None
+    data = category.Trials.from_frame(frame, "x", "label", learner="who", response="answer")
+    for score in ("bic", "later"):
+        both = cl.compare_each(COINS, data, score=score, **CALL)
+        assert both.fits.query("who == 1")["notes"].tolist() == ["nothing to score"] * 2
+        assert both.summary["n_best"].sum() == 3
+        assert "Left out, with too little to score: 1" in repr(both)
+
+
+def test_bad_input_is_named(exact):
+    with pytest.raises(cl.InputError, match="at least 3 people"):
+        cl.compare_each(COINS, answers([5, 5], [5, 5]))
+    with pytest.raises(cl.InputError, match="each participant's responses"):
+        cl.compare_each([xsl.Cooccurrence(), xsl.Fazly()], exact)
+    with pytest.raises(cl.InputError, match="two or more models"):
+        cl.compare_each([Coin()], answers([5, 5], [5, 5], [5, 5]))
