@@ -15,7 +15,7 @@ from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
 from cuelearn.plot.inputs import By, groups, numbered, numbers, table
-from cuelearn.plot.results import as_run, is_rated
+from cuelearn.plot.results import as_run, design_groups, is_rated
 from cuelearn.trials.coding import key_columns
 
 _PEOPLE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1, "markerfacecolor": "white"}
@@ -50,7 +50,7 @@ def learning_curves(
         y: The column of numbers for the vertical axis, such as `"accuracy"`. By default it is
             `"error"`, or `"rating"` where people gave ratings.
         by: The column, or columns, whose values each get a curve. By default there is one curve,
-            or for ratings one for each set of cues.
+            or for ratings one for each set of cues, in each `group` of a design.
         bin_width: The stretch of `x` that each point averages, such as 25 trials. By default it is
             a round number that gives a long curve up to 32 points. With 0 there are no bins.
         ax: The Matplotlib axes to draw on. By default, a new figure is made.
@@ -70,7 +70,10 @@ def learning_curves(
     if x == "block" and hasattr(model_curves, "curve") and x not in table(model_curves, [], [x]):
         x = None
     if is_rated(model_curves) and y in (None, "rating"):
-        y, by = "rating", model_curves.data.roles.cues if by is None else by
+        y, by = (
+            "rating",
+            [*design_groups(model_curves), *model_curves.data.roles.cues] if by is None else by,
+        )
         model_curves, x = _ratings(model_curves, x)
     y, by = y or "error", key_columns(by)
     if x is None:

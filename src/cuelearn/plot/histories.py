@@ -10,6 +10,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.plot import style
 from cuelearn.plot.curves import faint_lines, learning_curves, line
 from cuelearn.plot.inputs import By, held, in_reading_order, numbered, numbers
+from cuelearn.plot.results import design_groups
 from cuelearn.trials.coding import key_columns
 
 _MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
@@ -120,9 +121,7 @@ def expectations(run: Any, outcome: Any = None, *, by: By = None, ax: Axes | Non
     """
     if not getattr(getattr(run, "model", None), "reads_cues", False):
         raise InputError("expectations takes the run of a conditioning model")
-    data, learners = run.data, run.data.coding.learners
-    if by is None and "group" in learners and learners["group"].nunique() > 1:
-        by = "group"
+    data, by = run.data, design_groups(run) if by is None else by
     outcome = (data.coding.outcomes or data.categories)[0] if outcome is None else outcome
     frame, kinds = run.probes, ["probe"]
     if frame is None:

@@ -44,6 +44,12 @@ def is_rated(source: Any) -> bool:
     return getattr(getattr(source, "data", None), "rated", False) is True
 
 
+def design_groups(run: Any) -> list[str]:
+    """The column that names a design's groups, if it has several. A mean over them says nothing."""
+    learners = run.data.coding.learners
+    return ["group"] if "group" in learners and learners["group"].nunique() > 1 else []
+
+
 def paired(source: Any, needed: list[str], detail: bool) -> tuple[pd.DataFrame, Pair | None]:
     """The table of a result, and the pair of its columns to draw, if it has one.
 
