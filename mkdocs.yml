@@ -41,6 +41,7 @@ nav:
       - how-to/classifier.md
       - how-to/plots.md
       - how-to/cluster.md
+      - how-to/from-r.md
   - Cookbook:
       - cookbook/shepard.md
       - cookbook/free-sorting.md

@@ -1,8 +1,11 @@
 """The manual's examples and the example scripts run."""
 
+import os
 import re
 import runpy
 import shlex
+import shutil
+import subprocess
 import sys
 import types
 from pathlib import Path
@@ -49,3 +52,17 @@ def test_example(script, public, tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", [script.name, "out", *quick])
     runpy.run_path(str(script), run_name="__main__")
     assert list((tmp_path / "out").glob("*.png"))
+
+
+def test_from_r():
+    has_it = ["Rscript", "-e", "library(reticulate)"]
+    if not shutil.which("Rscript") or subprocess.run(has_it, capture_output=True).returncode:
+        pytest.skip("needs R with its package reticulate")
+    page = (ROOT / "docs/how-to/from-r.md").read_text("utf-8")
+    code = re.findall(r"^```r\n(.*?)^```", page, re.MULTILINE | re.DOTALL)
+    code.append((ROOT / "tests/io/from_r.R").read_text("utf-8"))  # R takes seconds to start Python
+    Path("page.R").write_text("\n".join(code), "utf-8")
+    settings = os.environ | {"RETICULATE_PYTHON": sys.executable, "MPLBACKEND": "Agg"}
+    done = subprocess.run(["Rscript", "page.R"], env=settings, capture_output=True, timeout=240)
+    assert done.returncode == 0, done.stderr.decode(errors="replace")
+    assert Path("curves.pdf").exists() and Path("every.xlsx").exists()

@@ -16,7 +16,7 @@ from cuelearn.core.data import RATING_RULE, Data
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import LAPSE, Model, Parameter, count_candidates, with_lapses
 from cuelearn.core.random import check_seed, derive_seed
-from cuelearn.core.tasks import map_tasks
+from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.objectives import (
     LIKELIHOODS,
@@ -39,6 +39,11 @@ def choose_objective(objective: Loss | None, data: Data) -> Loss:
     """The user's objective, or else the one that uses all of the data as it was given."""
     if objective is None:
         return "sse" if data.has_means() else "likelihood"
+    if str(getattr(objective, "__module__", "")).startswith("rpytools") and n_threads() > 1:
+        raise InputError(  # or R would crash or hang
+            "an objective written in R can run only on R's own thread; "
+            "put the call inside with(cl$use_threads(1), ...)"
+        )
     return objective if callable(objective) else check_option("objective", objective, _NAMED)
 
 

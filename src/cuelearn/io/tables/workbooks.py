@@ -66,8 +66,8 @@ def _sheets_to_try(book: Any, path: Path, sheet: str | int | None) -> list[str]:
     if sheet is None:
         visible = python_calamine.SheetVisibleEnum.Visible
         return [s.name for s in book.sheets_metadata if s.visible == visible] or names
-    if isinstance(sheet, int) and 0 <= sheet < len(names):
-        return [names[sheet]]
+    if sheet in range(len(names)):  # R's whole numbers are floats
+        return [names[int(sheet)]]
     if matches := [name for name in names if name.casefold() == str(sheet).casefold()]:
         return matches
     raise InputError(f"{path} has no sheet {sheet!r}; its sheets are {listing(names)}")
