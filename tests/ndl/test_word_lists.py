@@ -98,6 +98,17 @@ def test_cues_that_do_not_show_their_coding_need_to_be_told(words, coding):
     np.testing.assert_allclose(found["activation"], 1)
 
 
+def test_capitals_that_the_weights_never_saw_must_be_explained():
+    weights = ndl.estimate_weights(WORDS, words="Word")
+    with pytest.raises(cl.InputError, match="has 'Hand', and the weights only 'hand'"):
+        ndl.measures(["Hand"], weights, words="Word")
+    with pytest.raises(cl.InputError, match="--lower-case"):
+        ndl.trace(["Hand"], weights=weights, words="Word")
+    found = ndl.measures(["Hand"], weights, words="Word", outcomes="word", lower_case=True)
+    np.testing.assert_allclose(found["activation"], 1)
+    assert ndl.measures(["Hand"], weights, words="Word", lower_case=False)["unknown_cues"][0] == 2
+
+
 def test_two_codings_are_not_mixed_in_silence(caplog):
     weights = ndl.learn(WORDS, words="Word", grams=[2, 3])
     with pytest.raises(cl.InputError, match="are 3-grams of letters, and those of the weights"):

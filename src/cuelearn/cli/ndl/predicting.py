@@ -50,6 +50,8 @@ class Corpus:
 
     def weights(self, source: Any, options: dict[str, Any]) -> Any:
         """Weights for the words of the list, which is checked before the text is read."""
+        from cuelearn.core.checks import check_memory
+
         if options["words"] is None or options["sep_token"] is not None:
             raise InputError("--corpus is cut into letters, so it needs --words and no --sep-token")
         assert self.corpus
@@ -61,6 +63,8 @@ class Corpus:
         events = ndl.text_to_events(self.corpus, encoding=options["encoding"], **coding)
         counts = events.outcome_counts()
         kept = (counts >= (self.min_count or 1)) | counts.index.isin(listed.outcome_labels)
+        size = 8.0 * len(events.cue_labels) * kept.sum()
+        check_memory(f"weights for {kept.sum():,} words", size, "leave some out with --min-count")
         return ndl.learn(ndl.filter_events(events, keep_outcomes=kept), rate=self.rate)
 
 

@@ -10,12 +10,12 @@ import pandas as pd
 from cuelearn.core.errors import InputError
 from cuelearn.io.folders import source_name
 from cuelearn.io.tables import Rows, read_located, renumbered
-from cuelearn.io.tables.headers import MissingColumn
+from cuelearn.io.tables.headers import MissingColumn, column_key
 from cuelearn.ndl.events.blocks import code_events
 from cuelearn.ndl.events.coded import Events
 from cuelearn.ndl.events.coding import WordCoding
 from cuelearn.ndl.events.roles import COLUMNS, Roles, is_table
-from cuelearn.ndl.events.words import choose_coding, word_sides
+from cuelearn.ndl.events.words import check_capitals, choose_coding, word_sides
 
 EventSource: TypeAlias = Events | pd.DataFrame | str | os.PathLike[str] | Iterable[Any]
 
@@ -105,6 +105,8 @@ def read_probes(source: EventSource, weights: Any, **options: Any) -> Events:
             f"the events' cues are {events.coding}, and those of the weights are {theirs}; code "
             "both alike, for example with the same grams"
         )
+    if reading.words and reading.lower_case is None:
+        check_capitals(events, weights)
     return events
 
 
@@ -166,7 +168,7 @@ class Reading:
     def _read(self, source: Any, weights: Any, keep_table: bool, needs: Sequence[str]) -> Events:
         is_standard = self.words is None and self.cues is None and self.outcomes is None
         cues = None if self.words is not None else self.cues or COLUMNS[0]
-        outcomes = self.outcomes or COLUMNS[1]
+        outcomes = self._spelt(self.outcomes or COLUMNS[1])
         roles = Roles(cues, outcomes, self.require_outcomes, self.frequency, is_standard)
         options: Any = {"rows": self.rows, "names": self.names, "encoding": self.encoding}
         if not is_table(source):
@@ -174,6 +176,7 @@ class Reading:
         if self.words is None and not keep_table:
             return code_events(source, roles, **options)
 
+        needs = list(map(self._spelt, needs))
         # A word may be its own outcome, so a word list needs no column of them.
         wanted = dataclasses.replace(
             roles, cues=self.words or cues, require_outcomes=False
@@ -187,6 +190,11 @@ class Reading:
         else:
             events = self._word_events(table, roles, weights, where)
         return dataclasses.replace(events, table=renumbered(table), words=self.words)
+
+    def _spelt(self, name: str) -> str:
+        """One column may have two roles, and is asked for in one spelling."""
+        first = self.words or self.cues
+        return first if first and column_key(first) == column_key(name) else name
 
     def _word_events(self, table: pd.DataFrame, roles: Roles, weights: Any, where: str) -> Events:
         column = table[self.words]

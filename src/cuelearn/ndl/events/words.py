@@ -14,7 +14,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.io.tables import describe_place
 from cuelearn.io.tables.cells import text_series
 from cuelearn.ndl.events.blocks import side_of
-from cuelearn.ndl.events.coded import SEPARATOR, Side
+from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 from cuelearn.ndl.events.coding import WordCoding, is_lower, unknown_coding
 from cuelearn.ndl.events.ngrams import check_sizes, ngram_cues
 
@@ -53,6 +53,18 @@ def choose_coding(
         f"to judge by the weights' cues, words are coded as {coding}"
     )
     return coding
+
+
+def check_capitals(events: Events, weights: Any) -> None:
+    """Refuse "Hand" for weights that kept capitals, never saw one, and know "hand"."""
+    coding, table = events.coding, events.table
+    if coding and table is not None and not coding.lower_case and is_lower(weights.indexes["cue"]):
+        for word in (_clean(word, coding) for word in text_series(table[events.words]).unique()):
+            if word != word.lower() and word.lower() in weights.indexes["outcome"]:
+                raise InputError(
+                    f"the list has {word!r}, and the weights only {word.lower()!r}; give "
+                    "lower_case=True (--lower-case) if they are one, or else False (--keep-case)"
+                )
 
 
 def word_sides(

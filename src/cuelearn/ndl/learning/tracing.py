@@ -13,10 +13,11 @@ from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.core.spelling import code_people, truth
-from cuelearn.io.matrices.labels import label_index, label_text
+from cuelearn.io.matrices.labels import has_outcome_vectors, label_index, label_text
 from cuelearn.io.tables import read_table
 from cuelearn.ndl.events.coded import Events
 from cuelearn.ndl.events.reading import EventSource, Reading
+from cuelearn.ndl.events.words import check_capitals
 from cuelearn.ndl.learning.initial_weights import InitialWeights
 from cuelearn.ndl.learning.rates import alpha_and_betas, cue_alphas, is_per_cue, rate_lists
 from cuelearn.ndl.learning.schedule import make_schedule
@@ -108,7 +109,7 @@ def trace(
             list of names returns only those. No matrix of events × outcomes is then held, so this
             suits weights of any size. `prior` and `mad` take the longest.
         words: The name of a column of words, which are coded as those of `weights` were, or else
-            as letter trigrams. Each row is one trial, whatever its `Frequency`.
+            as letter trigrams. Each row is one trial, unless `frequency=` names a column.
         participant: The name of the column that says whose trial each row is, or a label for each
             row. Every participant starts afresh, and their rows need not be together.
         feedback: The name of a column of true or false, or such a value for each row. Where it is
@@ -168,9 +169,15 @@ def trace(
             "column of outcomes, use outcome_column"
         )
     start = None if weights is None else check_weights(weights)
+    if start is not None and has_outcome_vectors(start):
+        raise InputError("these weights predict vectors, so only widrow_hoff can go on from them")
+    if words is not None and reading.get("frequency") is None:
+        reading["frequency"] = False
     needs = [name for name in (participant, feedback) if isinstance(name, str)]
     how = Reading(words, outcomes=outcome_column, **reading)
     events = how.events(events, start, asked is not None or bool(needs), needs)
+    if start is not None and words and reading.get("lower_case") is None:
+        check_capitals(events, start)
     ordering = shuffle, seed, epochs
     schedule = make_schedule(events, start, remove_duplicates, *ordering, add_background)
     order, cues, known = schedule.order, schedule.cue_labels, schedule.outcome_labels

@@ -54,8 +54,8 @@ def unknown_cues(cues: Side, weights: xr.DataArray) -> tuple[Ints, Bools]:
         theirs, ours = cues.labels[:3].tolist(), weights.indexes["cue"][:3].tolist()
         raise InputError(
             f"the events share no cue with the weights: they have cues like {theirs}, and the "
-            f"weights like {ours}; code both alike, for example with the same grams. "
-            "For a list of words, name their column with words (--words)"
+            f"weights like {ours}; code both alike, for example with the same grams and "
+            "capitals. For a list of words, name their column with words (--words)"
         )
     cues = cues.distinct()
     n_new = cues.rows.where(new[cues.rows.codes]).lengths
