@@ -32,6 +32,7 @@ def test_results_equal_the_local_ones(client, data):
         lambda **on: cl.fit(RW, data, **QUICK, **on).restarts,
         lambda **on: cl.fit_each(RW, data, **QUICK, **on),
         lambda **on: cl.compare([RW], data, cv=2, restarts=1, **on),
+        lambda **on: cl.compare([RW], data[0], cv=2, **QUICK, **on),
         lambda **on: cl.recover(RW, data, n=3, **QUICK, **on).estimates,
         lambda **on: cl.intervals(cl.fit(RW, data, **QUICK), n=3, **on),
     ):
@@ -41,8 +42,8 @@ def test_results_equal_the_local_ones(client, data):
 def test_errors_arrive_as_themselves(client, data):
     with pytest.raises(cl.DivergenceError, match="every candidate"):
         cl.fit_each(RW, data, {"beta": (50, 60)}, restarts=1, executor=client)
-    with pytest.raises(cl.InputError, match="condition 1: there is nothing to score"):
-        cl.fit_each(RW, [data[0], xsl.Condition([[1]], [[1]])], **QUICK, executor=client)
+    with pytest.raises(cl.InputError, match="must return one number"):
+        cl.fit_each(RW, data, objective=lambda p: p, **QUICK, executor=client)
 
 
 def test_shared_data_reaches_each_worker_once_and_threads_are_limited(client):

@@ -165,3 +165,9 @@ def test_an_altered_checkpoint_is_refused(line, edit, message, tmp_path):
     path.write_text("".join(json.dumps(entry) + "\n" for entry in lines))
     with pytest.raises(cl.InputError, match=message):
         cl.fit_each(Coin(), answers([9, 1]), checkpoint=path, lapse=0)
+
+
+def test_a_run_names_the_person_who_has_no_estimates(exact, designs):
+    data = [exact[0], designs[3]]
+    with pytest.raises(cl.InputError, match=r"no estimates in row 1 \(nothing to score\)"):
+        xsl.run(RW, data, params=cl.fit_each(RW, data, **QUICK))

@@ -44,8 +44,6 @@ def test_a_bound_is_a_probit_regression_and_counts_as_many_parameters(frame):
     weights = [best.params["weights[x]"], best.params["weights[y]"]]
     np.testing.assert_allclose(weights, slopes / np.linalg.norm(slopes), atol=2e-3)
     assert np.linalg.norm(weights) == pytest.approx(1)
-    held = best.task.space.holding("weights[x]", 0.6).at([0.5, 0.5, 0.1])
-    assert (held["weights[x]"], held["weights[y]"]) == pytest.approx((0.6, -0.8))
 
 
 def test_a_rule_is_tried_on_both_sides(frame):

@@ -31,6 +31,11 @@ class People(NamedTuple):
             names = [*table.columns[: _first_parameter(model, table)], "file_input"]
             table = without_files(read_table(source, text=names), source)
         first, own = _first_parameter(model, table), model.parameters()
+        for row in table.index[table.iloc[:, first].isna()][:1] if "notes" in table else ():
+            raise InputError(
+                f"params has no estimates in row {row} ({table['notes'][row]}); "
+                "leave that person out of both params and the data"
+            )
         params = {
             name: parameter.check_column(name, table[name])
             for name in table.columns[first:]

@@ -105,6 +105,7 @@ def _around(points: Floats, rng: np.random.Generator, n: int) -> Floats:
     centre = points[:, int(rng.random() ** 3 * points.shape[1]), None]
     scale = 10 ** rng.uniform(-2, -0.7, points.shape[2])
     x = centre + scale * rng.standard_cauchy((n, points.shape[2]))
+    x[:, 0] = centre[:, 0]
     return 1 - abs(1 - x % 2)  # reflected at the bounds
 
 

@@ -1,6 +1,5 @@
 """The values that a fit may try: numbers within bounds, shares that sum to 1, and directions."""
 
-import dataclasses
 import functools
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -36,7 +35,7 @@ class Space:
     """A map from the unit cube, with an axis for each way to move, to parameters."""
 
     bounds: Bounds  # of the free parameters, as they were asked for
-    numbers: Bounds  # of those that stand alone; equal ends hold one still
+    numbers: Bounds  # of those that stand alone
     vectors: dict[str, tuple[Part, ...]]
     directions: dict[str, Bounds]  # of their entries, before those are scaled to length 1
 
@@ -58,8 +57,8 @@ class Space:
     def size(self) -> int:
         """The axes of the cube. A vector of shares has one fewer than it has parts that move."""
         moving = [sum(part.moves for part in parts) for parts in self.vectors.values()]
-        pairs = [pair for own in (self.numbers, *self.directions.values()) for pair in own.values()]
-        return sum(low < high for low, high in pairs) + sum(max(n - 1, 0) for n in moving)
+        alone = sum(map(len, (self.numbers, *self.directions.values())))
+        return alone + sum(max(n - 1, 0) for n in moving)
 
     @property
     def n_params(self) -> int:
@@ -91,9 +90,9 @@ class Space:
     def values(self, unit: Floats) -> dict[str, Floats]:
         """The candidates at points that are given as axes × points, and clipped to the cube."""
         axes, n = iter(np.clip(unit, 0, 1)), unit.shape[1]
-        values = _within(self.numbers, axes, n)
+        values = _within(self.numbers, axes)
         for entries in self.directions.values():
-            values |= _of_length_one(_within(entries, axes, n), entries)
+            values |= _of_length_one(_within(entries, axes))
         for parts in self.vectors.values():
             for part, share in _divide(parts, axes, n):
                 values |= {entry: f * share for entry, f in part.fractions.items()}
@@ -103,19 +102,6 @@ class Space:
         """The candidate at one point."""
         values = self.values(np.array(list(point), float)[:, None])
         return {name: float(value[0]) for name, value in values.items()}
-
-    def holding(self, name: str, value: float) -> "Space":
-        """The part of this space in which one value is fixed."""
-        if name in self.numbers:
-            return dataclasses.replace(self, numbers=self.numbers | {name: (value, value)})
-        if entries := self.directions.get(_vector_of(name)):
-            held = {_vector_of(name): entries | {name: (value, value)}}
-            return dataclasses.replace(self, directions=self.directions | held)
-        parts = list(self.vectors[_vector_of(name)])
-        for i, (fractions, _, _) in enumerate(parts):
-            if fractions.get(name):
-                parts[i] = Part(fractions, value / fractions[name], value / fractions[name])
-        return dataclasses.replace(self, vectors=self.vectors | {_vector_of(name): _tight(parts)})
 
 
 def named_bounds(free: Any) -> dict[str, Any]:
@@ -158,22 +144,19 @@ def _vector_of(name: str) -> str:
     return name.partition("[")[0]
 
 
-def _within(bounds: Bounds, axes: Iterator[Floats], n: int) -> dict[str, Floats]:
+def _within(bounds: Bounds, axes: Iterator[Floats]) -> dict[str, Floats]:
     values = {}
     for name, (low, high) in bounds.items():
-        u = next(axes) if low < high else np.zeros(n)
+        u = next(axes)
         values[name] = np.where(u < 1, np.minimum(low + u * (high - low), high), high)
     return values
 
 
-def _of_length_one(values: dict[str, Floats], bounds: Bounds) -> dict[str, Floats]:
-    """Scale the entries that move, or all if none does. Zeros point nowhere, so count as equal."""
-    moving = [name for name, (low, high) in bounds.items() if low < high] or list(bounds)
-    left = 1 - sum(bounds[name][0] ** 2 for name in bounds if name not in moving)
-    x = np.array([values[name] for name in moving])
+def _of_length_one(values: dict[str, Floats]) -> dict[str, Floats]:
+    """Zeros point nowhere, so they count as equal entries."""
+    x = np.array([*values.values()])
     x[:, ~x.any(axis=0)] = 1.0
-    x = x / np.linalg.norm(x, axis=0) * max(left, 0.0) ** 0.5
-    return values | dict(zip(moving, x, strict=True))
+    return dict(zip(values, x / np.linalg.norm(x, axis=0), strict=True))
 
 
 def _parts(problem: Problem, vector: str, bounds: Bounds) -> tuple[Part, ...]:

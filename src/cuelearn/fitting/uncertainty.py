@@ -1,6 +1,6 @@
 """Intervals for a fit's estimates."""
 
-import dataclasses
+import functools
 import math
 from typing import Any
 
@@ -10,11 +10,17 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_number, check_option
 from cuelearn.core.errors import InputError
+from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.diagnosis import is_at_bound
-from cuelearn.fitting.estimation import Estimate, Fitter, best_of
+from cuelearn.fitting.estimation import Estimate, Fitter
+from cuelearn.fitting.evolution import evolve
+from cuelearn.fitting.panel import Panel
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.resampling import refit_samples
+from cuelearn.fitting.search import Found, best_of
+
+_SEARCHES = 2  # of each kind, for each end of a profile
 
 FEWEST_UNITS = 5
 """With four, one sample in 64 is a single unit four times, and there are only 35 kinds."""
@@ -40,9 +46,10 @@ def intervals(
         method: `"bootstrap"` refits the model to people drawn with replacement or, where the data
             are means, to conditions. It needs at least five. The percentiles of the refits are
             widened as Student's t widens a normal interval, which few people make necessary.
-            `"profile"` moves each parameter, refitting the others, until the likelihood ratio
-            rejects it. It takes all responses for independent, so with people who differ it is
-            much too narrow. It is the default only for the likelihood of one person's responses.
+            `"profile"` finds how far each parameter can go, with the others free, before the
+            likelihood ratio rejects it. It takes all responses for independent, so with people who
+            differ it is much too narrow. It is the default only for the likelihood of one person's
+            responses.
         level: The confidence level, from 0.5 to 0.9999.
         n: The number of bootstrap samples. More make the ends depend less on the seed.
         by: What the bootstrap draws, as in `fit_each`. If each person is several learners, name
@@ -131,33 +138,43 @@ def widened_percentiles(values: Floats, estimate: float, n_units: int, level: fl
 def _profiles(
     estimate: Estimate, names: list[str], level: float, executor: Any
 ) -> dict[str, list[float]]:
+    """How far each parameter can go, with the others free, before the likelihood ratio rejects."""
     from scipy.special import chdtri
 
-    limit = best_of(estimate.found).loss + chdtri(1, 1 - level) / 2
-    sides = [(name, bound) for name in names for bound in estimate.task.space.ranges[name]]
-    shared = (estimate.task, estimate.params, limit)
-    edges = map_tasks(_edge, shared, sides, executor=executor, label="profile")
-    return {name: edges[2 * i : 2 * i + 2] for i, name in enumerate(names)}
+    if not names:
+        return {}
+    fitter, best = estimate.task, best_of(estimate.found)
+    limit = best.loss + chdtri(1, 1 - level) / 2
+    groups = [names] if executor is None else [[name] for name in names]
+    done = map_tasks(_reaches, (fitter, best, limit), groups, executor=executor, label="profile")
+    return dict(zip(names, np.vstack(done).tolist(), strict=True))
 
 
-def _edge(shared: tuple[Fitter, dict[str, float], float], side: tuple[str, float]) -> float:
-    """Where the profile of one parameter passes `limit`, on the way to one of its bounds."""
-    from scipy.optimize import brentq
+def _reaches(shared: tuple[Fitter, Found, float], names: list[str]) -> Floats:
+    """The least and the greatest value of each, among the candidates whose loss is within a limit.
 
-    (fitter, params, limit), (name, bound) = shared, side
+    Each end is a search of its own. So it also finds the parts of a rough loss that lie apart.
+    """
+    (fitter, best, limit), n = shared, 2 * len(names)
+    space, panel = fitter.space, Panel(fitter.searched, [None])
+    own = np.repeat([best.params[name] for name in names], 2)
+    way = np.tile([-1, 1], len(names)) / np.repeat([np.ptp(space.ranges[x]) or 1 for x in names], 2)
 
-    def excess(value: float) -> float:
-        loss = math.inf
-        if value == params[name] or name in fitter.space.numbers:
-            # A search of a rough loss can miss the estimate itself.
-            loss = fitter.problem.at(params | {name: value}).own_loss()
-        if value != params[name]:
-            rest = dataclasses.replace(fitter, space=fitter.space.holding(name, value))
-            loss = min(loss, best_of(rest.with_effort(2).ends()).loss)
-        return float(np.log1p(np.clip(loss - limit, -0.99, 1e6)))  # gentler for the root finder
+    furthest = own.copy()
 
-    if excess(bound) <= 0:
-        return bound
-    if name not in fitter.space.numbers and fitter.space.together(name) == [name]:
-        return params[name]  # a sign has nothing between its ends
-    return brentq(excess, params[name], bound, xtol=1e-5 * abs(bound - params[name]))
+    def shortfall(price: float, points: Floats, end: Ints) -> Floats:
+        varied = space.values(points)
+        x = np.array([varied[name] for name in names])[end // 2, np.arange(len(end))]
+        excess = np.maximum(panel.losses(varied, 0 * end) - limit, 0)
+        for side, further in enumerate((np.minimum, np.maximum)):
+            within = (excess == 0) & (end % 2 == side)
+            further.at(furthest, end[within], x[within])
+        return price * excess - (x - own[end]) * way[end]
+
+    effort = fitter.effort
+    settings = (effort.population or 16 * space.size, effort.max_generations, max(effort.tol, 1e-5))
+    seeds = [derive_seed(fitter.problem.seed, 5, number) for number in range(_SEARCHES)]
+    # One kind of search creeps outwards. The other may cross ground that is beyond the limit.
+    for price, near in ((10.0, np.tile(best.point, (n, 1, 1))), (0.02, None)):
+        evolve(functools.partial(shortfall, price), n, space.size, seeds, *settings, near)
+    return furthest.reshape(-1, 2)
