@@ -54,9 +54,7 @@ def main(folder=None):
     for name, found in versions.items():
         losses = np.array(found["losses"])
         agree = min((abs(a - b) < 0.5).mean() for a in losses for b in losses)
-        print(
-            f"\n{name}: summed losses {losses.sum(axis=1).round(2)}; any two seeds agree for {agree:.0%}"
-        )
+        print(f"\n{name}: losses {losses.sum(axis=1).round(2)}; two seeds agree for {agree:.0%}")
         print(found["table"])
 
 
