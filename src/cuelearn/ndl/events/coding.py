@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.checks import check_option
+from cuelearn.core.checks import check_count, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.io.matrices.labels import some
 
@@ -34,7 +34,7 @@ class WordCoding:
         if "grams" not in attrs:
             return None
         lower_case = check_option("lower_case", attrs.get("lower_case", False), (True, False))
-        grams = tuple(np.ravel(attrs["grams"]).tolist())
+        grams = tuple(check_count("grams", n) for n in np.ravel(attrs["grams"]).tolist())
         return cls(grams, attrs.get("sep_token") or "", bool(lower_case))
 
     @classmethod
