@@ -98,6 +98,15 @@ def test_a_words_responses_are_averaged_over_people():
     np.testing.assert_allclose(points(drawn)[:, 1], means["correct"])
 
 
+def test_a_comparison_of_each_person_is_drawn(people):
+    models = {"learns": category.Sustain(), "static": category.Sustain(eta=0)}
+    both = cl.compare_each(models, people, {"learns": [], "static": []}, lapse=0.1)
+    bars, each = plot.model_frequencies(both, ax=Figure().subplots()).figure.axes
+    assert [bar.get_width() for bar in bars.patches] == both.summary["frequency"].tolist()
+    expected = both.fits.query("model == 'learns'")["probability"].sort_values(ascending=False)
+    np.testing.assert_allclose(each.images[0].get_array()[0], expected)
+
+
 def test_a_design_has_nothing_to_draw_against():
     run = category.run(category.Sustain(), category.studies.shepard(1, 1, types=[1]))
     with pytest.raises(cl.InputError, match="no results of people's"):

@@ -147,7 +147,7 @@ def line(ax: Axes, curve: pd.Series, i: int, **look: Any) -> Line2D:
 def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> LineCollection:
     """Draw many curves as a background."""
     points = [np.column_stack([curve.index, curve]) for curve in curves.values()]
-    alpha = float(np.clip(2 / np.sqrt(len(points) + 1), 0.05, 0.35))
+    alpha = float(np.clip(min(2 / np.sqrt(len(points) + 1), 40 / (len(points) + 1)), 0.01, 0.35))
     lines = LineCollection(points, colors=colour, linewidths=0.6, alpha=alpha, zorder=1)
     lines.set_rasterized(sum(map(len, points)) > 20_000)  # or a PDF would be huge
     if points:
