@@ -74,6 +74,7 @@ class Wanted(NamedTuple):
                 names[at[0]] = name
             elif name in self.columns:
                 has = f"its columns are {listing(found)}" if found else "it has no header"
+                has = "it is empty" if self.header and not found else has
                 raise MissingColumn(f"{where} has no column {name!r}; {has}")
         return names
 
@@ -158,5 +159,8 @@ def given_names(rows: Sequence[Row], wanted: Wanted, where: object) -> list[str]
         column_key(a) == column_key(b) for a, b in zip(first, wanted.header, strict=False)
     )
     if not any(map(is_number, first)) and (any(above_numbers) or 2 * repeats > n):
-        raise InputError(f"{where} has a header already ({listing(first, 6)}); leave out the names")
+        raise InputError(
+            f"{where} has a header already, or a title ({listing(first, 6)}); leave out the "
+            "names, or delete that row"
+        )
     return wanted.rename([*wanted.header, *[""] * (len(first) - n)], where)
