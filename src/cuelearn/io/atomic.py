@@ -36,7 +36,10 @@ def check_output(path: str | os.PathLike[str]) -> Path:
     if not os.access(target.parent, os.W_OK):
         raise InputError(f"cannot write {path}: the folder {target.parent} is read-only")
     partial = partial_folder(target)
-    if partial.is_file() or (partial.is_dir() and not os.access(partial, os.W_OK)):
+    # Another write may remove the folder at any moment, and that is no obstacle.
+    if partial.is_file() or (
+        partial.is_dir() and not os.access(partial, os.W_OK) and partial.exists()
+    ):
         raise InputError(f"cannot write {path}: {partial} is in the way; rename or delete it")
     if WINDOWS:
         _try_on_windows(path, target)
@@ -139,10 +142,14 @@ def _remove_abandoned(own: Path, machine: str) -> None:
         if other != own and (name := re.fullmatch(r"(\w{8})-(\d+)-[0-9a-f]{8}", other.name)):
             import psutil
 
-            idle = time.time() - max(file.stat().st_mtime for file in (other, *other.iterdir()))
             is_dead = name[1] == machine and not psutil.pid_exists(int(name[2]))
-            if is_dead or idle > _ABANDONED_SECONDS:
+            # A new folder is not listed, since on Windows its owner could not then remove it.
+            if is_dead or (_is_old(other) and all(map(_is_old, other.iterdir()))):
                 shutil.rmtree(other, ignore_errors=True)
+
+
+def _is_old(path: Path) -> bool:
+    return time.time() - path.stat().st_mtime > _ABANDONED_SECONDS
 
 
 @contextlib.contextmanager
