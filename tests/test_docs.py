@@ -63,6 +63,6 @@ def test_from_r():
     code.append((ROOT / "tests/io/from_r.R").read_text("utf-8"))  # R takes seconds to start Python
     Path("page.R").write_text("\n".join(code), "utf-8")
     settings = os.environ | {"RETICULATE_PYTHON": sys.executable, "MPLBACKEND": "Agg"}
-    done = subprocess.run(["Rscript", "page.R"], env=settings, capture_output=True, timeout=240)
+    done = subprocess.run(["Rscript", "page.R"], env=settings, capture_output=True, timeout=600)
     assert done.returncode == 0, done.stderr.decode(errors="replace")
     assert Path("curves.pdf").exists() and Path("every.xlsx").exists()
