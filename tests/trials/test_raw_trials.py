@@ -8,6 +8,7 @@ import pytest
 import cuelearn as cl
 from cuelearn import category
 from cuelearn.cli import main
+from cuelearn.engine.people import People
 
 ROLES = {"dimensions": "x", "label": "kind", "response": "key", "learner": "file"}
 
@@ -71,9 +72,9 @@ def test_codes_for_outcomes_and_ratings():
 def test_parameters_from_several_files():
     for name, d in ("s2", 1), ("s10", 9):
         Path(f"{name}.tsv").write_text(f"file\td\n{name}.csv\t{d}\n")
-    trials, both = read(no_answer=107), pd.DataFrame({"file": ["s2.csv", "s10.csv"], "d": [1, 9]})
-    runs = [category.run(category.Sustain(), trials, params=p).trials for p in ("*.tsv", both)]
-    pd.testing.assert_frame_equal(*runs)
+    people = People.read(category.Sustain(), "*.tsv")
+    assert people.keys.to_dict("list") == {"file": ["s2.csv", "s10.csv"]}
+    assert people.params["d"].tolist() == [1, 9]
 
 
 def test_command(capsys):
