@@ -2,8 +2,9 @@
 
     python -m benchmarks.optimisers
 
-Each is restarted until it has scored about as many candidates, and each gets whole generations
-scored at once where it can. CMA-ES runs if `cma` or `cmaes` is installed.
+Each is restarted until it has scored as many candidates as ours did for that person, and each gets
+whole generations scored at once where it can.
+CMA-ES runs if `cma` or `cmaes` is installed.
 """
 
 import importlib.util
@@ -19,7 +20,7 @@ from benchmarks.fitting import participants
 from cuelearn import category
 from cuelearn.fitting.estimation import Fitter
 
-BUDGET, CUBE = 12_000, [(0, 1)] * 4
+CUBE, MANY = [(0, 1)] * 4, 100_000
 
 
 def scipy_evolution(losses, seed):
@@ -28,11 +29,11 @@ def scipy_evolution(losses, seed):
 
 
 def scipy_annealing(losses, seed):
-    optimize.dual_annealing(lambda x: losses(x[None])[0], CUBE, maxfun=BUDGET, rng=seed)
+    optimize.dual_annealing(lambda x: losses(x[None])[0], CUBE, maxfun=MANY, rng=seed)
 
 
 def scipy_direct(losses, _):
-    how = {"maxfun": BUDGET, "maxiter": BUDGET, "vol_tol": 0, "len_tol": 0}
+    how = {"maxfun": MANY, "maxiter": 5000, "vol_tol": 0, "len_tol": 0}
     optimize.direct(lambda x: losses(x[None])[0], CUBE, locally_biased=False, **how)
 
 
@@ -60,11 +61,11 @@ class Spent(Exception):
     """The budget is used up."""
 
 
-def least_loss(optimiser, person):
+def least_loss(optimiser, person, budget):
     fitter, seen = Fitter.make(category.Sustain(), person, None, None, 0, lapse=0), []
 
     def losses(points):
-        if len(seen) >= BUDGET:
+        if len(seen) >= budget:
             raise Spent
         seen.extend(y := fitter.problem.losses(fitter.space.values(points.T)))
         return y
@@ -76,7 +77,7 @@ def least_loss(optimiser, person):
         return min(seen)
 
 
-def two_clouds(n=12):
+def two_clouds(n=6):
     """Exemplar learners on continuous stimuli, for whom SUSTAIN's loss has many steps."""
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.random((300 * n, 2)), columns=["x", "y"])
@@ -91,12 +92,14 @@ def contest(name, trials):
     people = [trials.select(np.array([i])) for i in range(trials.n_learners)]
     cl.fit(category.Sustain(), people[0], max_generations=1)
     start = time.process_time()
-    ours = cl.fit_each(category.Sustain(), trials, lapse=0, restarts=9)
+    ours = cl.fit_each(category.Sustain(), trials, lapse=0)
     rows = {"cuelearn": (ours["loss"].to_numpy(), time.process_time() - start)}
     installed = [f for f in (cma, cmaes) if importlib.util.find_spec(f.__name__)]
     for optimiser in (scipy_evolution, scipy_annealing, scipy_direct, *installed):
         start = time.process_time()
-        found = np.array([least_loss(optimiser, person) for person in people])
+        found = np.array(
+            [*map(least_loss, [optimiser] * len(people), people, ours["n_evaluations"])]
+        )
         rows[optimiser.__name__] = found, time.process_time() - start
     best = np.min([found for found, _ in rows.values()], axis=0)
     print(f"\n{name}; ours scored {ours['n_evaluations'].mean():,.0f} candidates a person\n")
