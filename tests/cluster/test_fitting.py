@@ -1,5 +1,4 @@
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -7,6 +6,7 @@ import time
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 
 import cuelearn as cl
@@ -70,7 +70,7 @@ def test_a_worker_killed_in_mid_run(client, data, tmp_path):
                 marker.touch(exist_ok=False)
             except FileExistsError:
                 return p.sum()
-            os.kill(os.getpid(), signal.SIGKILL)
+            psutil.Process().kill()
         return p.sum()
 
     table = cl.fit_each(RW, data, objective=objective, **QUICK, executor=client)
