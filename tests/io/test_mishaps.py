@@ -168,8 +168,10 @@ def test_racing_writers_leave_the_store_of_one_that_succeeded(tmp_path):
     write(0, path := tmp_path / "w.zarr")
     with ThreadPoolExecutor(3) as pool:
         for i in range(1, 30, 3):
-            written = set(pool.map(attempt, range(i, i + 3)))
-            assert value_at(path) in written
+            earlier = value_at(path)
+            written = set(pool.map(attempt, range(i, i + 3))) - {None}
+            assert value_at(path) in (written or {earlier})  # on Windows, all may be refused
+    assert value_at(path) > 0
     write(0, path)  # on Windows, a race can leave the lock's file for the next write
     assert names_in(tmp_path) == ["w.zarr"]
 
