@@ -34,6 +34,7 @@ nav:
   - How to:
       - how-to/raw-data.md
       - how-to/fitting.md
+      - how-to/hierarchical.md
       - how-to/own-model.md
       - how-to/natural-corpus.md
       - how-to/category-experiments.md
@@ -49,6 +50,7 @@ nav:
       - cookbook/rivals.md
       - cookbook/classic-effects.md
       - cookbook/base-rates.md
+      - cookbook/two-groups.md
       - cookbook/lexical-decision.md
   - Models:
       - models/word-learning.md

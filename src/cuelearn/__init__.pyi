@@ -19,6 +19,8 @@ from .engine.state import learned as learned
 from .engine.state import position as position
 from .engine.state import reported as reported
 from .engine.state import working as working
+from .files import load as load
+from .files import save as save
 from .fitting.comparison import compare as compare
 from .fitting.each import fit_each as fit_each
 from .fitting.estimation import Estimate as Estimate
@@ -33,8 +35,6 @@ from .fitting.strategies import Comparison as Comparison
 from .fitting.strategies import compare_each as compare_each
 from .fitting.sweeping import sweep as sweep
 from .fitting.uncertainty import intervals as intervals
-from .io.matrices.storage import load as load
-from .io.matrices.storage import save as save
 from .io.tables import read_table as read_table
 from .io.tables.writing import write_table as write_table
 

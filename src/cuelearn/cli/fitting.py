@@ -10,6 +10,7 @@ from typer import Option
 
 import cuelearn as cl
 from cuelearn.cli.guards import check_outputs, stop_at_once
+from cuelearn.cli.hierarchical import Hierarchy
 from cuelearn.cli.models import MODEL_HELP, Params, make_model, plain_name, usual_free
 from cuelearn.cli.options import Output, Plot, Scheduler, Seed, bounds, executor_at, with_groups
 from cuelearn.core.errors import InputError
@@ -85,6 +86,7 @@ def add_commands(
         *,
         search: Search,
         each: Annotated[bool, Option("--each", help="Fit each unit alone.")] = False,
+        hierarchy: Hierarchy,
         by: By = None,
         checkpoint: Annotated[
             Path | None, Option(help="With --each, keep finished fits here, and skip those it has.")
@@ -112,12 +114,14 @@ def add_commands(
 
         check_outputs([output, predictions], plot, checkpoint, *source.files())
         intervals = intervals or interval_method is not None
+        others = {"--each": each, "--intervals": intervals, "--predictions": predictions}
+        hierarchy.check(search, others, output, plot, *source.files())
         if (each and (intervals or plot or predictions)) or (checkpoint and not each):
             raise InputError(
                 "--checkpoint needs --each, and --intervals, --predictions and --plot need one fit"
             )
-        if by and not (each or intervals):
-            raise InputError("--by needs --each or --intervals")
+        if by and not (each or intervals or hierarchy.hierarchical):
+            raise InputError("--by needs --each or --intervals, or --hierarchical")
         start = make_model(task, model, param)
         search.check_owners([start])
         with executor_at(search.scheduler) as executor, stop_at_once():
@@ -127,7 +131,9 @@ def add_commands(
                 "executor": executor,
                 **search.options(),
             }
-            if each:
+            if hierarchy.hierarchical:
+                posterior = hierarchy.fit(start, data, by, call)
+            elif each:
                 table = cl.fit_each(start, data, by=by, checkpoint=checkpoint, **call)
             else:
                 if intervals:  # a refusal should come before the fit, not cost it
@@ -143,6 +149,8 @@ def add_commands(
                         }
                 table = pd.DataFrame([row | best.summary()])
                 logging.getLogger("cuelearn").info("%s", best)
+        if hierarchy.hierarchical:
+            return hierarchy.write(posterior, output, plot)
         cl.write_table(table, output)
         if predictions:
             cl.write_table(best.predict(), predictions)
@@ -213,7 +221,7 @@ def add_commands(
             )
 
     summaries = (
-        "Fit a model, to all the data or to each person or condition.",
+        "Fit a model, to all the data, to each person or condition, or hierarchically.",
         "Compare models, on all the data or by person. --free MODEL.NAME=LOW:HIGH is for one.",
     )
     for command, summary, example in zip((fit, compare), summaries, examples, strict=True):

@@ -1,11 +1,12 @@
 """Whether a design can recover the parameters, or the model, that made its data."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count, check_option
@@ -16,6 +17,8 @@ from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.comparison import Models, make_fitters
 from cuelearn.fitting.estimation import Fitter, best_of
+from cuelearn.fitting.hierarchy.inference import infer
+from cuelearn.fitting.hierarchy.target import FEWEST_PEOPLE, Target, make_fitter
 from cuelearn.fitting.objectives import LIKELIHOODS, Loss
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.space import Free, Space, check_bounds
@@ -24,6 +27,9 @@ Truth = Mapping[str, tuple[float, float]]
 
 # A fit allows any lapse rate, but people who guessed half of the time would be left out of a study.
 _TRUE_LAPSE = (0.0, 0.2)
+_TRUE_SIGMA = 0.5  # two people in three are then in the middle 38% of a range
+_OF_POSTERIORS = ("priors", "min_ess", "max_evaluations")
+_COLUMNS = ["simulation", "parameter", "true", "estimate"]
 
 
 class Source(NamedTuple):
@@ -43,6 +49,7 @@ class Recovery:
         correlations: Pearson's r between the two, for each parameter. Near 1, the design tells
             people's values apart. Near 0, their estimates are noise. It is NaN if the estimates
             never vary.
+        posterior: The fit of a hierarchical recovery, with its `notes`. Otherwise it is None.
 
     Examples:
         >>> import cuelearn as cl
@@ -52,8 +59,8 @@ class Recovery:
         (['simulation', 'parameter', 'true', 'estimate'], ['d', 'lapse'])
     """
 
-    def __init__(self, estimates: pd.DataFrame) -> None:
-        self.estimates = estimates
+    def __init__(self, estimates: pd.DataFrame, posterior: Any = None) -> None:
+        self.estimates, self.posterior = estimates, posterior
         with np.errstate(all="ignore"):  # estimates that never vary have no correlation
             groups = estimates.groupby("parameter", sort=False)
             r = {name: rows["true"].corr(rows["estimate"]) for name, rows in groups}
@@ -61,6 +68,8 @@ class Recovery:
 
     def __repr__(self) -> str:
         each = ", ".join(f"{name} {r:.2f}" for name, r in self.correlations.items())
+        if self.posterior is not None and not self.posterior.converged:
+            each += "; NOT CONVERGED"
         return f"<Recovery from {self.estimates['simulation'].nunique()} simulations; r: {each}>"
 
 
@@ -73,6 +82,7 @@ def recover(
     *,
     n: int = 100,
     truth: Truth | None = None,
+    hierarchical: bool = False,
     executor: Any = None,
     **options: Any,
 ) -> Recovery:
@@ -97,6 +107,10 @@ def recover(
         truth: For any free parameter, the range `(low, high)` from which its true values are
             drawn, uniformly. The default is its bounds, except that `lapse` is drawn from 0 to
             0.2 unless `free` narrows it. Wide ranges flatter a correlation, so give plausible ones.
+        hierarchical: If true, the simulations are `n` people, from 3 up, whom one call of
+            `fit_hierarchical` fits together. The estimates are their posterior means. The people
+            are drawn around the middle of each range of `truth`, with z ~ N(0, 0.5) within it. The
+            options are then those of `fit_hierarchical`, such as `priors`.
         executor: A Dask client or a `concurrent.futures.Executor` for the simulations.
         **options: Those of `fit`. A `lapse` that you set holds for the simulations and the fits.
 
@@ -111,14 +125,22 @@ def recover(
         >>> bool(found.correlations["d"] > 0.8)
         True
     """
-    fitter = Fitter.make(model, data, free, objective, seed, **options)
+    if hierarchical:
+        named = {} if objective in (None, "likelihood") else {"objective": objective}
+        own = {name: options.pop(name) for name in _OF_POSTERIORS if name in options}
+        fitter = make_fitter(model, data, free, seed, **named, **options)
+    else:
+        fitter = Fitter.make(model, data, free, objective, seed, **options)
     if not fitter.space.size:
         raise InputError("only free parameters can be recovered, and there are none")
     source = _source(fitter, truth, executor)
+    if hierarchical:
+        return _recover_together(
+            fitter, source, check_count("n", n, FEWEST_PEOPLE), executor, **own
+        )
     numbers = range(check_count("n", n, 2))
     done = map_tasks(_recover, (fitter, source), numbers, executor=executor, label="simulations")
-    columns = ["simulation", "parameter", "true", "estimate"]
-    return Recovery(pd.DataFrame([row for rows in done for row in rows], columns=columns))
+    return Recovery(pd.DataFrame([row for rows in done for row in rows], columns=_COLUMNS))
 
 
 def recover_models(
@@ -232,13 +254,14 @@ def _true_space(fitter: Fitter, truth: Truth | None) -> Space:
     return Space.make(problem, ranges | given)
 
 
-def _simulate(origin: Source, *keys: int) -> tuple[dict[str, float], Data]:
+def _simulate(origin: Source, *keys: int, clustered: bool = False) -> tuple[dict[str, float], Data]:
     """True values and their data. Values at which the model diverges are drawn again."""
     problem, space, units = origin
     design = problem.data.select(units[[keys[-1] % len(units)]]) if len(units) else problem.data
     rng = np.random.default_rng(derive_seed(problem.seed, 4, *keys))
     for _ in range(100):
-        true = space.at(rng.random(space.size))
+        size = space.size
+        true = space.at(ndtr(rng.normal(0, _TRUE_SIGMA, size)) if clustered else rng.random(size))
         source = problem.at(true)
         try:
             return true, source.model.simulate(design, int(rng.integers(2**63)), source.lapse)
@@ -254,6 +277,36 @@ def _recover(shared: tuple[Fitter, Source], i: int) -> list[tuple[int, str, floa
     true, data = _simulate(source, i)
     found = best_of(fitter.on(data, i).search()).params
     return [(i, name, value, found[name]) for name, value in true.items()]
+
+
+def _recover_together(
+    fitter: Fitter, source: Source, n: int, executor: Any, priors: Any = None, **effort: Any
+) -> Recovery:
+    true, parts = zip(*(_simulate(source, i, clustered=True) for i in range(n)), strict=True)
+    data = _together(source.problem.data, source.units[np.arange(n) % len(source.units)], parts)
+    posterior = infer(Target.of(fitter.on(data), None, None, priors), executor, **effort)
+    found = posterior.people
+    rows = [(i, name, x, found[name][i]) for i in range(n) for name, x in true[i].items()]
+    return Recovery(pd.DataFrame(rows, columns=_COLUMNS), posterior)
+
+
+def _together(design: Any, units: Ints, parts: Sequence[Any]) -> Data:
+    """One set of data in which person i gave the answers of `parts[i]`, for the engine's lanes."""
+    if hasattr(design, "conditions"):  # of words, where a part may be several people
+        conditions = []
+        for i, part in enumerate(parts):
+            for own in part.select(np.array([0])).conditions:
+                who = np.full(len(own.responses.item), i, object)
+                names = {i: own.responses.participant[0]}
+                conditions.append(
+                    own.with_responses(own.responses._replace(participant=who), names)
+                )
+        return design.with_conditions(conditions)
+    design, name = design.select(units), "rating" if design.rated else "response"
+    answers = np.concatenate([getattr(part.coded, name) for part in parts])
+    if name == "response":
+        return design.with_responses(answers)
+    return dataclasses.replace(design, coded=design.coded._replace(rating=answers))
 
 
 def _contest(shared: tuple[list[Fitter], list[Source], str], task: tuple[int, int]) -> list[float]:

@@ -10,5 +10,8 @@ from .histories import expectations as expectations
 from .histories import weight_history as weight_history
 from .matrices import confusion as confusion
 from .matrices import heatmap as heatmap
+from .posteriors import effects as effects
+from .posteriors import people as people
+from .posteriors import predictive as predictive
 from .scatter import predicted_observed as predicted_observed
 from .scatter import recovery as recovery

@@ -21,6 +21,7 @@ class Predictors(NamedTuple):
     x: Floats  # people × (1 + terms): ones, and then the terms
     terms: list[str]  # such as "age" or "group[patient]"
     references: list[str]  # what each term is a difference from
+    first_groups: dict[str, str | None]  # of each covariate, or None for numbers
 
     @classmethod
     def read(cls, data: Data, by: Any, units: Ints, covariates: Covariates) -> "Predictors":
@@ -28,18 +29,20 @@ class Predictors(NamedTuple):
         covariates = {} if covariates is None else named_bounds(covariates)
         values = {name: _of_each_person(data, by, units, name) for name in covariates}
         columns, terms, references = [np.ones(len(units))], [], []
+        first_groups = {}
         for name, first in covariates.items():
             for term, reference, column in _terms(name, values[name], first):
                 columns.append(column)
                 terms.append(term)
                 references.append(reference)
+                first_groups[name] = None if term == name else reference
                 if np.linalg.matrix_rank(np.array(columns)) < len(columns):
                     raise InputError(
                         f"the covariate {name} follows from those before it, so their effects "
                         "cannot be told apart; leave one of them out"
                     )
         table = pd.DataFrame(values, index=range(len(units)))
-        return cls(table, np.column_stack(columns), terms, references)
+        return cls(table, np.column_stack(columns), terms, references, first_groups)
 
 
 def name_person(keys: pd.DataFrame, row: int) -> str:

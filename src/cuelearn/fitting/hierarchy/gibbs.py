@@ -17,12 +17,13 @@ from cuelearn.core.jit import kernel
 from cuelearn.core.random import uniform
 from cuelearn.fitting.hierarchy.gaussians import factor, normal, solve, solve_transposed
 
+_TRIES = 4  # how many candidates each person tries in a sweep
+
 
 @kernel
 def sweep_pool(
     pool: Floats,  # people × candidates × axes; each person starts at their first
     weight: Floats,  # log L − log q
-    tries: Ints,  # how many candidates each person tries in a sweep
     n_sweeps: int,  # for each draw
     x: Floats,
     prior: Floats,
@@ -44,7 +45,7 @@ def sweep_pool(
                 for j in range(d):
                     mean[j] = expected(x, beta, n, j)
                 here, now = at[n], -math.inf
-                for attempt in range(tries[n] + 1):
+                for attempt in range(_TRIES + 1):
                     k = int(uniform(rng) * size) if attempt else here
                     value = weight[n, k]
                     for j in range(d):
@@ -55,7 +56,7 @@ def sweep_pool(
                 at[n] = chosen[draw, n] = here
                 for j in range(d):
                     z[n, j] = pool[n, here, j]
-            draw_population(z, x, prior, beta, sigma, rng)
+            draw_population(z, x, prior, beta, sigma, 0.0, rng)
         for j in range(d):
             sigmas[draw, j] = sigma[j]
             for q in range(len(beta)):
@@ -73,9 +74,13 @@ def expected(x: Floats, beta: Floats, n: int, j: int) -> float:
 
 @kernel
 def draw_population(
-    z: Floats, x: Floats, prior: Floats, beta: Floats, sigma: Floats, rng: Any
+    z: Floats, x: Floats, prior: Floats, beta: Floats, sigma: Floats, swing: float, rng: Any
 ) -> None:
-    """Draw `beta` and then `sigma`, given everyone's z. `prior` has the fields of `Prior`."""
+    """Draw `beta` and then `sigma`, given everyone's z. `prior` has the fields of `Prior`.
+
+    With a `swing` near 1, each lands on the far side of its mode from where it was (Adler, 1981).
+    The population then keeps its course from one sweep to the next, and does not just diffuse.
+    """
     n_people, size = x.shape
     precision, b = np.empty((size, size)), np.empty(size)
     for j in range(len(sigma)):
@@ -95,31 +100,50 @@ def draw_population(
         factor(precision)
         solve(precision, b)
         for q in range(size):
-            b[q] += normal(rng)
+            away = -b[q]
+            for r in range(q, size):
+                away += precision[r, q] * beta[r, j]
+            b[q] += math.sqrt(1 - swing**2) * normal(rng) - swing * away
         solve_transposed(precision, b)
         for q in range(size):
             beta[q, j] = b[q]
         squares = 0.0
         for n in range(n_people):
             squares += (z[n, j] - expected(x, beta, n, j)) ** 2
-        sigma[j] = _draw_sigma(sigma[j], squares, n_people, prior[j, 3], rng)
+        given = squares, n_people, prior[j, 3]
+        if swing:
+            sigma[j] = _swing_sigma(math.log(sigma[j]), given, swing, rng)
+        else:
+            sigma[j] = _slice_sigma(math.log(sigma[j]), given, rng)
 
 
 @kernel(allocates=False)
-def _draw_sigma(sigma: float, squares: float, n: int, scale: float, rng: Any) -> float:
+def _log_density(t: float, given: tuple[float, int, float]) -> float:
+    """Of t = log sigma, given n people's sum of squares and the scale of its prior."""
+    (squares, n, scale), variance = given, math.exp(2 * t)
+    return (1 - n) * t - squares / (2 * variance) - variance / (2 * scale * scale)
+
+
+@kernel(allocates=False)
+def _slice_sigma(here: float, given: tuple[float, int, float], rng: Any) -> float:
     """A slice step (Neal, 2003) for log sigma, whose spread is about 1 / √(2n)."""
-    here, width = math.log(sigma), 6 / math.sqrt(n)
+    level, width = _log_density(here, given) + math.log(1 - uniform(rng)), 6 / math.sqrt(given[1])
     low = here - width * uniform(rng)
-    high, t, level = low + width, here, math.nan
+    high = low + width
     while True:
-        variance = math.exp(2 * t)
-        density = (1 - n) * t - squares / (2 * variance) - variance / (2 * scale * scale)
-        if math.isnan(level):
-            level = density + math.log(1 - uniform(rng))
-        elif density >= level:
-            return math.exp(t)
-        elif t < here:
-            low = t
-        else:
-            high = t
         t = low + (high - low) * uniform(rng)
+        if not _log_density(t, given) < level:
+            return math.exp(t)
+        low, high = (t, high) if t < here else (low, t)
+
+
+@kernel(allocates=False)
+def _swing_sigma(here: float, given: tuple[float, int, float], swing: float, rng: Any) -> float:
+    """The swing that a normal log sigma would take, as a proposal for Metropolis's rule."""
+    squares, n, scale = given
+    variance = 2 * squares / (n - 1 + math.sqrt((n - 1) ** 2 + 4 * squares / scale**2))
+    mode, sd = math.log(variance) / 2, 1 / math.sqrt(2 * (squares / variance + variance / scale**2))
+    t = mode - swing * (here - mode) + math.sqrt(1 - swing**2) * sd * normal(rng)
+    odds = _log_density(t, given) - _log_density(here, given)
+    odds += ((t - mode) ** 2 - (here - mode) ** 2) / (2 * sd**2)
+    return math.exp(t if math.log(1 - uniform(rng)) < odds else here)

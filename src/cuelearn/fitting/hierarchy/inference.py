@@ -6,6 +6,7 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.model import Model
 from cuelearn.fitting.hierarchy import tables
 from cuelearn.fitting.hierarchy.covariates import Covariates
+from cuelearn.fitting.hierarchy.notes import write_notes
 from cuelearn.fitting.hierarchy.posterior import Posterior
 from cuelearn.fitting.hierarchy.priors import Priors
 from cuelearn.fitting.hierarchy.sampling import sample
@@ -81,22 +82,34 @@ def fit_hierarchical(
         >>> posterior.converged, posterior.population.query("low < 8 < high").index.tolist()
         (True, ['d'])
     """
-    level, min_ess = check_number("level", level, 0.5, 0.999), check_count("min_ess", min_ess)
+    level = check_number("level", level, 0.5, 0.999)
     target = Target.make(model, data, free, by, covariates, priors, seed, **options)
+    return infer(target, executor, level, min_ess, max_evaluations)
+
+
+def infer(
+    target: Target,
+    executor: Any,
+    level: float = 0.95,
+    min_ess: int = 400,
+    max_evaluations: int | None = None,
+) -> Posterior:
     if max_evaluations is None:
-        max_evaluations = 20_000 if model.stochastic else 400_000
-    limit = check_count("max_evaluations", max_evaluations, 2000)
-    found = sample(target, min_ess, limit, executor, "candidates per person")
+        max_evaluations = 20_000 if target.problem.model.stochastic else 400_000
+    min_ess = check_count("min_ess", min_ess)
+    found = sample(target, min_ess, check_count("max_evaluations", max_evaluations, 2000), executor)
     values = target.values(found.draws.z)
+    people = tables.people(target, found, values)
     return Posterior(
         population=tables.population(target, found, level),
-        people=tables.people(target, found, values, level),
+        people=people,
         effects=tables.effects(target, found, level),
         groups=tables.groups(target, found, level),
         draws=tables.tree(target, found.draws, values),
         converged=found.converged,
-        notes=[] if found.converged else ["the chains did not converge"],
+        notes=write_notes(target, found, people, min_ess),
         level=level,
         n_evaluations=found.n_evaluations,
+        settings=target.settings(),
         target=target,
     )

@@ -13,7 +13,7 @@ from cuelearn.fitting.hierarchy.gaussians import factor, normal, solve
 DEGREES = 8
 """Of freedom. A proposal needs heavier tails than its target, or a chain sticks in them."""
 
-_BROAD_SHARE = 0.06
+_BROAD_SHARE = 0.08
 _EM_STEPS = 8
 
 

@@ -42,7 +42,7 @@ def _on_axes(target: Target, table: pd.DataFrame, **columns: Floats) -> pd.DataF
 
 
 def population(target: Target, sample: Sample, level: float) -> pd.DataFrame:
-    (_, beta, sigma), (r_hat, ess) = sample.draws, sample.population
+    (_, _, beta, sigma), (r_hat, ess) = sample.draws, sample.population
     table, (low, high) = _typical(target, beta[:, :, 0], level), _ends(sigma, level)
     return table.join(
         _on_axes(
@@ -96,7 +96,7 @@ def groups(target: Target, sample: Sample, level: float) -> pd.DataFrame:
     return table.loc[list(target.space.ranges)]
 
 
-def people(target: Target, sample: Sample, values: dict[str, Floats], level: float) -> pd.DataFrame:
+def people(target: Target, sample: Sample, values: dict[str, Floats]) -> pd.DataFrame:
     """As `fit_each`'s table. A person with nothing to score has the values of the average one."""
     problem, (r_hat, ess) = target.problem, sample.people
     means = {name: x.mean(axis=(0, 1)) for name, x in values.items()}
@@ -106,6 +106,10 @@ def people(target: Target, sample: Sample, values: dict[str, Floats], level: flo
     table["loss"] = target.panel.losses(means, np.arange(len(table)))
     table = table.assign(r_hat=r_hat.max(axis=1), ess=ess.min(axis=1), notes="")
     keys = problem.data.units(target.panel.by).reset_index(drop=True)
+    for name, column in target.predictors.values.items():
+        if name not in keys:  # a run would take a column with a parameter's name for it
+            taken = name in table or name in problem.model.parameters() or name == "lapse"
+            table[f"{name}_input" if taken else name] = column.array
     note = {"notes": "nothing to score, so these are the others' means"}
     table = table.reindex(keys.index).fillna({name: x[0] for name, x in average.items()} | note)
     return with_keys(target, table)
@@ -152,4 +156,17 @@ def tree(target: Target, draws: Draws, values: dict[str, Floats]) -> xr.DataTree
     arrays |= {variable(name): ((*each, "person"), x) for name, x in values.items()}
     posterior = xr.Dataset(arrays, coords | ({"covariate": np.array(terms)} if terms else {}))
     z = xr.Dataset({"z": ((*each, "person", "parameter"), draws.z)}, coords)
-    return xr.DataTree.from_dict({"posterior": posterior, "unconstrained_posterior": z})
+    loss = xr.Dataset({"loss": ((*each, "person"), -draws.log_likelihood)}, {"person": person})
+    groups = {"posterior": posterior, "unconstrained_posterior": z}
+    return xr.DataTree.from_dict(
+        groups | {"sample_stats": loss.assign_coords(z[list(each)].coords)}
+    )
+
+
+def untree(draws: xr.DataTree) -> Draws:
+    posterior = draws["posterior"]
+    beta = posterior["mu"].to_numpy()[:, :, None]
+    if "b" in posterior:
+        beta = np.concatenate([beta, posterior["b"].to_numpy()], axis=2)
+    z, loss = draws["unconstrained_posterior"]["z"], draws["sample_stats"]["loss"]
+    return Draws(z.to_numpy(), -loss.to_numpy(), beta, posterior["sigma"].to_numpy())
