@@ -36,8 +36,8 @@ class Posterior:
             `sigma`, and the worse `r_hat` and bulk `ess` of the two.
         people: A row for each person, as from `fit_each`, with their posterior means. `run` and
             `simulate` take it as `params`. It also has the `loss` at those means, the person's
-            worst `r_hat` and `ess`, `notes`, and their covariates. The means are drawn towards their group's, so a
-            t-test on them is not valid. Read `effects` instead.
+            worst `r_hat` and `ess`, `notes`, and their covariates. The means are drawn towards
+            their group's, so a t-test on them is not valid. Read `effects` instead.
         effects: By parameter and covariate, the `mean` of b on the scale of z, with its interval
             from `low` to `high`. `change`, `change_low` and `change_high` are what it does to the
             median person, in the parameter's own units, and `p_positive` is the probability of a

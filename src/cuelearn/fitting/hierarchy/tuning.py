@@ -129,7 +129,7 @@ def _cycle(
         for j in np.flatnonzero(repeats > turn).tolist():
             steps += [*range(j, (q + 1) * d, d), *[OWN] * (3 if is_short[j] else 1)]
     # People whose posteriors are far from Gaussian take short strides, and need their mixtures.
-    size = len(steps) * (np.mean(stride < 0.5) > 0.05)
-    # In a small study most of a step's time is that of the call, in which a pool scores many.
-    size = 8 * int(1 + (size + len(steps) * min(target.candidates_per_call, 8)) / 8)
-    return Cycle(size, min(size // 8, 16), 24, tuple(steps))
+    # In a small study much of a step's time is that of the call, in which a pool scores many.
+    per_step = float(np.mean(stride < 0.5) > 0.05) + min(target.candidates_per_call, 8)
+    eights = 1 + int(per_step * len(steps) / 8)
+    return Cycle(8 * eights, min(eights, 16), 24, tuple(steps))
