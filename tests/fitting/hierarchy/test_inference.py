@@ -199,3 +199,9 @@ def test_recovery_fits_people_together():
     assert np.mean((estimate - true) ** 2) ** 0.5 < 0.5 * true.std()
     with pytest.raises(cl.InputError, match="takes no objective"):
         cl.recover(category.Sustain(), design, ["d"], "sse", hierarchical=True)
+
+
+@pytest.mark.parametrize(("counts", "noted"), [((3, 3), True), ((5, 1), False)])
+def test_guessing_is_noted_however_few_each_persons_responses(counts, noted):
+    notes = cl.fit_hierarchical(Coin(), tossed([counts] * 12), lapse=0, **QUICK).notes
+    assert any("no better than guessing" in note for note in notes) == noted

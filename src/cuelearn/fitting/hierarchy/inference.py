@@ -58,7 +58,7 @@ def fit_hierarchical(
         min_ess: The bulk ESS that every mu, b and sigma must reach, with an R-hat of at most 1.01.
             Each person's z must reach a quarter of it, with an R-hat of at most 1.05.
         max_evaluations: The most candidates to score for each person. The time is in proportion.
-            The default is 400,000, or 20,000 for a stochastic model.
+            The default is 400,000, or 50,000 for a stochastic model.
         executor: A Dask client or a `concurrent.futures.Executor` on which to run the chains.
             By default they run on local threads. The result is the same.
         **options: `lapse`, from 0 to 1, holds everyone's lapse rate at that value, so `lapse=0`
@@ -95,7 +95,7 @@ def infer(
     max_evaluations: int | None = None,
 ) -> Posterior:
     if max_evaluations is None:
-        max_evaluations = 20_000 if target.problem.model.stochastic else 400_000
+        max_evaluations = 50_000 if target.problem.model.stochastic else 400_000
     min_ess = check_count("min_ess", min_ess)
     found = sample(target, min_ess, check_count("max_evaluations", max_evaluations, 2000), executor)
     values = target.values(found.draws.z)

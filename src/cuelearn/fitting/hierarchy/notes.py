@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from cuelearn.core.random import derive_seed
+from cuelearn.fitting.diagnosis import beats_guessing
 from cuelearn.fitting.hierarchy.covariates import name_person
 from cuelearn.fitting.hierarchy.diagnostics import PERSON_R_HAT, R_HAT
 from cuelearn.fitting.hierarchy.sampling import Sample
@@ -48,8 +49,9 @@ def _people(target: Target, people: pd.DataFrame) -> list[str]:
         more = f" and {len(unscored) - 5} more" * (len(unscored) > 5)
         notes.append(f"left out, with nothing to score: {names}{more}")
     scored = people.loc[target.units]
-    guessing = np.inf if problem.rated else problem.objective.guessing_loss() or 0
-    if scored["loss"].sum() + len(scored) > guessing:
+    gain = (problem.objective.guessing_loss() or 0) - scored["loss"].sum()
+    # A mean rating for each person would beat the one mean that is the guess for ratings.
+    if not problem.rated and not beats_guessing(gain, target.x.shape[1] * target.space.size, True):
         notes.append("no better than guessing, so the parameters mean little")
     if problem.model.stochastic:
         other = dataclasses.replace(problem, seed=derive_seed(problem.seed, 2))
