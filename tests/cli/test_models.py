@@ -189,7 +189,7 @@ def test_every_command_has_an_example():
         return [leaf for each in inner.values() for leaf in leaves(each)] if inner else [group]
 
     commands = leaves(typer.main.get_command(app))
-    assert len(commands) == 19
+    assert len(commands) == 23
     assert all("Example:\n" in command.help for command in commands)
 
 
