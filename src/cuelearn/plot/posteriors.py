@@ -155,7 +155,7 @@ def people(fits: Any, parameters: Names = None, *, by: By = None, ax: Axes | Non
         panel.set_xticks([])
         style.name_axes(panel, "people, in order", name)
     if by:
-        style.legend(panels[-1], handles, list(parts), tuple(by))
+        style.legend(_top_right(panels), handles, list(parts), tuple(by))
     return panels[0]
 
 
@@ -201,10 +201,16 @@ def effects(posterior: Posterior, parameters: Names = None, *, ax: Axes | None =
             f"{term}, per SD" if term in posterior.settings["covariates"] else f"{term} − {first}"
             for term, first in rows["reference"].items()
         ]
-        place = panel.get_subplotspec()
-        style.label_ticks(panel, y=labels if not place or place.is_first_col() else [""] * n_terms)
-    style.note(panels[-1], f"{100 * posterior.level:g}% intervals")
+        place: Any = panel.get_subplotspec()
+        style.label_ticks(
+            panel, y=labels if panel is panels[0] or place.is_first_col() else [""] * n_terms
+        )
+    style.note(_top_right(panels), f"{100 * posterior.level:g}% intervals")
     return panels[0]
+
+
+def _top_right(panels: list[Axes]) -> Axes:
+    return next(p for p in panels if len(panels) == 1 or p.get_subplotspec().is_last_col())  # type: ignore[union-attr]
 
 
 def _checked(posterior: Any) -> Posterior:

@@ -1,5 +1,6 @@
 """What `fit_hierarchical` takes, refuses and reports."""
 
+import signal
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -205,3 +206,22 @@ def test_recovery_fits_people_together():
 def test_guessing_is_noted_however_few_each_persons_responses(counts, noted):
     notes = cl.fit_hierarchical(Coin(), tossed([counts] * 12), lapse=0, **QUICK).notes
     assert any("no better than guessing" in note for note in notes) == noted
+
+
+def test_ctrl_c_stops_it():
+    calls = []
+
+    @dataclass(frozen=True)
+    class Interrupted(Coin):
+        def scorer(self, data, scored):
+            def score(*jobs):
+                calls.append(None)
+                if len(calls) == 100:
+                    signal.raise_signal(signal.SIGINT)
+                return Coin().scorer(data, scored)(*jobs)
+
+            return score
+
+    with pytest.raises(KeyboardInterrupt):
+        cl.fit_hierarchical(Interrupted(), tossed(COUNTS), min_ess=10**6)
+    assert len(calls) < 110

@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+import h5netcdf
 import h5py
 import numpy as np
 import pandas as pd
@@ -27,13 +28,15 @@ def check_posterior_path(path: Any) -> Path:
 
 
 def write_posterior(fields: dict[str, Any], path: Any) -> None:
-    path, tree = check_posterior_path(path), fields["draws"].copy()
-    for name in _TABLES:
-        tree[f"table_{name}"] = _as_dataset(fields[name])
+    path = check_posterior_path(path)
+    groups = {name: node.to_dataset() for name, node in fields["draws"].children.items()}
+    groups |= {f"table_{name}": _as_dataset(fields[name]) for name in _TABLES}
     facts = json.dumps({name: fields[name] for name in _FACTS})
-    tree.attrs = {VERSION_KEY: VERSION, "facts": facts}
     whole = io.BytesIO()  # HDF5 crashes the process after a write to a full disk
-    tree.to_netcdf(whole, engine="h5netcdf")
+    with h5netcdf.File(whole, "w") as file:
+        file.attrs.update({VERSION_KEY: VERSION, "facts": facts})
+        for name, group in groups.items():
+            group.dump_to_store(xr.backends.H5NetCDFStore(file.create_group(name), mode="w"))
     with replacing(path) as temporary:
         temporary.write_bytes(whole.getbuffer())
 
@@ -77,7 +80,7 @@ def _as_dataset(table: pd.DataFrame) -> xr.Dataset:
     table, columns = table.reset_index(drop=not index), {}
     for i, (_, column) in enumerate(table.items()):
         plain = isinstance(column.dtype, np.dtype) and column.dtype.kind in "biufM"
-        values = column.to_numpy() if plain else np.array(list(map(str, column)), object)
+        values = column.to_numpy() if plain else np.array(list(map(str, column)), str)
         columns[f"column_{i}"] = ("row", values)
     names = json.dumps({"columns": list(map(str, table)), "index": index})
     return xr.Dataset(columns if len(table) else {}, attrs={"names": names})
