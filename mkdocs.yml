@@ -26,49 +26,55 @@ plugins:
 nav:
   - index.md
   - Tutorials:
+      - tutorials/python.md
       - tutorials/word-learning.md
       - tutorials/category-learning.md
       - tutorials/conditioning.md
       - tutorials/discriminative-learning.md
       - tutorials/discriminative-lexicon.md
-  - How to:
+  - Analyse a study:
       - how-to/raw-data.md
       - how-to/fitting.md
+      - how-to/comparing.md
       - how-to/hierarchical.md
-      - how-to/own-model.md
-      - how-to/natural-corpus.md
+      - how-to/plots.md
+      - how-to/from-r.md
+  - Go further:
       - how-to/category-experiments.md
+      - how-to/natural-corpus.md
       - how-to/large-corpus.md
       - how-to/classifier.md
-      - how-to/plots.md
+      - how-to/own-model.md
       - how-to/cluster.md
-      - how-to/from-r.md
   - Cookbook:
+      - cookbook/two-groups.md
       - cookbook/shepard.md
       - cookbook/free-sorting.md
       - cookbook/inference.md
-      - cookbook/rivals.md
       - cookbook/classic-effects.md
       - cookbook/base-rates.md
-      - cookbook/two-groups.md
+      - cookbook/rivals.md
       - cookbook/lexical-decision.md
-  - Models:
-      - models/word-learning.md
-      - models/category-learning.md
-      - models/conditioning.md
-      - models/discriminative-learning.md
-      - models/discriminative-lexicon.md
   - Coming from other packages:
       - coming-from/xslmodels.md
       - coming-from/catlearn.md
       - coming-from/calmr.md
       - coming-from/ndl.md
       - coming-from/judiling.md
-  - Files and limits:
+  - Models and methods:
+      - models/word-learning.md
+      - models/category-learning.md
+      - models/conditioning.md
+      - models/discriminative-learning.md
+      - models/discriminative-lexicon.md
+      - models/fitting.md
+  - Files and commands:
       - reference/files.md
+      - reference/trials.md
       - reference/word-learning-data.md
       - reference/stored-weights.md
       - reference/datasets.md
+      - reference/commands.md
   - API:
       - reference/cuelearn.md
       - reference/xsl.md
@@ -77,6 +83,5 @@ nav:
       - reference/ndl.md
       - reference/ldl.md
       - reference/plot.md
-      - reference/commands.md
   - performance.md
   - architecture.md
