@@ -72,6 +72,7 @@ nav:
       - reference/files.md
       - reference/trials.md
       - reference/word-learning-data.md
+      - reference/lexicon-data.md
       - reference/stored-weights.md
       - reference/datasets.md
       - reference/commands.md
