@@ -121,6 +121,13 @@ def test_compare_each(command, trials):
     assert pd.read_csv("f.csv")["cv_loss"].tolist() == pytest.approx(both.fits["cv_loss"].tolist())
 
 
+def test_by_takes_several_columns(command, trials):
+    line = f"category fit {TRIALS} --response response --free d --each --restarts 1"
+    expected = cl.fit_each(category.Sustain(), trials, "d", by=["type", "learner"], restarts=1)
+    table = command(f"{line} --by type,learner")
+    assert table[["type", "learner", "d"]].to_numpy() == pytest.approx(expected.iloc[:, :3].values)
+
+
 def test_a_fits_lapse_is_estimated_and_reaches_its_table_and_figure(command, monkeypatch):
     drawn = []
     monkeypatch.setattr(cl.plot, "save", lambda ax, _: drawn.append(ax) or plt.close(ax.figure))

@@ -171,8 +171,8 @@ def test_no_fold_sees_what_it_holds_out(people, by):
     def fitted(data):
         fitter = Fitter.make(category.Sustain(), data, ["d"], None, 0, restarts=2, tol=1e-3)
         split = make_folds(fitter.problem, 3, by)
-        panel, part = [(p, i) for p in split.training(fitter.searched) for i in range(len(p))][1]
-        return split, [f.params for f in fitter.search_parts(panel, np.array([part]))[0]]
+        panel = split.training(fitter.searched, np.array([1]))
+        return split, [f.params for f in fitter.search_parts(panel, np.array([0]))[0]]
 
     def flipped(where):
         return people.with_responses(
@@ -185,3 +185,36 @@ def test_no_fold_sees_what_it_holds_out(people, by):
     assert fitted(flipped(held))[1] == ends != fitted(flipped(~held))[1]
     if by == "item":
         assert len(np.unique(split.group)) == 8
+
+
+def with_columns(data, **columns):
+    frame = data.to_frame().assign(**columns)
+    return category.Trials.from_frame(frame, "x", "label", learner="who", response="answer")
+
+
+def test_single_responses_are_held_out_whatever_a_column_named_trial_holds():
+    data = with_columns(answers([7, 3]), trial=["train"] * 8 + ["test"] * 2)
+    for cv in (10, "trial"):
+        table = cl.compare([Coin()], data, cv=cv, lapse=0, tol=1e-12)
+        assert table["cv_loss"][0] == pytest.approx(-7 * math.log(6 / 9) - 3 * math.log(2 / 9))
+
+
+def test_folds_may_follow_several_columns_however_their_labels_are_padded():
+    data = with_columns(answers([2, 2], [2, 2]), half=["a", "a ", "b", None] * 2)
+    problem = Fitter.make(Coin(), data, None, None, 0).problem
+    assert make_folds(problem, 2, "half").group.tolist() == [0, 0, 1, 2] * 2
+    assert make_folds(problem, 2, ["who", "half"]).group.tolist() == [0, 0, 1, 2, 3, 3, 4, 5]
+
+
+def test_an_items_shares_are_held_out_together():
+    shares = pd.DataFrame({"x": 0, "answer": ["A", "B"], "share": [0.7, 0.3]})
+    data = answers([7, 3]).with_choices(shares, by="x", choice="answer", share="share")
+    with pytest.raises(cl.InputError, match="the others give away"):
+        cl.compare([Coin()], data, cv="answer")
+
+
+def test_the_error_of_a_squared_error_by_trial_is_over_people():
+    data, models = answers([8, 2], [3, 7], [5, 5]), {"fair": Coin(), "bent": Coin(0.7)}
+    table = cl.compare(models, data, {"fair": [], "bent": []}, "sse", cv=2, by="trial")
+    a, b = (cl.fit_each(model, data, [], "sse")["loss"] for model in models.values())
+    assert table["difference_error"][1] == pytest.approx(math.sqrt(3) * (a - b).std())

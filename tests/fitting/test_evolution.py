@@ -53,3 +53,13 @@ def test_restarts_go_on_only_while_they_disagree():
     assert [f.unaided for f in best.found] == [True] * 14 + [False] * 2
     assert best.loss == pytest.approx(1, abs=0.02)
     assert len(cl.fit(Coin(), answers([1, 1]), objective=pits, restarts=3, **call).restarts) == 3
+
+
+def test_a_plateau_is_searched_for_a_dip_before_it_is_taken_for_the_least():
+    def saturating(points, _):
+        return 100 + 20 * (np.tanh(300 * (1 - points[0])) - 0.7) ** 2
+
+    assert (evolve(saturating, 1, 1, range(40), 16, 1000, 1e-6).loss < 100.01).mean() > 0.6
+    level = evolve(lambda points, which: np.ones(len(which)), 1, 2, [0], 8, 1000, 1e-6)
+    assert level.converged.all()
+    assert level.n_evaluations.item() == 16 + 20 * 8

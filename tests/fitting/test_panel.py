@@ -1,10 +1,15 @@
 """One call for many people's candidates gives what a call for each would."""
 
+import time
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import cuelearn as cl
 from cuelearn import category, conditioning, xsl
+from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.panel import Panel
 
@@ -71,3 +76,40 @@ def test_a_long_run_of_impossible_responses_does_not_underflow():
     model = conditioning.RescorlaWagner(alpha=1, betas=(1, 1), phi=100)
     panel = Panel(Fitter.make(model, trials, [], None, 0, lapse=0).problem, [None])
     assert panel.losses({}, np.zeros(1, int)) == pytest.approx([np.log(2) + 300 * np.log(1e10)])
+
+
+def test_a_model_that_replaces_answer_is_fitted_by_its_own_answers(people):
+    @dataclass(frozen=True)
+    class Hedging(category.Sustain):
+        def answer(self, *arguments, **named):
+            return 0.25 + super().answer(*arguments, **named) / 2
+
+    halved = cl.fit(category.Sustain(), people, [], lapse=0.5).loss
+    assert cl.fit(Hedging(), people, [], lapse=0).loss == pytest.approx(halved)
+
+
+def test_a_learner_with_no_responses_adds_nothing_even_by_diverging():
+    frame = pd.DataFrame({"who": [1] * 2 + [2] * 2000, "cues": ["A"] * 2 + ["A_B_C"] * 2000})
+    frame = frame.assign(kind=["x", "y"] * 1001, said=["x", "y"] + [None] * 2000)
+    roles = {"cues": "cues", "label": "kind", "response": "said", "learner": "who"}
+    model = conditioning.RescorlaWagner(alpha=1, betas=(1, 1), phi=1)
+    with pytest.raises(cl.DivergenceError):
+        category.run(model, trials := category.Trials.from_frame(frame, **roles))
+    assert cl.fit(model, trials, [], lapse=0).loss == pytest.approx(np.log(2 * (1 + np.e)))
+
+
+def test_a_search_of_short_calls_stops_when_another_task_fails(people):
+    panel, started = Panel(Fitter.make(category.Sustain(), people, [], None, 0).problem, [None]), []
+
+    def task(_, number):
+        while number and not started:
+            time.sleep(0.001)
+        if number:
+            raise KeyboardInterrupt
+        for call in range(20_000):
+            panel.losses({}, np.zeros(1, int))
+            started.append(call)
+
+    with cl.use_threads(2), pytest.raises(KeyboardInterrupt):
+        map_tasks(task, None, [0, 1])
+    assert len(started) < 20_000

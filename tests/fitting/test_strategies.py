@@ -1,6 +1,7 @@
 """Which model each person uses, and how common each is."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -125,3 +126,49 @@ def test_bad_input_is_named(exact):
         cl.compare_each([xsl.Cooccurrence(), xsl.Fazly()], exact)
     with pytest.raises(cl.InputError, match="two or more models"):
         cl.compare_each([Coin()], answers([5, 5], [5, 5], [5, 5]))
+
+
+def test_one_models_fits_can_be_run(people):
+    models = [category.Sustain(), category.Guessing()]
+    both = cl.compare_each(models, people, {"Sustain": ["d"]}, restarts=1, tol=1e-3)
+    alone = cl.fit_each(models[0], people, ["d"], restarts=1, tol=1e-3)
+    pd.testing.assert_frame_equal(both.by_model["Sustain"], alone)
+    run = category.run(models[0], people, params=both.by_model["Sustain"]).trials
+    loss = (
+        -np.log(run["p_A"].where(run["response"] == "A", run["p_B"])).groupby(run["learner"]).sum()
+    )
+    assert loss.tolist() == pytest.approx(both.fits.query("model == 'Sustain'")["loss"].tolist())
+
+
+def test_a_person_with_one_response_has_no_later_ones():
+    frame = answers([5, 5], [5, 5], [9, 1], [4, 6]).to_frame()
+    frame.loc[1:9, "answer"] = None
+    data = category.Trials.from_frame(frame, "x", "label", learner="who", response="answer")
+    both = cl.compare_each(COINS, data, score="later", **CALL)
+    assert both.fits["notes"].eq("too few responses to hold any out").tolist()[:3] == [1, 1, 0]
+    assert both.summary["n_best"].sum() == 3
+
+
+def test_conditions_with_means_are_not_taken_for_people():
+    frame = answers(*[[5, 5]] * 6).to_frame().assign(group=lambda t: t["who"] % 3)
+    data = category.Trials.from_frame(frame, "x", "label", learner="who", response="answer")
+    data = data.with_curves(pd.DataFrame({"group": range(3), "error": 0.5}), "group", error="error")
+    with pytest.raises(cl.InputError, match="taken for people"):
+        cl.compare_each(COINS, data, **CALL)
+
+
+def test_no_result_takes_a_parameters_place():
+    @dataclass(frozen=True)
+    class Averse(Coin):
+        loss: float = cl.parameter(default=2.0)
+
+    @dataclass(frozen=True)
+    class Named(Coin):
+        best: float = cl.parameter(fit=(2, 3), default=2.0)
+        n_params: float = cl.parameter(fit=(4, 5), default=4.0)
+
+    data = answers([5, 5], [5, 5], [9, 1])
+    with pytest.raises(cl.InputError, match="Averse has a parameter loss"):
+        cl.fit_each(Averse(), data)
+    own = cl.compare_each([Named(), Coin()], data, restarts=1, tol=0.1).fits.iloc[0]
+    assert 2 <= own["best_"] <= 3 < own["n_params"] == 4 <= own["n_params_"] <= 5

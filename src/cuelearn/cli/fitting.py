@@ -12,12 +12,31 @@ import cuelearn as cl
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.hierarchical import Hierarchy
 from cuelearn.cli.models import MODEL_HELP, Params, make_model, plain_name, usual_free
-from cuelearn.cli.options import Output, Plot, Scheduler, Seed, bounds, executor_at, with_groups
+from cuelearn.cli.options import (
+    Output,
+    Plot,
+    Scheduler,
+    Seed,
+    bounds,
+    executor_at,
+    names,
+    with_groups,
+)
 from cuelearn.core.errors import InputError
+
+
+def _columns(text: str | None) -> str | list[str] | None:
+    """One name stays text, since it may be `trial` or `item`, and checkpoints record it so."""
+    given = names(text)
+    return given if len(given) > 1 else next(iter(given), None)
+
 
 By = Annotated[
     str | None,
-    Option(help="What counts as one unit, such as condition. Default: a person, if it can be."),
+    Option(
+        callback=_columns,
+        help="The columns that name a unit, such as condition. Default: a person, if it can be.",
+    ),
 ]
 
 
@@ -109,6 +128,7 @@ def add_commands(
     ) -> None:
         import pandas as pd
 
+        from cuelearn.fitting.each import check_names
         from cuelearn.fitting.problem import Problem
         from cuelearn.fitting.uncertainty import units_to_draw
 
@@ -139,6 +159,7 @@ def add_commands(
                 if intervals:  # a refusal should come before the fit, not cost it
                     problem = Problem.make(start, data, search.objective, search.seed)
                     units_to_draw(problem, interval_method, by)
+                check_names(start)
                 best = cl.fit(start, data, **call)
                 row = dict(best.params)
                 if intervals:

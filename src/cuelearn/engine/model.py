@@ -29,7 +29,8 @@ class TrialModel(Model):
     @property
     def scores_jobs(self) -> bool:
         """Whether one run of the engine is all that stands between a candidate and its loss."""
-        return not self.stochastic and type(self).predict.__module__.startswith("cuelearn.")
+        theirs = [c for c in type(self).__mro__ if not c.__module__.startswith("cuelearn.")]
+        return not (self.stochastic or any({"predict", "answer"} & vars(c).keys() for c in theirs))
 
     def check_finite(self, values: Floats, where: str = "") -> None:
         """Refuse results that diverged."""

@@ -13,9 +13,8 @@ from cuelearn.core.model import Model
 from cuelearn.core.random import check_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.estimation import Fitter, describe
-from cuelearn.fitting.folds import for_held_out, make_folds
+from cuelearn.fitting.folds import ItemFolds, UnitFolds, for_held_out, make_folds
 from cuelearn.fitting.objectives import Loss
-from cuelearn.fitting.panel import Panel
 from cuelearn.fitting.problem import check_model
 from cuelearn.fitting.ranking import ranking
 from cuelearn.fitting.search import best_of
@@ -113,19 +112,15 @@ def compare(
     problem = next(iter(fitters.values())).problem
     problem.objective  # noqa: B018 - refuse data with nothing to score before any work
     split = make_folds(problem, cv, by)
-    panels = [(fitter, split.training(fitter.searched)) for fitter in fitters.values()]
-    tasks = [
-        (model, i, parts)
-        for model, (_, own) in enumerate(panels)
-        for i, panel in enumerate(own)
-        for parts in panel.batches(np.arange(len(panel)), executor)
-    ]
-    fits: list[list[Any]] = [[] for _ in fitters]
-    done = map_tasks(_fit_parts, panels, tasks, executor=executor, label="fits")
-    for (model, _, _), own in zip(tasks, done, strict=True):
-        fits[model] += own
+    batches = {name: split.batches(fitter.searched, executor) for name, fitter in fitters.items()}
+    tasks = [(name, batch) for name, own in batches.items() for batch in own]
+    done = map_tasks(_fit_batch, (fitters, split), tasks, executor=executor, label="fits")
+    fits: dict[str, list[Any]] = {name: [] for name in fitters}
+    for (name, _), own in zip(tasks, done, strict=True):
+        fits[name] += own
     rows, terms = [], []
-    for (name, fitter), ((params, row), *folds) in zip(fitters.items(), fits, strict=True):
+    for name, fitter in fitters.items():
+        (params, row), *folds = fits[name]
         score = split.score(fitter.problem, [found for found, _ in folds] or [params])
         row["converged"] &= all(converged for _, converged in folds)
         row = {"cv_loss": score.loss} | row if folds else row
@@ -134,12 +129,17 @@ def compare(
     return _ranked(pd.DataFrame(rows), np.array(terms))
 
 
-def _fit_parts(shared: list[tuple[Fitter, list[Panel]]], task: tuple[int, int, Ints]) -> list[Any]:
-    """For each part, its parameters, and then its summary or, for a fold, whether it converged."""
-    fitter, panel, fits = shared[task[0]][0], shared[task[0]][1][task[1]], list[Any]()
-    for part, found in zip(task[2].tolist(), fitter.search_parts(panel, task[2]), strict=True):
+def _fit_batch(
+    shared: tuple[dict[str, Fitter], UnitFolds | ItemFolds], task: tuple[str, Ints]
+) -> list[Any]:
+    """For each fit, its parameters, and then its summary or, for a fold, whether it converged."""
+    (fitters, split), (name, batch) = shared, task
+    fitter, fits = fitters[name], list[Any]()
+    # A fold is nearly all of the data, so it is made here and lasts no longer than its search.
+    panel = split.training(fitter.searched, batch)
+    for part, found in enumerate(fitter.search_parts(panel, np.arange(len(batch)))):
         best = best_of(fitter.checked(found))
-        if task[1] == part == 0:
+        if batch[part] == 0:
             fits.append((best.params, fitter.estimate(found).summary()))
         else:
             n = panel.problem(part).objective.n_responses

@@ -11,7 +11,7 @@ import pandas as pd
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Model
-from cuelearn.core.tasks import map_tasks
+from cuelearn.core.tasks import map_tasks, progress
 from cuelearn.fitting.checkpoint import Checkpoint
 from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.objectives import Loss
@@ -20,6 +20,8 @@ from cuelearn.fitting.search import Found, best_of
 from cuelearn.fitting.space import Free
 
 NOTHING = "nothing to score"
+
+_RESULTS = "loss loss_error aic bic converged loss_spread n_evaluations notes".split()  # noqa: SIM905
 
 
 def fit_each(
@@ -63,7 +65,8 @@ def fit_each(
             that says so.
 
     Raises:
-        InputError: If nobody has anything to score, or the checkpoint is from another call.
+        InputError: If nobody has anything to score, the checkpoint is from another call, or a
+            parameter has the name of a result, such as `loss`.
 
     Examples:
         >>> import cuelearn as cl
@@ -84,8 +87,18 @@ def keys_beside(units: pd.DataFrame, results: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([keys.reset_index(drop=True), results.reset_index(drop=True)], axis=1)
 
 
+def check_names(model: Model) -> None:
+    """Refuse a parameter whose column a result would take, and be read back as."""
+    for name in (name for name in model.parameters() if name in _RESULTS):
+        raise InputError(
+            f"{type(model).__name__} has a parameter {name}, which is also a column of a table of "
+            "fits; give the parameter another name"
+        )
+
+
 def each_table(fitter: Fitter, by: str | None, checkpoint: Any, executor: Any) -> pd.DataFrame:
     """The table of `fit_each`, without its keys."""
+    check_names(fitter.problem.model)
     fitter.problem.objective  # noqa: B018 - refuse data with nothing to score before any work
     units = fitter.problem.data.units(by).reset_index(drop=True)
     panel = Panel.of_each(fitter.searched, np.arange(len(units)), by)
@@ -104,8 +117,10 @@ def each_table(fitter: Fitter, by: str | None, checkpoint: Any, executor: Any) -
             rows[unit] = row
             if saved:
                 saved.add(unit, row)
+        advance(len(done))
 
-    map_tasks(_fit_units, (fitter, panel), batches, executor=executor, label="fits", on_result=keep)
+    with progress("fits", sum(map(len, batches))) as advance:
+        map_tasks(_fit_units, (fitter, panel), batches, executor=executor, on_result=keep)
     if not rows:
         raise InputError(f"no single {', '.join(units)} has anything to score")
     empty: dict[str, Any] = dict.fromkeys(next(iter(rows.values())), math.nan)

@@ -23,6 +23,7 @@ MARGIN = 0.05
 _LEADERS = 0.15  # the share of a population that the rest move towards
 _CROSSOVER = 0.95  # the chance that an axis of the trial is taken
 _SHRINK, _SHRINKING = 4, 20  # to this part of its size, over this many generations
+_LEVEL, _APART = 1e-6, 0.05  # a plateau's spread in loss, and its least width
 _HOPELESS = 20  # generations with no finite loss
 
 
@@ -75,7 +76,14 @@ def evolve(
         x, y = x[each, order], y[each, order]
         # A relative tolerance alone is never met near a loss of 0.
         with np.errstate(invalid="ignore"):
-            settled = y[:, n // 2] - y[:, 0] <= 2 * tol * (abs(y[:, 0]) + 1e-4)
+            spread = (y[:, n // 2] - y[:, 0]) / (2 * abs(y[:, 0]) + 2e-4)
+        settled = spread <= tol
+        if (
+            generation < min(_SHRINKING, max_generations)
+            and (level := settled & (spread <= _LEVEL)).any()
+        ):
+            # Equal losses far apart are a plateau, such as that of guessing, which may have a dip.
+            settled[level] = np.ptp(x[level, : n // 2 + 1], axis=1).max(axis=1) < _APART
         done = settled | (np.isinf(y[:, 0]) & (generation >= _HOPELESS))
         if (done := done | (generation == max_generations)).any():
             ended = going[done]
@@ -124,7 +132,6 @@ def _trials(x: Floats, chance: Floats) -> Floats:
     v = np.where(chance[:, :, 4:] < _CROSSOVER, v, x)
     edge = np.clip(v, -MARGIN, 1 + MARGIN)
     v = np.where(v == edge, v, (x + edge) / 2)
-    v[:, -1] = x[:, : n // 2].mean(
-        axis=1
-    )  # in a bowl, the middle of the better half beats them all
+    # In a bowl, the middle of the better half beats them all.
+    v[:, -1] = x[:, : n // 2].mean(axis=1)
     return v

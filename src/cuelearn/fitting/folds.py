@@ -10,6 +10,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import derive_seed
+from cuelearn.core.spelling import tidy_column
 from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.objectives import SquaredError
@@ -34,11 +35,16 @@ class UnitFolds(NamedTuple):
     folds: list[Ints]  # of rows of the data's `units(by)`
     by: str | None
 
-    def training(self, problem: Problem) -> list[Panel]:
-        """A part for all the data, and then one for all but each fold."""
-        folds = self.folds if len(self.folds) > 1 else []
-        rests = [np.setdiff1d(np.concatenate(folds), fold) for fold in folds]
-        return [Panel(problem, [None, *rests], self.by)]
+    def batches(self, problem: Problem, executor: Any) -> list[Ints]:
+        """The fits to search together. Fit 0 is to all the data, and fit i to all but a fold."""
+        return Panel(problem, [None]).batches(_fits(self.folds), executor)
+
+    def training(self, problem: Problem, fits: Ints) -> Panel:
+        """A part for each of a batch of fits."""
+        rests = [
+            np.setdiff1d(np.concatenate(self.folds), self.folds[i - 1]) if i else None for i in fits
+        ]
+        return Panel(problem, rests, self.by, fits.tolist())
 
     def score(self, whole: Problem, params: list[Params]) -> Score:
         """The loss of all the folds together, each at its own parameters."""
@@ -65,9 +71,12 @@ class ItemFolds(NamedTuple):
     group: Ints  # per row of the problem's `table`, as is the next
     term: Ints  # the independent part of the data that it belongs to
 
-    def training(self, problem: Problem) -> list[Panel]:
-        rests = [~np.isin(self.group, fold) for fold in self.folds if len(self.folds) > 1]
-        return [Panel(problem.only(kept), [None]) for kept in (None, *rests)]
+    def batches(self, problem: Problem, executor: Any) -> list[Ints]:
+        return list(_fits(self.folds)[:, None])
+
+    def training(self, problem: Problem, fits: Ints) -> Panel:
+        kept = ~np.isin(self.group, self.folds[fits[0] - 1]) if fits[0] else None
+        return Panel(problem.only(kept), [None])
 
     def score(self, whole: Problem, params: list[Params]) -> Score:
         losses = np.zeros(len(self.group))
@@ -75,6 +84,10 @@ class ItemFolds(NamedTuple):
             held = np.isin(self.group, fold)
             losses[held] = row_losses(whole.at(own))[held]
         return Score(losses.sum(), np.asarray(np.bincount(self.term, losses), float))
+
+
+def _fits(folds: list[Ints]) -> Ints:
+    return np.arange(1 + len(folds) if len(folds) > 1 else 1)
 
 
 def row_losses(problem: Problem) -> Floats:
@@ -94,45 +107,63 @@ def for_held_out(fitter: Fitter, params: Params, n_responses: float | None) -> P
     return params | {"lapse": max(params["lapse"], least)}
 
 
-def make_folds(problem: Problem, cv: int | str | None, by: str | None) -> UnitFolds | ItemFolds:
+def make_folds(problem: Problem, cv: int | str | None, by: Any) -> UnitFolds | ItemFolds:
     """The folds of `compare`. Without `cv` there is one, which has all the data."""
     by = cv if isinstance(cv, str) else by
     if cv is None and callable(problem.loss):
         return UnitFolds([], by)
     try:
         units = problem.scorable(by)
-    except InputError:
+    except InputError as error:
         if by is None and cv is None:  # the means are of all the learners at once
             by = "trial"
-        if by is None or (group := _groups(problem, by)) is None:
+        if by is None and not callable(problem.loss):
+            raise InputError(f'{error}; or hold out some of the means with by="trial"') from None
+        if (group := _groups(problem, by)) is None:
             raise
     else:
         if by is not None or len(units) > 1 or callable(problem.loss):
             return UnitFolds(_deal(units, cv, problem.seed, by or "people or conditions"), by)
         group = _groups(problem, by := "trial")
     assert group is not None
-    term, starts = group, getattr(getattr(problem.objective, "choices", None), "starts", ())
-    if by == "trial" and len(starts) > 2:  # one person's responses are alike
-        term = np.unique(np.repeat(starts[:-1], np.diff(starts)), return_inverse=True)[1]
+    people = _people(problem) if by == "trial" else None  # one person's responses are alike
+    term = people if people is not None and people.any() else group
     return ItemFolds(_deal(np.unique(group), cv, problem.seed, f"values of {by}"), group, term)
 
 
-def _groups(problem: Problem, by: str) -> Ints | None:
+def _groups(problem: Problem, by: Any) -> Ints | None:
     """For each row of the problem's `table`, its value of `by`. None if there is no such thing."""
     if isinstance(objective := problem.objective, Custom):
         return None
     means = objective.means if isinstance(objective, SquaredError) else None
     rows = np.arange(objective.n_items if means is None else len(means.observed))
+    # One item's shares sum to 1, so each would give the others away.
+    single = rows if means is None or means.shares_of is None else means.shares_of
+    if by == "trial":  # a column of that name may start again in each block, or be a kind of trial
+        return single
     table = objective.label(problem.data, {"": rows.astype(float)}).sort_values("")
-    names = list(table.columns[match_column(table.columns, by)])
+    found = [match_column(table.columns, name) for name in ([by] if isinstance(by, str) else by)]
+    names = [table.columns[at[0]] for at in found] if all(found) else []
     if not names and by == "item":
         names = [name for name in problem.data.item_columns() if name in table]
-    if names:
-        return table.groupby(names, dropna=False, observed=True).ngroup().to_numpy()
-    if by not in ("item", "trial"):
-        return None
-    # One item's shares sum to 1, so each would give the others away.
-    return rows if means is None or means.shares_of is None else means.shares_of
+    if not names:
+        return single if by == "item" else None
+    keys = [tidy_column(table[name]) for name in names]
+    group = table.groupby(keys, dropna=False, observed=True).ngroup().to_numpy()
+    if (np.diff(group) != 0)[np.diff(single) == 0].any():
+        raise InputError(
+            f"by={by!r} would hold out some of an item's shares, which the others give away; "
+            'hold out whole items with by="item"'
+        )
+    return group
+
+
+def _people(problem: Problem) -> Ints | None:
+    """Whose each row of the problem's `table` is, from 0 up, if the rows are single responses."""
+    if choices := getattr(problem.objective, "choices", None):
+        counts = np.diff(choices.starts)
+        return np.arange(np.count_nonzero(counts)).repeat(counts[counts > 0])
+    return None if problem.data.has_means() else _groups(problem, list(problem.data.units()))
 
 
 def _deal(units: Ints, cv: int | str | None, seed: int, what: str) -> list[Ints]:

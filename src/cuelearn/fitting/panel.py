@@ -10,7 +10,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.labels import Ragged
 from cuelearn.core.model import Scorer
 from cuelearn.core.random import derive_seed
-from cuelearn.core.tasks import map_tasks, n_workers
+from cuelearn.core.tasks import check_stop, map_tasks, n_workers
 from cuelearn.fitting.objectives import Likelihood
 from cuelearn.fitting.problem import Problem
 
@@ -83,6 +83,7 @@ class Panel:
             return out
         size = max(_JOBS_AT_ONCE // int(self._engine[1].lengths.max()) // 8, 1) * 8
         for rows in (slice(first, first + size) for first in range(0, len(part), size)):
+            check_stop()  # the engine looks only during long calls
             out[rows] = self._score({name: x[rows] for name, x in varied.items()}, part[rows])
         out[~np.isfinite(out)] = np.inf
         return out

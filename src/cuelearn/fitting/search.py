@@ -76,10 +76,14 @@ def search(
     found: dict[int, list[Found]] = {part: [] for part in parts.tolist()}
     with progress(label, None) as advance:
 
+        def count(_: int, ends: list[list[Found]]) -> None:
+            if executor is not None:  # whose workers cannot reach the bar
+                advance(sum(f.n_evaluations for own in ends for f in own))
+
         def add(numbers: range, near: Floats | None = None) -> None:
             tasks = [numbers] if executor is None else [range(i, i + 1) for i in numbers]
             shared = (panel, parts, space, effort, near, advance if executor is None else None)
-            for ends in map_tasks(_restart, shared, tasks, executor=executor):
+            for ends in map_tasks(_restart, shared, tasks, executor=executor, on_result=count):
                 for part, own in zip(parts.tolist(), ends, strict=True):
                     found[part] += own
 

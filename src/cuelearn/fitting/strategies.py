@@ -13,7 +13,7 @@ from cuelearn.core.checks import check_number, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.comparison import Models, make_fitters
-from cuelearn.fitting.each import each_table, keys_beside
+from cuelearn.fitting.each import NOTHING, check_names, each_table, keys_beside
 from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.folds import for_held_out, row_losses
 from cuelearn.fitting.frequencies import attributions, model_frequencies
@@ -36,6 +36,8 @@ class Comparison:
         summary: A row for each `model`, the most common first. It has the summed `bic`, the summed
             `cv_loss` if later trials were scored, the number `n_best` of people whom it suits best,
             of whom ties are shared, and the columns of `model_frequencies`.
+        by_model: For each model's name, its table as `fit_each` gives it, which `run` and
+            `simulate` take as `params`.
 
     Examples:
         >>> import cuelearn as cl
@@ -49,6 +51,7 @@ class Comparison:
 
     fits: pd.DataFrame
     summary: pd.DataFrame
+    by_model: dict[str, pd.DataFrame]
 
     def __repr__(self) -> str:
         n_left_out = self.fits["probability"].isna().sum() // len(self.summary)
@@ -114,9 +117,14 @@ def compare_each(
     problem = next(iter(fitters.values())).problem
     starts = problem.data.choices().starts
     earlier = _earlier(starts, held_out if score == "later" else 0)
-    people = problem.scorable(by)
+    people, members = problem.scorable(by), problem.data.members(by)
+    if by is None and (members is None or members.lengths.max() > 1):
+        raise InputError(
+            "the data hold means as well as single responses, so conditions would be taken for "
+            "people; give compare_each the single responses alone"
+        )
     if score == "later":
-        if (members := problem.data.members(by)) is None:
+        if members is None:
             raise InputError(f"later trials are held out of each person's, so by cannot be {by}")
         people = np.flatnonzero(members.where(np.diff(starts)[members.codes] > 1).lengths)
     if len(people) < FEWEST_PEOPLE:
@@ -124,6 +132,8 @@ def compare_each(
             f"compare_each needs at least {FEWEST_PEOPLE} people with responses, and there are "
             f"{len(people)}; name the column of people, or use compare, which serves one person"
         )
+    for fitter in fitters.values():  # before the work on any
+        check_names(fitter.problem.model)
     tables = [each_table(fitter, by, None, executor) for fitter in fitters.values()]
     scores = np.column_stack([table["bic"].iloc[people] / 2 for table in tables])
     if score == "later":
@@ -138,9 +148,12 @@ def compare_each(
         columns = {"cv_loss": scores} | columns
     summary.insert(1, "bic", [table["bic"].iloc[people].sum() for table in tables])
     rows = _by_person(fitters, tables, columns, people)
-    fits = keys_beside(problem.data.units(by).iloc[rows.index], rows)
-    order = ["frequency", "bic"]
-    return Comparison(fits, summary.sort_values(order, ascending=[False, True], ignore_index=True))
+    units = problem.data.units(by)
+    return Comparison(
+        keys_beside(units.iloc[rows.index], rows),
+        summary.sort_values(["frequency", "bic"], ascending=[False, True], ignore_index=True),
+        {name: keys_beside(units, table) for name, table in zip(fitters, tables, strict=True)},
+    )
 
 
 def _earlier(starts: Ints, held_out: float) -> Bools:
@@ -181,6 +194,8 @@ def _by_person(
         own.insert(0, "model", name)
         first = list(table).index("loss")
         figures = table.iloc[:, first:].assign(n_params=fitter.n_params)
-        params = table.iloc[:, :first].rename(columns={c: f"{c}_" for c in own})
+        unscored = own["probability"].isna() & table["notes"].ne(NOTHING)
+        figures.loc[unscored, "notes"] = "too few responses to hold any out"
+        params = table.iloc[:, :first].rename(columns={c: f"{c}_" for c in (*own, *figures)})
         rows.append(pd.concat([own, figures, params], axis=1))
     return pd.concat(rows).sort_index(kind="stable")

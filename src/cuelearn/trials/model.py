@@ -251,11 +251,12 @@ class CategoryModel(TrialModel):
             return None
         plan, wanted = plan_for(self, data), np.array(data.coded.response, np.int64)
         wanted[np.flatnonzero(wanted >= 0)[~scored]] = -1
+        answered = np.bincount(data.learner, wanted >= 0, data.n_learners) > 0
 
         def score(candidates: Candidates, lapse: Floats, person: Ints, candidate: Ints) -> Floats:
             record = Record(wanted, lapse=lapse)
             outcome = plan.run(self, candidates, record, range(1), 0, candidate, learners=person)
-            return outcome.values.ravel()
+            return np.where(answered[person], outcome.values.ravel(), 0)  # even if they diverge
 
         return score
 
