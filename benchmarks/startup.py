@@ -5,11 +5,11 @@ python -m benchmarks.startup
 
 import contextlib
 import tempfile
-from functools import partial
 from pathlib import Path
 
-from benchmarks.everything import once, python
+from benchmarks.usage import CUELEARN, best, of_python
 
+IMPORTS = "import numba, pandas, xarray"
 FILES = {
     "text.txt": "the cat sat\n",
     "events.csv": "Cues,Outcomes\na_b,x\nb_c,y\n",
@@ -36,16 +36,16 @@ COMMANDS = {
 
 
 def main():
-    imports = partial(python, "-c", "import numba, pandas, xarray")
-    print("| Command | Time | Against the imports |\n|---|---|---|")
+    print("| Command | Time | CPU time | Against the imports |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for name, text in FILES.items():
             Path(name).write_text(text)
         for name, arguments in COMMANDS.items():
-            command = partial(python, "-m", "cuelearn", *name.split(), *arguments.split())
-            pairs = [(once(command), once(imports)) for _ in range(5)]
-            ours, theirs = map(min, zip(*pairs, strict=True))
-            print(f"| `cuelearn {name}` | {ours:.2f} s | {ours / theirs:.2f}× |", flush=True)
+            line = CUELEARN, *name.split(), *arguments.split()
+            pairs = [(of_python(*line), of_python(IMPORTS)) for _ in range(5)]
+            ours, theirs = map(best, zip(*pairs, strict=True))
+            times = f"{ours.wall:.2f} s | {ours.cpu:.2f} s | {ours.wall / theirs.wall:.2f}×"
+            print(f"| `cuelearn {name}` | {times} |", flush=True)
 
 
 if __name__ == "__main__":
