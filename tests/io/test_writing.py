@@ -90,6 +90,29 @@ def test_pieces_stay_in_order(tmp_path, monkeypatch, name):
     pd.testing.assert_frame_equal(table, frame, check_exact=True)
 
 
+@pytest.mark.parametrize("dtype", ["float64", "float32", "int64", "uint8"])
+@pytest.mark.parametrize("word", ["plain", 'a "b",\nä'])
+@pytest.mark.parametrize("labelled", [True, False])
+def test_a_wide_matrix_is_written_as_its_columns_would_be(
+    tmp_path, monkeypatch, dtype, word, labelled
+):
+    values = (np.random.default_rng(0).random((5, 300)) * 200).astype(dtype)
+    if dtype.startswith("float"):
+        values[0, :4], values[1, -1] = [np.nan, np.inf, -0.0, 1e-30], np.nan
+    frame = pd.DataFrame(values)
+    if labelled:
+        frame.index = pd.Index([word, "", None, "007", "x"], name="cue")
+        frame.insert(0, "seen", [True, False, None, True, True])
+        frame.insert(0, "day", pd.date_range("2020-01-01", periods=5))
+        frame.insert(0, "kind", pd.Categorical(list("aabbc")))
+    monkeypatch.setattr(writing, "PIECE_CELLS", 700)
+    assert writing._start_of_matrix(frame) == 3 * labelled
+    cl.write_table(frame, tmp_path / "matrix.tsv")
+    monkeypatch.setattr(writing, "WIDE", 1000)
+    cl.write_table(frame, tmp_path / "columns.tsv")
+    assert (tmp_path / "matrix.tsv").read_bytes() == (tmp_path / "columns.tsv").read_bytes()
+
+
 def test_bad_paths_are_refused(tmp_path):
     (tmp_path / "folder.csv").mkdir()
     for name, message in [

@@ -7,7 +7,9 @@ import lzma
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -25,7 +27,9 @@ _PACKERS: dict[str, Callable[[bytes], bytes]] = {
     ".bz2": bz2.compress,
     ".xz": functools.partial(lzma.compress, preset=1),
 }
+_TEXT = pa.string(), pa.large_string()
 PIECE_CELLS = 2**18
+WIDE = 256  # from so many columns on, it is quicker to treat numbers as a matrix
 
 
 def check_table_path(path: PathLike | None) -> Path | None:
@@ -78,33 +82,42 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
             f"write_table takes a DataFrame, not {type(frame).__name__}; "
             "a labelled matrix becomes one with .to_pandas()"
         )
-    table = arrow_table(frame, index=True)
     if path is None:
-        _print(table)
+        _print(frame)
         return
     suffix = path.suffix.lower()
     with replacing(path) as temporary:
         if suffix == ".parquet":
-            _write_parquet(table, temporary, path)
+            _write_parquet(arrow_table(frame, index=True), temporary, path)
         elif suffix == ".xlsx":
             from cuelearn.io.tables.workbook_writing import write_workbook
 
-            write_workbook(_flat(table), temporary, path)
+            write_workbook(_flat(arrow_table(frame, index=True)), temporary, path)
         else:
-            pieces = _text(table, _DELIMITERS[_text_suffix(path)], _PACKERS.get(suffix, bytes))
+            pieces = _text(frame, _DELIMITERS[_text_suffix(path)], _PACKERS.get(suffix, bytes))
             with temporary.open("wb") as file:
                 file.writelines(pieces)
 
 
 def arrow_table(frame: pd.DataFrame, index: bool = False) -> pa.Table:
     """A frame's columns, after its index if that is asked for and is more than row numbers."""
-    named = list(frame.items())
+    return _arrow_table([*(_index_columns(frame) if index else []), *frame.items()])
+
+
+def _index_columns(frame: pd.DataFrame) -> list[tuple[Any, pd.Index]]:
     holds_labels = frame.index.dtype.kind not in "iu" and not frame.empty
-    if index and (any(frame.index.names) or holds_labels):
-        levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
-        named[:0] = [("" if level.name is None else level.name, level) for level in levels]
-    names = ["_".join(map(str, n)) if isinstance(n, tuple) else str(n) for n, _ in named]
-    return pa.table([_arrow_column(values) for _, values in named], names)
+    if not (any(frame.index.names) or holds_labels):
+        return []
+    levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
+    return [("" if level.name is None else level.name, level) for level in levels]
+
+
+def _arrow_table(named: list[tuple[Any, Any]]) -> pa.Table:
+    return pa.table([_arrow_column(values) for _, values in named], [_name(n) for n, _ in named])
+
+
+def _name(label: Any) -> str:
+    return "_".join(map(str, label)) if isinstance(label, tuple) else str(label)
 
 
 def _arrow_column(values: pd.Series | pd.Index) -> pa.Array | pa.ChunkedArray:
@@ -128,17 +141,20 @@ def _flat(table: pa.Table) -> pa.Table:
     return table
 
 
-def _text(table: pa.Table, delimiter: str, pack: Callable[[bytes], bytes]) -> Iterator[bytes]:
+def _text(frame: pd.DataFrame, delimiter: str, pack: Callable[[bytes], bytes]) -> Iterator[bytes]:
     """The table in pieces. Either all text is quoted, the header too, or none is."""
-    table = _flat(table)
+    first = _start_of_matrix(frame)
+    table = _flat(_arrow_table([*_index_columns(frame), *frame.iloc[:, :first].items()]))
+    matrix = frame.iloc[:, first:].to_numpy()
+    names = [*table.column_names, *map(_name, frame.columns[first:].tolist())]
     special = '["\r\n\t,;|]|^ '  # any delimiter that a reader might try
-    texts = [pa.array(table.column_names, pa.string())]
-    texts += [c for c in table.columns if c.type in (pa.string(), pa.large_string())]
+    texts = [pa.array(names, pa.string()), *(c for c in table.columns if c.type in _TEXT)]
     quote = any(pc.any(pc.match_substring_regex(text, special)).as_py() for text in texts)
-    header = ['"' + n.replace('"', '""') + '"' if quote else n for n in table.column_names]
+    header = ['"' + n.replace('"', '""') + '"' if quote else n for n in names]
     yield pack((delimiter.join(header) + "\n").encode())
 
-    n_rows = max(PIECE_CELLS // max(table.num_columns, 1), 256)
+    # Each of Arrow's columns costs a few microseconds in every piece, so they need some length.
+    n_rows = max(PIECE_CELLS // max(len(names), 1), 64 if table.num_columns > WIDE else 1)
     options = pyarrow.csv.WriteOptions(
         include_header=False,
         delimiter=delimiter,
@@ -147,18 +163,44 @@ def _text(table: pa.Table, delimiter: str, pack: Callable[[bytes], bytes]) -> It
     )
 
     def piece(_: None, start: int) -> bytes:
-        sink = pa.BufferOutputStream()
-        pyarrow.csv.write_csv(table.slice(start, n_rows), sink, options)
+        rows, sink = table.slice(start, n_rows), pa.BufferOutputStream()
+        if matrix.size:
+            return pack(_matrix_lines(rows, matrix[start : start + n_rows], delimiter, quote))
+        pyarrow.csv.write_csv(rows, sink, options)
         return pack(sink.getvalue())
 
-    starts, at_once = range(0, table.num_rows, n_rows), 4 * n_threads()
+    starts = range(0, len(frame) if names else 0, n_rows)
+    at_once = n_threads() * (4 if n_rows * len(names) <= PIECE_CELLS else 1)
     for i in range(0, len(starts), at_once):
         yield from map_tasks(piece, None, starts[i : i + at_once])
 
 
-def _print(table: pa.Table) -> None:
+def _start_of_matrix(frame: pd.DataFrame) -> int:
+    """The number of columns before a last, wide run of numbers of one type."""
+    types = frame.dtypes.tolist()
+    if not types or not isinstance(types[-1], np.dtype) or types[-1].kind not in "fiu":
+        return len(types)
+    first = max((i + 1 for i, kind in enumerate(types) if kind != types[-1]), default=0)
+    return first if len(types) - first >= WIDE > first else len(types)
+
+
+def _matrix_lines(labels: pa.Table, matrix: Any, delimiter: str, quote: bool) -> bytes:
+    """What Arrow's writer makes of these columns, but with all the numbers spelt in one call."""
+    fields = []
+    for column in labels.columns:
+        text = column.cast(pa.string())
+        if quote and column.type in _TEXT:
+            text = pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', "")
+        fields.append(text.fill_null(""))
+    cells = pa.array(matrix.ravel(), from_pandas=True).cast(pa.string()).fill_null("")
+    rows = pa.ListArray.from_arrays(np.arange(len(matrix) + 1) * matrix.shape[1], cells)
+    lines = pc.binary_join_element_wise(*fields, pc.binary_join(rows, delimiter), delimiter)
+    return b"\n".join([*lines.cast(pa.binary()).to_pylist(), b""])
+
+
+def _print(frame: pd.DataFrame) -> None:
     sys.stdout.flush()
-    for piece in _text(table, ",", bytes):
+    for piece in _text(frame, ",", bytes):
         if hasattr(sys.stdout, "buffer"):  # UTF-8, whatever the terminal's encoding
             sys.stdout.buffer.write(piece)
         else:
