@@ -180,6 +180,37 @@ def test_long_decay_keeps_its_precision():
         np.testing.assert_allclose(fit.matrix, oracles.matrix(model, words, words), 1e-9, 1e-200)
 
 
+def test_running_entropies_stay_exact_while_the_vocabulary_grows_and_is_rescaled():
+    rng = np.random.default_rng(1)
+    words, objects = (
+        [sorted({*rng.integers(2 + t // step, size=rng.integers(4)).tolist()}) for t in range(900)]
+        for step in (30, 50)
+    )
+    condition = xsl.Condition(words, objects, dict.fromkeys(range(10), 0.5))
+    decays, alone = [1, 0.5, 0.97, 0.6], []  # 0.5 and 0.6 are rescaled, on different trials
+    for C in decays:
+        model = xsl.UncertaintyFamiliarity(1, 2, C)
+        expected = oracles.matrix(model, words, objects)
+        for trajectory in (True, False):
+            run = xsl.run(model, condition, trajectory=trajectory)
+            np.testing.assert_allclose(run.fits[0].matrix, expected, 1e-9, 1e-200)
+        alone.append(run.sse)
+    np.testing.assert_allclose(cl.sweep(model, condition, {"C": decays}), alone, rtol=1e-10)
+
+
+@pytest.mark.parametrize("threshold", [0.62, 0.75])
+def test_pursuit_is_exact_where_nothing_is_left_to_chance(threshold):
+    """With one object in view and two in all, the strongest changes often and is never tied."""
+    rng = np.random.default_rng(2)
+    words, objects = rng.integers(40, size=(400, 1)).tolist(), rng.integers(2, size=(400, 1))
+    model = xsl.Pursuit(0.3, threshold, 0.3 if threshold < 0.7 else 0.15)
+    trials = list(zip(words, objects.tolist(), strict=True))
+    expected = oracles.pursuit(model, trials, (40, 2), random.Random(0))
+    assert 0.2 < expected.mean() < 0.95
+    ours = xsl.run(model, xsl.Condition(words, objects), n_sim=2).fits[0].matrix
+    np.testing.assert_array_equal(ours, expected)
+
+
 def test_one_object_trials_and_a_rate_of_zero():
     condition = xsl.Condition([[1, 2], [1]], [[1], [2]])
     matrix = xsl.run(xsl.RescorlaWagner(beta=0.5), condition).fits[0].matrix

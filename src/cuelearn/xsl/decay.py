@@ -17,15 +17,22 @@ _SMALLEST_SCALE, _SMALLEST_ROW = 1e-100, 1e-250
 
 @inline
 def new_scale(M: Floats) -> Floats:
-    """The scale, and after it all the decay that has been folded into M so far."""
-    scale = zeros(M, (2,))
-    scale[0] = scale[1] = 1.0
+    """The scale, all the decay that has been folded into M so far, and the `version` of M."""
+    scale = zeros(M, (3,))
+    scale[0] = scale[1] = scale[2] = 1.0
     return scale
+
+
+@inline
+def version(scale: Floats) -> Any:
+    """A count from 1, which rises whenever M is rescaled. Sums over M are then out of date."""
+    return scale[2]
 
 
 @inline
 def _fold(M: Floats, scale: Floats, factor: Any) -> None:
     scale[1] *= factor
+    scale[2] += where(factor < 1, 1.0, 0.0)
     at_risk = any_lane(scale[1] < _SMALLEST_SCALE)
     for w in range(M.shape[0]):
         own = factor

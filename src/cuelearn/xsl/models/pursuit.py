@@ -65,10 +65,13 @@ class Pursuit(WordModel):
         rows = np.empty((n_words, n_objects), np.uint32), np.zeros(n_words, np.int64)
         columns = np.empty((n_objects, n_words), np.uint32), np.zeros(n_objects, np.int64)
         new, begun = np.zeros(n_words, np.uint32), np.zeros(1, np.uint32)
-        return M, zeros(M, M.shape), rows, columns, new, begun, zeros(M, (n_objects,))
+        # Σ A[w, :], and 1 + the word's strongest object if that is known without a search.
+        total, leader = zeros(M, (n_words,)), zeros(M, (n_words,))
+        A, unclaimed = zeros(M, M.shape), zeros(M, (n_objects,))
+        return M, A, rows, columns, total, leader, new, begun, unclaimed
 
     def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
-        lexicon, A, rows, columns, new, begun, unclaimed = state
+        lexicon, A, rows, columns, total, leader, new, begun, unclaimed = state
         (in_row, n_row), (in_column, n_column) = rows, columns
         if len(objects) == 0:
             return
@@ -76,24 +79,30 @@ class Pursuit(WordModel):
         for w in new[:n_new]:
             for o in objects:
                 unclaimed[o] = -_largest(A[:, o], in_column[o, : n_column[o]])
-            chosen = _argmax(unclaimed, objects, rng)
+            chosen = _argmax(unclaimed, objects, uniform(rng))
             for o in objects:
                 A[w, o] = where(chosen == o, self.gamma, 0.0)
                 _list(rows, columns, w, o)
+            total[w], leader[w] = self.gamma, 1 + chosen
         for w in words:
             if not is_among(w, new[:n_new]):
-                h, other = _argmax(A[w], in_row[w, : n_row[w]], rng), draw(objects, rng)
-                confirmed = is_among(h, objects)
+                h, u, other = leader[w] - 1, uniform(rng), draw(objects, rng)
+                if any_lane(h < 0):
+                    h = _argmax(A[w], in_row[w, : n_row[w]], u)
+                confirmed, a = is_among(h, objects), A[w, int(h)]
+                after = where(confirmed, a + self.gamma * (1 - a), a * (1 - self.gamma))
+                A[w, int(h)], leader[w] = after, where(confirmed, 1 + h, 0.0)
+                total[w] += after - a
                 if any_lane(~confirmed):
                     _list(rows, columns, w, other)
-                rewarded, punished = where(confirmed, h, other), where(confirmed, -1, h)
-                for o in in_row[w, : n_row[w]]:
-                    a = where(punished == o, A[w, o] * (1 - self.gamma), A[w, o])
-                    A[w, o] = where(rewarded == o, a + self.gamma * (1 - a), a)
+                    gain = where(confirmed, 0.0, self.gamma * (1 - A[w, other]))
+                    A[w, other] += gain
+                    total[w] += gain
         # After the first trial, only the rows that have changed can add to the lexicon.
         for i in range(len(words) if begun[0] else len(A)):
             w = words[i] if begun[0] else i
-            _enter(lexicon[w], A[w], in_row[w, : n_row[w]], self.lambda_, self.threshold)
+            needed = self.threshold * (total[w] + A.shape[1] * self.lambda_)
+            _enter(lexicon[w], A[w], in_row[w, : n_row[w]], leader[w] - 1, self.lambda_, needed)
         begun[0] = 1
 
     def strengths(self, state: Any) -> Floats:
@@ -136,13 +145,13 @@ def _largest(strengths: Floats, among: Ints) -> float:
 
 
 @inline
-def _argmax(values: Floats, among: Ints, rng: Any) -> float:
-    """The index of the largest value, drawn at random among ties."""
+def _argmax(values: Floats, among: Ints, u: float) -> float:
+    """The index of the largest value. `u`, from 0 to 1, chooses among ties."""
     largest, n_tied = -math.inf, 0.0
     for i in among:
         n_tied = where(values[i] > largest, 1.0, where(values[i] == largest, n_tied + 1, n_tied))
         largest = maximum(largest, values[i])
-    skip, index = uniform(rng) * n_tied, 0.0
+    skip, index = u * n_tied, 0.0
     for i in among:
         tied = values[i] == largest
         index = where(tied & (skip >= 0), i, index)
@@ -151,12 +160,12 @@ def _argmax(values: Floats, among: Ints, rng: Any) -> float:
 
 
 @inline
-def _enter(lexicon: Floats, A: Floats, listed: Ints, lambda_: float, threshold: float) -> None:
-    total = 0.0
-    for o in listed:
-        total += A[o]
-    needed = threshold * (total + len(A) * lambda_)
+def _enter(lexicon: Floats, A: Floats, listed: Ints, h: Any, lambda_: Any, needed: Any) -> None:
+    """Step 3 for one word. If its object `h` has just been rewarded, no other can have risen."""
     zeros_enter = any_lane(lambda_ > needed)
-    for i in range(len(A) if zeros_enter else len(listed)):
-        o = i if zeros_enter else listed[i]
-        lexicon[o] = where(A[o] + lambda_ > needed, 1.0, lexicon[o])
+    if zeros_enter or any_lane(h < 0):
+        for i in range(len(A) if zeros_enter else len(listed)):
+            o = i if zeros_enter else listed[i]
+            lexicon[o] = where(A[o] + lambda_ > needed, 1.0, lexicon[o])
+    else:
+        lexicon[int(h)] = where(A[int(h)] + lambda_ > needed, 1.0, lexicon[int(h)])

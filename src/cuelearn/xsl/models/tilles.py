@@ -26,7 +26,8 @@ class Tilles(WordModel):
        from O to A. The receiving cells share in proportion to their strengths, or else equally.
     4. On S, M = a · M + (1 − a)/n.
 
-    A trial without objects is skipped.
+    A trial without objects is skipped. Every other changes the whole matrix, so this model is for
+    experiments, and is slow on a corpus.
 
     Args:
         x: Reinforcement, from 0 to 1: how much confidence a word that is heard moves to the

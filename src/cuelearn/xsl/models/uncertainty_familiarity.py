@@ -1,16 +1,14 @@
 """Kachergis, Yu and Shiffrin (2012), Psychonomic Bulletin & Review 19, 317–324."""
 
-import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
-from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline
-from cuelearn.core.lanes import any_lane, exp, log, maximum, where, zeros
+from cuelearn.core.lanes import exp, maximum, zeros
 from cuelearn.core.model import parameter
-from cuelearn.xsl.decay import decay, new_scale, settle
+from cuelearn.xsl.decay import decay, new_scale, settle, version
+from cuelearn.xsl.entropies import Side, add, entropy, fill, meet, new_sides
 from cuelearn.xsl.model import WordModel, softmax_parameter
 
 
@@ -63,25 +61,17 @@ class UncertaintyFamiliarity(WordModel):
     signed = False
 
     def start(self, M: Floats) -> Any:
-        n_words, n_objects = M.shape
-        known = np.zeros(n_words, np.bool_), np.zeros(n_objects, np.bool_)
-        filled = np.zeros(M.shape, np.bool_)
-        for w in range(n_words):
-            for o in range(n_objects):
-                if any_lane(M[w, o] > 0):
-                    filled[w, o] = known[0][w] = known[1][o] = True
-        biases = zeros(M, (n_words,)), zeros(M, (n_objects,))
-        return M, new_scale(M), filled, known, biases, zeros(M, M.shape)
+        biases = zeros(M, (M.shape[0],)), zeros(M, (M.shape[1],))
+        return M, new_scale(M), new_sides(M), biases, zeros(M, M.shape)
 
     def step(self, state: Any, words: Ints, objects: Ints, rng: Any) -> None:
-        M, scale, filled, (known_words, known_objects), (word_bias, object_bias), s = state
-        for w in words:
-            for o in objects:
-                known_words[w] = known_objects[o] = True
-        _fill(M, filled, words, known_words, known_objects, 0.01 / scale[0])
-        _fill(M.T, filled.T, objects, known_objects, known_words, 0.01 / scale[0])
-        _uncertainty(M, words, self.B, word_bias)
-        _uncertainty(M.T, objects, self.B, object_bias)
+        M, scale, (rows, columns), (word_bias, object_bias), s = state
+        meet(rows, words, columns, objects)
+        fill(M, rows, words, columns, 0.01 / scale[0])
+        fill(M.T, columns, objects, rows, 0.01 / scale[0])
+        if len(words) and len(objects):
+            _uncertainty(M, scale, rows, words, self.B, word_bias)
+            _uncertainty(M.T, scale, columns, objects, self.B, object_bias)
         decay(M, scale, self.C)
         for w in words:
             for o in objects:
@@ -93,7 +83,7 @@ class UncertaintyFamiliarity(WordModel):
                 total += s[w, o]
         for w in words:
             for o in objects:
-                M[w, o] += s[w, o] / total * (self.X / scale[0])
+                add(M, rows, w, columns, o, s[w, o] / total * (self.X / scale[0]))
 
     def sample(self, s: Floats, words: Ints, objects: Ints, rng: Any) -> None:
         """Set s to 0 for the pairs that get no attention. In this model all of them get some."""
@@ -103,29 +93,11 @@ class UncertaintyFamiliarity(WordModel):
 
 
 @inline
-def _fill(
-    M: Floats, filled: Bools, rows: Ints, known_rows: Bools, known: Bools, value: float
-) -> None:
-    for i in rows:
-        for j in range(M.shape[1]):
-            if known[j]:
-                # Decay never reaches 0, so a cell that has underflowed is not filled again.
-                M[i, j] = maximum(M[i, j], 1e-300) if filled[i, j] else value
-                filled[i, j] = known_rows[i] = True
-
-
-@inline
-def _uncertainty(M: Floats, rows: Ints, B: float, bias: Floats) -> None:
+def _uncertainty(M: Floats, scale: Floats, side: Side, rows: Ints, B: float, bias: Floats) -> None:
     """bias[i] = exp(B · H(row i)), divided by the largest so that it cannot overflow."""
     largest = 0.0
     for i in rows:
-        total, m_log_m = 0.0, 0.0
-        for j in range(M.shape[1]):
-            m = M[i, j]
-            if any_lane(m > 0):
-                total += m
-                m_log_m += where(m > 0, m * log(m), 0.0)
-        bias[i] = (log(total) - m_log_m / total) / math.log(2)
+        bias[i] = entropy(M, side, i, version(scale))
         largest = maximum(largest, bias[i])
     for i in rows:
         bias[i] = exp(B * (bias[i] - largest))
