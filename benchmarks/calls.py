@@ -23,7 +23,7 @@ TABLES = "csv", "csv.gz", "parquet", "xlsx"
 # Errors, declarations, settings, base classes, and the results that timed calls return.
 UNTIMED = """
     ClusterError DivergenceError InputError Model State Prior option parameter learned position
-    reported working show_progress use_threads Comparison Estimate Posterior
+    reported working show_progress use_threads Comparison Estimate
     category.CategoryModel category.FinalState category.Learner category.Run category.Trial
     conditioning.AttentionModel conditioning.ConditioningModel xsl.WordModel xsl.Fit xsl.Run
     ndl.Activations ndl.Events ndl.Trace datasets.Dataset plot.check_figure_path
@@ -91,6 +91,10 @@ WORDS = {
         f"{name}, corpus": lambda i, model=model: call(xsl.run, model, i.corpus, n_sim=20)
         for name, model in models("xsl").items()
     },
+    # Each of its trials changes the whole matrix, so it gets a tenth of the corpus.
+    "xsl.Tilles, corpus": lambda i: call(
+        xsl.run, xsl.Tilles(), xsl.Condition(*(side[: i.n(500)] for side in i.utterances))
+    ),
 }
 
 TRIALS = {
@@ -100,7 +104,7 @@ TRIALS = {
     ),
     "category.Trials, cues": lambda i: call(category.Trials.from_frame, i.cue_frame, **CUED),
     "category.Trials, with_curves": lambda i: call(
-        i.trials.with_curves, pd.DataFrame({"block": range(10), "error": 0.2}), "block", "error"
+        i.trials.with_curves, pd.DataFrame({"block": range(10), "e": 0.2}), "block", error="e"
     ),
     "category.slp_sustain": lambda i: call(category.slp_sustain, *i.slp),
     "category.run, regressors": lambda i: call(category.run, SUSTAIN, i.trials, regressors=True),
@@ -150,6 +154,9 @@ FITTING = {
     "recover": lambda i: call(cl.recover, RW, i.conditions[:5], n=i.n(20)),
     "recover_models": lambda i: call(cl.recover_models, [RW, COUNTING], i.conditions[:5], n=i.n(5)),
     "fit_hierarchical": lambda i: call(cl.fit_hierarchical, DELTA, i.cued, lapse=0),
+    "Posterior, predict": lambda i: i.posterior.predict,
+    "Posterior, loo": lambda i: i.posterior.loo,
+    "Posterior, save": lambda i: call(i.posterior.save, i.file("posterior.nc")),
 }
 
 NDL = {
@@ -210,6 +217,10 @@ PLOTS = {
         draw, "weight_history", xsl.run(RW, i.conditions[0], i.n(5), trajectory=True).fits[0]
     ),
     "plot.loss_surface": lambda i: call(draw, "loss_surface", i.grid, i.grid.z, "true", "estimate"),
+    **{
+        f"plot.{name}": lambda i, name=name: call(draw, name, i.posterior)
+        for name in ("people", "effects", "predictive")
+    },
     "plot.recovery": lambda i: call(draw, "recovery", i.grid.assign(parameter="C")),
     "plot.confusion": lambda i: call(draw, "confusion", pd.DataFrame(np.eye(i.n(3)))),
     "plot.comparison": lambda i: call(

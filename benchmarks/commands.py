@@ -37,6 +37,7 @@ _COMMANDS = {
     ],
     "conditioning run": cues,
     "conditioning fit, each": lambda i: [*cues(i), "--each"],
+    "conditioning fit, hierarchical": lambda i: [*cues(i), "--hierarchical", "--covariate=age"],
     "conditioning compare": lambda i: [
         *cues(i),
         *["--model=rescorla-wagner", "--model=bush-mosteller", "--cv=2"],

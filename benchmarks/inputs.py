@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 import cuelearn as cl
-from cuelearn import category, ldl, ndl, xsl
+from cuelearn import category, conditioning, ldl, ndl, xsl
 
 SIZES = {"tiny": 0.01, "usual": 1, "tenfold": 10}
 COLUMNS = {"dimensions": ["a", "b", "c", "d", "e"], "label": "kind", "learner": "who"}
@@ -137,17 +137,23 @@ class Inputs:
     @cached_property
     def cue_frame(self):
         """40 learners of 150 trials, with two of nine cues and one of three outcomes."""
-        rng, n = np.random.default_rng(8), self.n(40)
+        rng, n = np.random.default_rng(8), self.n(40, 4)
         telling, other = rng.integers(3, size=150 * n), rng.integers(3, 9, 150 * n)
         knows = rng.random(150 * n) < np.minimum(np.arange(150 * n) % 150 / 40, 0.8)
         answer = np.where(knows, telling, rng.integers(3, size=150 * n))
         letters = np.array(list("ABCDEFGHI"), object)
         frame = pd.DataFrame({"cues": letters[telling] + "_" + letters[other], "kind": telling})
-        return frame.assign(answer=answer, who=np.arange(n).repeat(150))
+        who = np.arange(n).repeat(150)
+        return frame.assign(answer=answer, who=who, age=np.where(who % 2, "old", "young"))
 
     @cached_property
     def cued(self):
         return category.Trials.from_frame(self.cue_frame, **CUED)
+
+    @cached_property
+    def posterior(self):
+        model = conditioning.RescorlaWagner()
+        return cl.fit_hierarchical(model, self.cued, covariates="age", lapse=0)
 
     @cached_property
     def evidence(self):
