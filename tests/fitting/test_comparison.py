@@ -4,9 +4,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 
 import cuelearn as cl
-from cuelearn import category, xsl
+from cuelearn import category, conditioning, xsl
 from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.folds import make_folds
 from tests.fitting.known import Coin, answers
@@ -211,6 +212,8 @@ def test_an_items_shares_are_held_out_together():
     data = answers([7, 3]).with_choices(shares, by="x", choice="answer", share="share")
     with pytest.raises(cl.InputError, match="the others give away"):
         cl.compare([Coin()], data, cv="answer")
+    problem = Fitter.make(Coin(), data, None, None, 0).problem
+    assert make_folds(problem, None, "trial").group.tolist() == [0, 0]
 
 
 def test_the_error_of_a_squared_error_by_trial_is_over_people():
@@ -218,3 +221,36 @@ def test_the_error_of_a_squared_error_by_trial_is_over_people():
     table = cl.compare(models, data, {"fair": [], "bent": []}, "sse", cv=2, by="trial")
     a, b = (cl.fit_each(model, data, [], "sse")["loss"] for model in models.values())
     assert table["difference_error"][1] == pytest.approx(math.sqrt(3) * (a - b).std())
+
+
+@pytest.mark.parametrize(
+    ("objective", "by"), [(None, None), (None, "trial"), ("binomial", "trial")]
+)
+def test_a_held_out_lapse_is_priced_by_the_responses_that_were_fitted(objective, by):
+    # Whichever half has the one B, the other has ten A's, and so a least rate of 1 / 12.
+    data = answers([10, 0], [9, 1])
+    table = cl.compare([Coin(1)], data, {"Coin": []}, objective, cv=2, by=by, tol=1e-12)
+    expected = -9 * math.log(23 / 24) - math.log(1 / 24) - 10 * math.log(0.9)
+    assert table["cv_loss"][0] == pytest.approx(expected, abs=1e-4)
+
+
+def test_differences_are_paired_with_the_winner_on_the_scale_of_the_loss(exact):
+    models = {str(beta): xsl.RescorlaWagner(C=0.93, beta=beta) for beta in (0.9, 0.2, 0.5)}
+    table = cl.compare(models, exact, dict.fromkeys(models, ()), cv=2)
+    for row in table.itertuples():  # the winner made the data, so its losses are 0
+        terms = [c.n_subj * xsl.run(models[row.model], c).sse / 75 for c in exact]
+        assert row.difference_error == pytest.approx(6**0.5 * np.std(terms, ddof=1), abs=1e-12)
+
+
+def test_held_out_ratings_are_scored_by_the_line_and_noise_of_the_others():
+    frame = pd.DataFrame({"cues": "A", "outcomes": "food", "block": [1, 2] * 6})
+    frame["rating"] = np.random.default_rng(0).normal(5 * np.arange(12), 4)
+    data = conditioning.Trials.from_frame(frame, cues="cues", outcomes="outcomes", rating="rating")
+    model, expected = conditioning.RescorlaWagner(alpha=0.2, betas=(1, 1)), 0
+    v, y = 1 - 0.8 ** np.arange(12), frame["rating"]
+    for held in (frame["block"] == 1, frame["block"] == 2):
+        errors = y - np.polyval(np.polyfit(v[~held], y[~held], 1), v)
+        expected -= stats.norm.logpdf(errors[held], 0, errors[~held].std(ddof=0)).sum()
+    assert cl.compare({"m": model}, data, {"m": []}, cv="block")["cv_loss"][0] == pytest.approx(
+        expected
+    )

@@ -5,6 +5,8 @@ import pytest
 
 import cuelearn as cl
 from cuelearn.fitting.evolution import evolve
+from cuelearn.fitting.problem import Problem
+from cuelearn.fitting.search import Found, n_agreeing
 from tests.fitting.known import Coin, answers
 
 
@@ -63,3 +65,17 @@ def test_a_plateau_is_searched_for_a_dip_before_it_is_taken_for_the_least():
     level = evolve(lambda points, which: np.ones(len(which)), 1, 2, [0], 8, 1000, 1e-6)
     assert level.converged.all()
     assert level.n_evaluations.item() == 16 + 20 * 8
+
+
+@pytest.mark.parametrize(
+    ("objective", "losses"),
+    [
+        ("likelihood", (1000, 1000.4, 1000.6)),
+        ("likelihood", (10, 10.09, 10.11)),
+        ("sse", (1000, 1009, 1011)),
+    ],
+)
+def test_restarts_agree_if_they_end_close_to_the_best_unaided(objective, losses):
+    found = [Found({}, loss, True, 1) for loss in losses]
+    found.append(found[0]._replace(unaided=False))
+    assert n_agreeing(found, Problem.make(Coin(), answers([1, 1]), objective, 0), 1e-6) == 2

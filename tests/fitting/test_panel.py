@@ -113,3 +113,9 @@ def test_a_search_of_short_calls_stops_when_another_task_fails(people):
     with cl.use_threads(2), pytest.raises(KeyboardInterrupt):
         map_tasks(task, None, [0, 1])
     assert len(started) < 20_000
+
+
+def test_a_persons_random_numbers_do_not_depend_on_who_else_is_in_the_panel():
+    problem = Fitter.make(xsl.Pursuit(), crossed_words(), [], None, 0, n_sim=5).problem
+    everyone = Panel.of_each(problem, np.arange(5), None).losses({}, np.arange(5))
+    assert Panel.of_each(problem, np.array([3]), None).losses({}, np.zeros(1, int)) == everyone[3]

@@ -172,3 +172,22 @@ def test_no_result_takes_a_parameters_place():
         cl.fit_each(Averse(), data)
     own = cl.compare_each([Named(), Coin()], data, restarts=1, tol=0.1).fits.iloc[0]
     assert 2 <= own["best_"] <= 3 < own["n_params"] == 4 <= own["n_params_"] <= 5
+
+
+def test_the_later_share_is_rounded_up_but_leaves_a_response_to_fit():
+    data = answers([1, 1], [2, 2], [5, 6], [0, 10])
+    for share, n_later in ((0.3, [1, 2, 4, 3]), (0.95, [1, 3, 10, 9])):
+        both = cl.compare_each(COINS, data, score="later", held_out=share, **CALL)
+        assert (both.fits["cv_loss"][::2] / math.log(2)).tolist() == pytest.approx(n_later)
+
+
+def test_a_first_lapse_in_the_later_trials_costs_what_the_rule_of_succession_says():
+    models, free = {"sure": Coin(1), "fair": Coin()}, {"sure": [], "fair": []}
+    both = cl.compare_each(models, answers(*[[9, 1]] * 3), free, score="later", restarts=1)
+    assert both.fits["cv_loss"][0] == pytest.approx(-math.log((17 / 18) ** 2 / 18))
+
+
+def test_a_tie_is_shared_and_is_no_evidence():
+    both = cl.compare_each({"a": Coin(), "b": Coin()}, answers([5, 3], [4, 4], [9, 1]), restarts=1)
+    assert both.summary["n_best"].tolist() == [1.5, 1.5]
+    assert both.summary["protected_exceedance"].tolist() == pytest.approx([0.5, 0.5])
