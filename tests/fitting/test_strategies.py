@@ -191,3 +191,14 @@ def test_a_tie_is_shared_and_is_no_evidence():
     both = cl.compare_each({"a": Coin(), "b": Coin()}, answers([5, 3], [4, 4], [9, 1]), restarts=1)
     assert both.summary["n_best"].tolist() == [1.5, 1.5]
     assert both.summary["protected_exceedance"].tolist() == pytest.approx([0.5, 0.5])
+
+
+def test_a_summary_that_rests_on_few_people_says_so():
+    models, free = {"fair": Coin(), "bent": Coin(0.6)}, {"fair": [], "bent": []}
+
+    def notes(*counts, score="bic"):  # the leads are 0.2, 0.82 and 1.22, and then 1.82
+        return cl.compare_each(models, answers(*counts), free, score=score, lapse=0).notes
+
+    assert notes([5, 5], [20, 20], [30, 30])[0].startswith("For 2 of 3 people")
+    assert notes([5, 5], [20, 20], [30, 30], [10, 0]) == []
+    assert notes([5, 5], [5, 5], [5, 5], score="later")[0].endswith("or score by BIC")

@@ -225,10 +225,8 @@ def add_commands(
             if each:
                 both = cl.compare_each(models, data, free, score=score or "bic", **call)
                 table = both.summary
-                if (n := both.fits["probability"].isna().sum() // len(models)) > 0:
-                    logging.getLogger("cuelearn").warning(
-                        "left out, with too little to score: %d", n
-                    )
+                for note in both.notes:
+                    logging.getLogger("cuelearn").warning("%s", note)
             else:
                 cv = cv or "5"
                 folds = int(cv) if cv.isdecimal() else None if cv.lower() == "none" else cv

@@ -26,7 +26,7 @@ FEWEST_PEOPLE = 3
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """The result of `compare_each`. Printing it shows the `summary`.
+    """The result of `compare_each`. Printing it shows the `summary` and any `notes`.
 
     Attributes:
         fits: A row for each person and `model`, with the person's keys, the score, the
@@ -53,10 +53,26 @@ class Comparison:
     summary: pd.DataFrame
     by_model: dict[str, pd.DataFrame]
 
+    @property
+    def notes(self) -> list[str]:
+        """What to know before trusting the summary, in words."""
+        losses = self.fits["cv_loss"] if "cv_loss" in self.summary else self.fits["bic"] / 2
+        ranked = np.sort(losses.to_numpy().reshape(-1, len(self.summary)), axis=1)
+        leads = (ranked[:, 1] - ranked[:, 0])[~np.isnan(ranked[:, 0])]
+        notes = []
+        if n := len(ranked) - len(leads):
+            notes.append(f"Left out, with too little to score: {n} (see fits)")
+        if (n := np.count_nonzero(leads < 1)) > len(leads) / 2:
+            notes.append(
+                f"For {n} of {len(leads)} people, the best two models are within 1 in log "
+                "evidence, so the frequencies rest on few people"
+                + "; hold out more, or score by BIC"
+                * ("cv_loss" in self.summary)
+            )
+        return notes
+
     def __repr__(self) -> str:
-        n_left_out = self.fits["probability"].isna().sum() // len(self.summary)
-        note = f"\nLeft out, with too little to score: {n_left_out} (see fits)" * bool(n_left_out)
-        return self.summary.to_string(index=False) + note
+        return "\n".join([self.summary.to_string(index=False), *self.notes])
 
 
 def compare_each(
@@ -84,7 +100,8 @@ def compare_each(
         by: The column that names the people, as in `fit_each`.
         score: A person's evidence for a model. `"bic"` charges each parameter alike. `"later"`
             fits the model again without the person's last responses, and scores those, so that a
-            model pays only for the freedom that it uses.
+            model pays only for the freedom that it uses. It cannot tell apart models that differ
+            only while people are still learning.
         held_out: For `"later"`, the share of each learner's responses that are the last ones.
         executor: A Dask client or a `concurrent.futures.Executor` on which to run the fits.
         **options: Those of `fit`, for all the models.
