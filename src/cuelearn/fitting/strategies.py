@@ -62,7 +62,7 @@ class Comparison:
         notes = []
         if n := len(ranked) - len(leads):
             notes.append(f"Left out, with too little to score: {n} (see fits)")
-        if (n := np.count_nonzero(leads < 1)) > len(leads) / 2:
+        if (n := int((leads < 1).sum())) > len(leads) / 2:
             notes.append(
                 f"For {n} of {len(leads)} people, the best two models are within 1 in log "
                 "evidence, so the frequencies rest on few people"
