@@ -84,6 +84,8 @@ def test_a_column_has_one_type():
         ("out.csv", "file,rt,loss\ns2.csv,1,2\n", "out.csv holds results"),
         ("out.csv", "phase,rt,p_correct\ntest,1,0.5\n", "out.csv holds results"),
         ("s2 (1).csv", TWO["raw/s2.csv"], "is a copy of"),
+        ("Copy of s2.csv", TWO["raw/s2.csv"], "is a copy of"),
+        ("s2_old.csv", TWO["raw/s2.csv"], "is a copy of"),
         ("s2.tsv", "rt\n1\n", "one table in two formats"),
         ("s5.csv", "phase,rt,ok\ntest,1,TRUE\ntes", "s5.csv, line 3"),
     ],
@@ -241,3 +243,39 @@ def test_options():
             picked([text])
     assert one_table([Path("d10.csv"), Path("d2.csv")]) == [Path("d2.csv"), Path("d10.csv")]
     assert one_table([Path("pre.csv"), Path("post.csv")]) == [Path("pre.csv"), Path("post.csv")]
+
+
+def test_identical_files_are_named(caplog):
+    save(
+        {"raw/s1.csv": "id,rt\n1,5\n", "raw/s10.csv": "id,rt\n1,5\n", "raw/s2.csv": "id,rt\n2,5\n"}
+    )
+    assert len(cl.read_table("raw")) == 3
+    assert caplog.text.count("s10.csv are identical, and both") == 1
+
+
+def test_zeros_that_one_file_lost_are_refused():
+    save({"raw/a.csv": "id,rt\n007,5\n", "raw/b.csv": "id,rt\n7,6\n"})
+    with pytest.raises(cl.InputError, match=r"007 in raw.a\.csv and 7 in raw.b\.csv"):
+        cl.read_table("raw", columns="id")
+    save({"raw/a.csv": "id,rt\n007,5\n7,4\n"})  # so they are two
+    assert cl.read_table("raw", columns="id")["id"].tolist() == ["007", "7", "7"]
+
+
+def test_a_traced_folder_needs_its_participants(caplog):
+    save({"raw/a.csv": "id,Word,RT\n1,ab,5\n", "raw/b.csv": "id,Word,RT\n1,ab,6\n"})
+
+    def traced(who):
+        table = cl.ndl.trace("raw", rate=0.1, words="Word", participant=who, measures="activation")
+        return table["activation"].tolist()
+
+    with pytest.raises(cl.InputError, match=r"a\.csv and b\.csv would be one person's"):
+        traced(None)
+    assert traced("file") == [0, 0]
+    assert traced("") == pytest.approx([0, 0.2])
+    assert "have the same" not in caplog.text
+    assert traced("id") == pytest.approx([0, 0.2])
+    assert "a.csv and b.csv have the same id" in caplog.text
+    lexicon = cl.ldl.estimate(["ab", "cd"], [[1.0, 0, 2], [0, 1, 3]])
+    with pytest.raises(cl.InputError, match="would be one person's"):
+        lexicon.trace("raw", words="Word")
+    assert len(lexicon.trace("raw", words="Word", participant="")) == 2

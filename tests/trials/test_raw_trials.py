@@ -33,13 +33,28 @@ def test_a_folder_is_its_table():
     assert trials.frame["key_input"].tolist() == ["A", "107", "B", "B"]
 
 
-def test_files_need_a_learner(caplog):
+def test_files_need_a_learner():
     with pytest.raises(cl.InputError, match="say whose trials"):
         read(learner=None, no_answer=107)
     assert read(learner=[], no_answer=107).n_learners == 1
     Path("raw/s3.csv").write_text("id,block,x,kind,key\n7,1,1,A,A\n")
-    assert read(learner="id", no_answer=107).n_learners == 2
-    assert "id = 7 is one learner across" in caplog.text
+    with pytest.raises(cl.InputError, match=r"id = 7 is in both raw.s2\.csv and raw.s3\.csv"):
+        read(learner="id", no_answer=107)
+    assert read(learner=["id", "file"], no_answer=107).n_learners == 3
+    Path("raw/s11.csv").write_text("id,block,x,kind,key\n7,1,2,B,A\n")
+    sessions = read(learner="id", order="file", no_answer=107)
+    files = sessions.frame["file"].iloc[sessions.coded.rows[:4]]
+    assert files.tolist() == ["s2.csv", "s2.csv", "s3.csv", "s11.csv"]
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_rows_tell_of_learning_that_is_left_out(caplog, as_frame):
+    source = cl.read_table("raw") if as_frame else "raw"
+    for rows in {"id": 8}, {"block": [0, 1]}:  # other people, and later trials
+        read(source, learner="id", rows=rows, no_answer=107)
+    assert "does not learn" not in caplog.text
+    read(source, learner="id", no_answer=107)
+    assert "the trials with 'block=0' are left out" in caplog.text
 
 
 def test_stray_responses(caplog):

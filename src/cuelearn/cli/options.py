@@ -25,7 +25,7 @@ Rows = Annotated[
     list[str] | None,
     typer.Option(
         metavar="COLUMN=VALUE,...",
-        help="Keep only these rows, as in phase=test or block=1:4. Repeatable.",
+        help="Keep only these rows, as in phase=main or block=1:4. Repeatable.",
     ),
 ]
 Names = Annotated[

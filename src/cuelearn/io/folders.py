@@ -1,13 +1,15 @@
 """Which files a folder, a pattern or a list stands for."""
 
-import filecmp
+import contextlib
 import fnmatch
 import glob
+import hashlib
 import logging
 import os
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,6 @@ _CLUTTER = re.compile(
     r"|_?(read_?me|licen[cs]e)(\.\w+)?|_?read_?me.*\.(txt|md)",
     re.IGNORECASE | re.DOTALL,
 )
-_COPY = re.compile(r"( - copy| copy( \d+)?| ?\(\d+\))+$", re.IGNORECASE)
 _log = logging.getLogger("cuelearn")
 
 
@@ -147,10 +148,24 @@ def _refuse_copies(paths: Sequence[Path]) -> None:
                 f"{other} and {path} may be one table in two formats; move one away, or choose "
                 f"by a pattern, such as {str(other.parent / ('*' + other.suffix))!r}"
             )
-    for stem, path in first.items():
-        original = first.get(stem.parent / _COPY.sub("", stem.name), path)
-        if original != path and filecmp.cmp(original, path, shallow=False):
-            raise InputError(f"{path} is a copy of {original}; move it away")
+    for original, copy in twins(paths):
+        # s1 (1), Copy of s1 and s1_old; but s10 is not named after s1.
+        stem = re.escape(_unpacked(original).stem)
+        if copy.name != original.name and re.search(rf"(?<![^\W_]){stem}(?![^\W_])", copy.stem):
+            raise InputError(f"{copy} is a copy of {original}; move it away")
+
+
+def twins(paths: Iterable[Path]) -> Iterator[tuple[Path, Path]]:
+    """Each file that has the bytes of another, after the one of them with the shortest name."""
+    by_size = defaultdict(list)
+    for path in sorted(filter(Path.is_file, paths), key=lambda path: len(path.name)):
+        by_size[path.stat().st_size].append(path)
+    first: dict[bytes, Path] = {}
+    for path in (p for size, same in by_size.items() if size and same[1:] for p in same):
+        with contextlib.suppress(OSError), path.open("rb") as file:  # its reader will explain
+            original = first.setdefault(hashlib.file_digest(file, "sha256").digest(), path)
+            if original != path:
+                yield original, path
 
 
 def would_read(source: str | os.PathLike[str], file: Path) -> bool:

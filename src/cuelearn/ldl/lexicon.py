@@ -279,9 +279,10 @@ class Lexicon(Frozen):
             check_number("eta_production", eta if eta_production is None else eta_production, 0),
         )
         meanings = self._or_own(forms, meanings)
-        needs = column_name(participant)
+        needs = [name for name in column_name(participant) if name]
         items = self._learnt.items(forms, meanings, words, pseudowords, needs, **reading)
-        found = tracing.trace(self._learnt, items, etas, participant, asked, executor)
+        who = tracing.participants(items, forms, participant)
+        found = tracing.trace(self._learnt, items, etas, who, asked, executor)
         return beside_table(items.table, found)
 
     def supports(

@@ -10,29 +10,37 @@ from cuelearn.core.errors import OVERSHOT, STABLE_GAIN, DivergenceError, InputEr
 from cuelearn.core.labels import Ragged
 from cuelearn.core.spelling import code_people
 from cuelearn.core.tasks import check_stop, map_tasks
+from cuelearn.io.tables.many import check_participants, named_participant
 from cuelearn.ldl.forms import by_row
 from cuelearn.ldl.items import Items, Learnt
 from cuelearn.ldl.measures import OF_FORM, Columns, of_form, of_meaning, spoken, stacked
 from cuelearn.ldl.vectors import blas_for, entries
 from cuelearn.ndl.equilibrium.least_squares import slices
+from cuelearn.ndl.events.roles import is_table
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.vector_passes import BATCH, learn_batch, predictions
+
+
+def participants(items: Items, source: Any, given: Any) -> Ints:
+    """Whose trial each row is."""
+    who: Ints = np.zeros(len(items), np.int64)
+    if (participant := named_participant(given)) is not None:
+        who = code_people(by_row(items.table, participant, "participant"))[0]
+        if (who < 0).any():
+            raise InputError(f"trial {who.argmin() + 1:,} has no participant")
+    check_participants(items.table, source if is_table(source) else None, given, who)
+    return who
 
 
 def trace(
     learnt: Learnt,
     items: Items,
     etas: tuple[float, float],
-    participant: Any,
+    who: Ints,
     asked: list[str],
     executor: Any,
 ) -> Columns:
     """The measures before each trial's update, in the order of the rows."""
-    who: Ints = np.zeros(len(items), np.int64)
-    if participant is not None:
-        who = code_people(by_row(items.table, participant, "participant"))[0]
-        if (who < 0).any():
-            raise InputError(f"trial {who.argmin() + 1:,} has no participant")
     order = np.argsort(who, kind="stable")
     people = np.split(order, np.flatnonzero(np.diff(who[order])) + 1)
     with blas_for(len(items) * learnt.G.size if len(people) == 1 else 0):  # or people take them

@@ -1,6 +1,5 @@
 """Whose trials the files of a folder hold."""
 
-import logging
 from typing import Any
 
 import numpy as np
@@ -28,15 +27,17 @@ def refuse_unowned_files(table: pd.DataFrame, source: Any) -> None:
         )
 
 
-def report_shared_names(table: pd.DataFrame, rows: Ints, starts: Ints, keys: pd.DataFrame) -> None:
-    """Tell of a learner who has several files where most have one: a number may be used twice."""
+def refuse_shared_names(table: pd.DataFrame, rows: Ints, starts: Ints, keys: pd.DataFrame) -> None:
+    """A learner in several files may have had sessions, or be two people with one number."""
     if table.index.names != ORIGIN or not len(rows):
         return
     file = table.index.codes[0][rows]  # type: ignore[attr-defined]
     several = np.minimum.reduceat(file, starts[:-1]) < np.maximum.reduceat(file, starts[:-1])
-    for i in np.flatnonzero(several).tolist() if 2 * several.sum() <= len(several) else ():
-        own = files_of(table.iloc[rows[starts[i] : starts[i + 1]]])
-        logging.getLogger("cuelearn").warning(
-            "%s is one learner across %s; if these are different people, add file to learner",
-            *(describe_row(keys, i), " and ".join(own)),
+    if several.any():
+        i = int(several.argmax())
+        first, second, *_ = files_of(table.iloc[rows[starts[i] : starts[i + 1]]])
+        raise InputError(
+            f"{describe_row(keys, i)} is in both {first} and {second}. If these are two people, "
+            "add file to learner (--learner). If they are sessions, give order='file' (--order "
+            "file), or the columns that order them. If one repeats the other, move it away"
         )

@@ -10,6 +10,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import NO_VALUE, folded, tidy, truth, typed
 from cuelearn.io.tables import describe_place, read_located
 from cuelearn.io.tables.headers import match_column
+from cuelearn.io.tables.joining import ORIGIN
 from cuelearn.trials.coding import Coding, Roles
 from cuelearn.trials.columns import (
     looked_up,
@@ -83,6 +84,7 @@ def read_frame(source: Any, roles: Roles, **how: Any) -> pd.DataFrame:
     labels += [*roles.cues, *roles.outcomes]
     others = [name for name in (roles.feedback, roles.queried, roles.rating) if name is not None]
     needed = dict.fromkeys([*roles.dimensions, *labels, *roles.order, *others])
+    how["learning"] = (roles.label or (*roles.cues, *roles.dimensions)[0], *roles.learner)
     if isinstance(source, pd.DataFrame):
         copies_on_write = int(pd.__version__.partition(".")[0]) >= 3
         frame = read_located(source, columns=needed, **how)  # a shallow copy
@@ -262,7 +264,9 @@ def _refuse_header(frame: pd.DataFrame, roles: Roles, levels: list[pd.Index]) ->
 
 def _sequence(frame: pd.DataFrame, order: tuple[str, ...], learner: Ints) -> Ints | None:
     """The rows by learner and then by `order`, or None if the table is already so."""
-    keys = [learner, *(order_key(frame[name]) for name in order)]
+    index: Any = frame.index
+    file = frame.columns[0] if index.names == ORIGIN else None
+    keys = [learner, *(index.codes[0] if n == file else order_key(frame[n]) for n in order)]
     rises = np.ones(max(len(frame) - 1, 0), bool)
     for key in reversed(keys):
         rises = (key[1:] > key[:-1]) | ((key[1:] == key[:-1]) & rises)

@@ -18,7 +18,7 @@ from cuelearn.io.tables.answers import Answers
 from cuelearn.trials import scoring
 from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
 from cuelearn.trials.curves import Curves, check_shares, read_curves
-from cuelearn.trials.files import files_of, refuse_unowned_files, report_shared_names
+from cuelearn.trials.files import files_of, refuse_shared_names, refuse_unowned_files
 from cuelearn.trials.reading import Coded, check_roles, code_trials, read_frame
 from cuelearn.trials.responses import with_answers
 from cuelearn.trials.scales import check_ranges, share_scale
@@ -81,6 +81,7 @@ class Trials:
                 Without any, the whole table is one learner. Several files need one, which is
                 `"file"` if each holds one person, or `[]` if they are one person's sessions.
             order: The columns that order a learner's trials. The default is the table's order.
+                A learner in several files needs one, which is `"file"` for the files' order.
             response: The column of people's answers, which a fit needs. A trial with no answer is
                 learned from, but not scored. With `outcomes` an answer is yes or no, or 1 or 0.
             rating: With `outcomes`, in place of `response`, a column of numbers on any scale that
@@ -134,7 +135,8 @@ class Trials:
         except InputError as error:
             named = isinstance(frame, pd.DataFrame) or any(f in str(error) for f in files_of(table))
             raise InputError(str(error) if named else f"{source_name(frame)}: {error}") from None
-        report_shared_names(table, coded.rows, starts, coding.learners)
+        if who and not when:
+            refuse_shared_names(table, coded.rows, starts, coding.learners)
         roles = share_scale(coded.values, roles, unstated)
         return cls(renumbered(table), roles, coded, starts, coding)
 

@@ -136,6 +136,7 @@ class Condition(Frozen):
     label: Label | None
     responses: Responses | None
     _groups: Groups = {}  # noqa: RUF012 - never changed
+    _levels: Groups = {}  # noqa: RUF012 - their order, where a table declared one
     shape: tuple[int, int]
     vocabulary: Vocabulary
     referents: Vocabulary
@@ -284,6 +285,7 @@ class Condition(Frozen):
             arguments |= {"accuracy": None, "responses": None}
         arguments |= changes
         other = type(self)(**arguments)
+        other._set(_levels={} if "groups" in changes else self._levels)
         # Results that go by the place of their item would silently go to other words.
         kept = {name for name in ("accuracy", "responses") if arguments[name] is not None}
         if other.test_words != self.test_words and (kept := kept - set(changes)):

@@ -83,6 +83,9 @@ def with_test(training: Training, request: Request, answers: Answers) -> list[Co
             _results(table, columns, people, tested[key], *sides, strays) if key in tested else {}
         )
         conditions.append(Condition(*sides, label=label_of(key), groups=groups[key], **results))
+    levels = (training.table.levels() if training.table else {}) | table.levels()
+    for condition in conditions:
+        condition._set(_levels=levels)
     if people:
         _check_answers(table, conditions, [people[row] for row in used], strays, answers)
     return conditions

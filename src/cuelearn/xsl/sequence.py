@@ -36,6 +36,13 @@ def check_phases(table: Table, tested: dict[Key, list[int]], training: Training)
             if places[row] in trained:
                 raise table.error(row, "the row is picked both as training and as test")
             if first < places[row] < last:
+                if table.frame.index.names == ORIGIN and first[0] != last[0]:
+                    raise InputError(
+                        f"{label_of(key) or 'the condition'} is trained and tested in more than "
+                        f"one file, such as {table.place(row)}. If each file is a person, give "
+                        "columns={'participant': 'file'} (--column participant=file); if they are "
+                        "sessions, pick the last test, since a model is tested only at the end"
+                    )
                 raise table.error(
                     row,
                     f"{label_of(key) or 'the condition'} is trained again after this test, and a "

@@ -185,6 +185,14 @@ class Table:
                 found[name] = dict(zip(groups, plain[codes[firsts]].tolist(), strict=True))
         return found
 
+    def levels(self) -> dict[Any, list[Any]]:
+        """The order of each Categorical's or R factor's levels, whose first is the reference."""
+        return {
+            name: [level for level in dict.fromkeys(tidy(levels.tolist())) if level is not None]
+            for name, dtype in self.frame.dtypes.items()
+            if (levels := getattr(dtype, "categories", None)) is not None
+        }
+
     def groups(self, rows: list[int], by_person: bool = True) -> dict[Key, list[int]]:
         """Those of `rows` that belong to each condition."""
         condition = self.keys("condition", rows)

@@ -58,7 +58,10 @@ def grouping_columns(study: "Study", sittings: Sittings) -> pd.DataFrame:
         if name == "condition":
             own = (study.labels[c] for c in sittings.condition)
             values = [label if v is None else v for v, label in zip(values, own, strict=True)]
-        columns[name] = tidy_column(pd.Series(values, name=name))
+        columns[name] = column = tidy_column(pd.Series(values, name=name))
+        levels = next((c._levels[name] for c in conditions if name in c._levels), None)
+        if levels and column.dropna().isin(levels).all():
+            columns[name] = column.astype(pd.CategoricalDtype(levels))
     return pd.DataFrame(columns, index=range(len(conditions)))
 
 
@@ -76,7 +79,7 @@ def find_units(study: "Study", by: tuple[str, ...]) -> Units:
         if "condition" not in table:
             table["condition"] = pd.Index(study.labels)[sittings.condition]
         table = pd.DataFrame({name: _column(table, name) for name in by})
-        grouped = table.groupby(list(table), sort=True, dropna=False)
+        grouped = table.groupby(list(table), sort=True, dropna=False, observed=True)
         unit = grouped.ngroup().to_numpy()
         keys = table.iloc[np.unique(unit, return_index=True)[1]].reset_index(drop=True)
     if sittings.person is None:

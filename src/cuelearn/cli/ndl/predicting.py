@@ -48,9 +48,10 @@ class Corpus:
         int | None, Option(help="Its rarer words are no outcomes, unless your list has them.")
     ] = None
 
-    def weights(self, source: Any, options: dict[str, Any]) -> Any:
+    def weights(self, source: Any, options: dict[str, Any], asked: list[str]) -> Any:
         """Weights for the words of the list, which is checked before the text is read."""
         from cuelearn.core.checks import check_memory
+        from cuelearn.ndl.predictions.lines import OF_ALL_OUTCOMES
 
         if options["words"] is None or options["sep_token"] is not None:
             raise InputError("--corpus is cut into letters, so it needs --words and no --sep-token")
@@ -62,7 +63,10 @@ class Corpus:
         )
         events = ndl.text_to_events(self.corpus, encoding=options["encoding"], **coding)
         counts = events.outcome_counts()
-        kept = (counts >= (self.min_count or 1)) | counts.index.isin(listed.outcome_labels)
+        kept = counts.index.to_series().isin(listed.outcome_labels)
+        # Each outcome is learnt apart from the others, so a word's own measures need no other.
+        if not (OF_ALL_OUTCOMES.isdisjoint(asked) and kept.any()):
+            kept |= counts >= (self.min_count or 1)
         size = 8.0 * len(events.cue_labels) * kept.sum()
         check_memory(f"weights for {kept.sum():,} words", size, "leave some out with --min-count")
         return ndl.learn(ndl.filter_events(events, keep_outcomes=kept), rate=self.rate)
@@ -137,7 +141,7 @@ def measures(
     check_outputs([output], None, files, weights, corpus.corpus)
     asked, source = check_measures(None if columns is None else names(columns)), one_table(files)
     with executor_at(scheduler) as executor, stop_at_once():
-        read = _read(source, weights or corpus.weights(source, options), options)
+        read = _read(source, weights or corpus.weights(source, options, asked), options)
         table = ndl.measures(*read, asked, executor=executor)
     cl.write_table(table, output)
 

@@ -62,7 +62,7 @@ def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
         cells, lines = cells.filter(~np.isin(lines, lines[empty])), np.delete(lines, empty)
     numbers = None
     if wanted.picker:
-        asked = [name for name in wanted.picker.values if name in grid.names]
+        asked = {*wanted.picker.values, *wanted.picker.learning} & set(grid.names)
         keys = {name: cells.column(grid.names.index(name)).to_pandas() for name in asked}
         kept = wanted.picker.keep(keys, len(lines))
         cells, lines, numbers = cells.filter(kept), lines[kept], pd.Index(np.flatnonzero(kept))

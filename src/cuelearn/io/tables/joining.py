@@ -1,6 +1,7 @@
 """The tables of several files as one, and where each of its rows came from."""
 
 import functools
+import re
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -79,6 +80,24 @@ def join(
     levels = [[str(paths[file]) for file in tables], np.arange(rows.max(initial=0) + 1)]
     frame.index = pd.MultiIndex(levels, [which, rows], names=ORIGIN, verify_integrity=False)
     return frame
+
+
+def refuse_lost_zeros(frame: pd.DataFrame, names: Collection[str]) -> None:
+    """Refuse `007` in one file and `7` in another, which a spreadsheet has saved without zeros."""
+    file = frame.index.get_level_values(0)
+    for name in names:
+        if name not in frame or pd.api.types.infer_dtype(frame[name]) != "string":
+            continue
+        labels = set(frame[name].dropna().unique())
+        for code in sorted(label for label in labels if re.fullmatch("0[0-9]+", label)):
+            if (bare := code.lstrip("0") or "0") in labels:
+                padded, plain = (set(file[frame[name].isin([x])]) for x in (code, bare))
+                if padded.isdisjoint(plain):
+                    raise InputError(
+                        f"column {name!r} has {code} in {min(padded)} and {bare} in {min(plain)}, "
+                        "as when a spreadsheet drops zeros; write them alike if they are one, and "
+                        "rename one of them if they are two"
+                    )
 
 
 def _shared_names(headers: Collection[tuple[Any, ...]]) -> dict[tuple[Any, ...], list[Any]]:

@@ -8,11 +8,12 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import check_stop
-from cuelearn.io.folders import find_files, is_several, source_name
+from cuelearn.io.folders import find_files, is_several, source_name, twins
 from cuelearn.io.tables.headers import MissingColumn, Wanted, column_key, listing
-from cuelearn.io.tables.joining import FILE, join
+from cuelearn.io.tables.joining import FILE, join, refuse_lost_zeros
 
 _OWN, _OURS = "file_input", "source_file"  # the two meanings of "file", where a table has its own
 _log = logging.getLogger("cuelearn")
@@ -39,6 +40,10 @@ def read_files(
     if not tables:  # no row was picked, which the picker explains
         return pd.DataFrame()
     frame = join(tables, paths, as_text)
+    refuse_lost_zeros(frame, (*each.columns, *each.optional))
+    if same := list(twins(paths[file] for file in tables)):
+        more = f", as are {len(same) - 1:,} more pairs" * (len(same) > 1)
+        _log.warning("%s and %s are identical%s, and both are read", *same[0], more)
     names, ours = _make_room(frame.columns.tolist(), wanted, source)
     frame.columns = pd.Index(names)
     frame.insert(0, ours, pd.Index(list(tables)).array.take(frame.index.codes[0]))  # type: ignore[attr-defined]
@@ -127,3 +132,30 @@ def without_files(frame: pd.DataFrame, source: Any) -> pd.DataFrame:
     if not is_several(source):
         return frame
     return frame.iloc[:, 1:].rename(columns={_OWN: FILE})
+
+
+def named_participant(participant: Any) -> Any:
+    """The argument `participant`, of which the empty name says that all rows are one person's."""
+    return None if isinstance(participant, str) and not participant else participant
+
+
+def check_participants(table: Any, source: Any, participant: Any, person: Ints) -> None:
+    """Refuse to take a folder for one person unasked, and tell of one who has several files."""
+    if table is None or not is_several(source) or not isinstance(participant, str | None):
+        return
+    if participant == "":
+        return
+    files = table.iloc[:, 0].groupby(person).unique()
+    if len(several := files[files.map(len) > 1]):
+        both = " and ".join(several.iloc[0][:2])
+        if participant is None:
+            raise InputError(
+                f"{both} would be one person's trials. Say whose they are, with participant='file' "
+                "(--participant file) or the column that names the person, or with participant='' "
+                "(--participant=) if they are all one person's"
+            )
+        _log.warning(
+            "%s have the same %s, so learning goes on from one to the other; if they are two "
+            "people, give participant='file' (--participant file)",
+            *(both, participant),
+        )

@@ -1,5 +1,6 @@
 """Picking the rows in which some columns have some values."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -28,8 +29,12 @@ def value_key(value: Any) -> Any:
 class Picker:
     """Picks rows from the files or blocks of a table, and remembers which values it has met."""
 
-    def __init__(self, rows: Rows, asked: Sequence[str] = ()) -> None:
-        """A column that is also `asked` for, in another spelling, takes that spelling."""
+    def __init__(self, rows: Rows, asked: Sequence[str] = (), learning: Sequence[str] = ()) -> None:
+        """A column that is also `asked` for, in another spelling, takes that spelling.
+
+        In a table of trials, `learning` names a column that trials fill, and then the learner's.
+        """
+        self.learning, self._unlearnt = learning, dict[str, None]()
         if not isinstance(rows, Mapping | None):
             raise InputError(
                 f"rows must map columns to their values, as in {{'phase': 'test'}}, not {rows!r}"
@@ -48,7 +53,7 @@ class Picker:
 
     def keep(self, columns: Mapping[Any, Any], n_rows: int) -> Bools:
         """Which rows are picked. Where a column is absent, its values are missing."""
-        kept = np.ones(n_rows, bool)
+        kept, verdicts = np.ones(n_rows, bool), []
         for name in self.values:
             cells = None if name in self.constants else columns.get(name)
             if cells is None:
@@ -59,9 +64,28 @@ class Picker:
                 raise InputError(f"column {name!r} must have one value in each cell") from None
             keys = [*map(value_key, found), *[None] * bool((codes < 0).any())]
             self._met[name].update(dict.fromkeys(keys))
-            kept &= np.array([self._wants(name, key) for key in keys], bool)[codes]
+            wanted = np.array([self._wants(name, key) for key in keys], bool)[codes]
+            verdicts.append((name, keys, codes, wanted))
+            kept &= wanted
         self._any_kept |= bool(kept.any())
+        if self.learning and self.learning[0] in columns and kept.any() and not kept.all():
+            earlier = self._earlier_trials(columns, kept)
+            for name, keys, codes, wanted in verdicts:
+                left = (keys[code] for code in np.unique(codes[earlier & ~wanted]))
+                self._unlearnt |= {f"{name}={'' if k is None else as_text(k)}": None for k in left}
         return kept
+
+    def _earlier_trials(self, columns: Mapping[Any, Any], kept: Bools) -> Bools:
+        """The trials that come before a kept row of their learner."""
+        filled, *people = self.learning
+        at, who = np.arange(len(kept)), np.zeros(len(kept), np.int64)
+        for name in filter(columns.__contains__, people):
+            who = pd.factorize(who * (len(at) + 1) + pd.factorize(columns[name])[0])[0]
+        last = np.full(len(at), -1)
+        np.maximum.at(last, who[kept], at[kept])
+        codes, found = pd.factorize(columns[filled])
+        is_trial = np.array([*(value_key(cell) is not None for cell in found), False])[codes]
+        return is_trial & (at < last[who])
 
     def _wants(self, name: str, key: Any) -> bool:
         if key in self.values[name]:
@@ -94,3 +118,9 @@ class Picker:
         if self.values and not self._any_kept:
             names = " and ".join(map(str, self.values))
             raise InputError(f"{where} has no row with the chosen values of {names}")
+        if self._unlearnt:
+            logging.getLogger("cuelearn").warning(
+                "the trials with %s are left out, so the model does not learn from them, though "
+                "people met them before trials that are kept",
+                listing(list(self._unlearnt), 4),
+            )

@@ -184,6 +184,7 @@ def _wanted(
     row_names: bool = False,
     rows: Rows = None,
     names: Names | None = None,
+    learning: Sequence[str] = (),
 ) -> Wanted:
     def listed(given: Names) -> tuple[str, ...]:
         return (given,) if isinstance(given, str) else tuple(given)
@@ -193,11 +194,8 @@ def _wanted(
         raise InputError(f"names must be a different name for each column, not {listing(header)}")
     needed, others = listed(columns), listed(optional)
     as_text = text is True or listed(text or ())
-    picker = (
-        None
-        if rows is None
-        else Picker(rows, (*needed, *others, *listed(() if text is True else text or ())))
-    )
+    asked = (*needed, *others, *listed(() if text is True else text or ()))
+    picker = None if rows is None else Picker(rows, asked, learning)
     if picker and picker.values:
         needed = tuple(dict.fromkeys([*needed, *picker.values]))
     return Wanted(needed, others, as_text, row_names, header, picker if rows else None)

@@ -15,8 +15,10 @@ from cuelearn.core.labels import code_labels
 from cuelearn.core.spelling import code_people, truth
 from cuelearn.io.matrices.labels import has_outcome_vectors, label_index, label_text
 from cuelearn.io.tables import read_table
+from cuelearn.io.tables.many import check_participants, named_participant
 from cuelearn.ndl.events.coded import Events
 from cuelearn.ndl.events.reading import EventSource, Reading
+from cuelearn.ndl.events.roles import is_table
 from cuelearn.ndl.events.words import check_capitals
 from cuelearn.ndl.learning.initial_weights import InitialWeights
 from cuelearn.ndl.learning.rates import alpha_and_betas, cue_alphas, is_per_cue, rate_lists
@@ -111,7 +113,8 @@ def trace(
         words: The name of a column of words, which are coded as those of `weights` were, or else
             as letter trigrams. Each row is one trial, unless `frequency=` names a column.
         participant: The name of the column that says whose trial each row is, or a label for each
-            row. Every participant starts afresh, and their rows need not be together.
+            row. Every participant starts afresh, and their rows need not be together. A word list
+            in several files needs one: `"file"`, a column, or `""` if all are one person's.
         feedback: The name of a column of true or false, or such a value for each row. Where it is
             false the trial is a test, which is recorded and teaches nothing.
         outcomes: The outcomes to record. The default is all. The others do not affect them, so
@@ -173,15 +176,17 @@ def trace(
         raise InputError("these weights predict vectors, so only widrow_hoff can go on from them")
     if words is not None and reading.get("frequency") is None:
         reading["frequency"] = False
-    needs = [name for name in (participant, feedback) if isinstance(name, str)]
+    needs = [name for name in (participant, feedback) if isinstance(name, str) and name]
     how = Reading(words, outcomes=outcome_column, **reading)
-    events = how.events(events, start, asked is not None or bool(needs), needs)
+    source, events = events, how.events(events, start, asked is not None or bool(needs), needs)
     if start is not None and words and reading.get("lower_case") is None:
         check_capitals(events, start)
     ordering = shuffle, seed, epochs
     schedule = make_schedule(events, start, remove_duplicates, *ordering, add_background)
     order, cues, known = schedule.order, schedule.cue_labels, schedule.outcome_labels
+    given, participant = participant, named_participant(participant)
     person, people = _participants(participant, events)
+    check_participants(events.table, source if is_table(source) else None, given, person)
     person, teaches = person[order], _feedback(feedback, events)[order]
     steps = np.argsort(person, kind="stable")
     starts = np.searchsorted(person[steps], np.arange(len(people) + 1))
