@@ -51,6 +51,9 @@ def test_every_road_from_a_corpus_to_predictors():
     found = result("measures raw --words Word --corpus t.txt --grams 2 --rate .05 --min-count 3")
     np.testing.assert_allclose(found["activation"], expected["activation"])
     assert found["diversity"][0] < expected["diversity"][0]  # "hand" and "and" are gone
+    own = ["activation", "prior", "mad"]  # for which no other word is learnt
+    command = "measures raw --words Word --corpus t.txt --grams 2 --rate .05 --columns "
+    np.testing.assert_allclose(result(command + ",".join(own))[own], expected[own], atol=1e-12)
     found = result("trace raw --words Word --participant file --weights w.csv --rows RT=4,5")
     np.testing.assert_allclose(found["support"], expected["support"][[0, 2]])
 

@@ -9,10 +9,10 @@ from sklearn.model_selection import GroupKFold, KFold
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
-from cuelearn.core.spelling import code_people, tidy_column
+from cuelearn.core.spelling import code_people, refuse_twins, tidy_column
 from cuelearn.io.folders import is_several
 from cuelearn.io.tables import read_table
-from cuelearn.io.tables.cells import text_series
+from cuelearn.io.tables.cells import is_number, text_series
 from cuelearn.io.tables.headers import match_column
 from cuelearn.ndl.classifier.estimator import Classifier, statistics_of
 from cuelearn.ndl.predictions.lines import beside_table
@@ -48,12 +48,30 @@ class Columns(NamedTuple):
     def data(self, table: pd.DataFrame) -> tuple[pd.DataFrame, Any, Any]:
         """The predictors, and the classes and frequencies if the table has them."""
         X = table[self.predictors].apply(tidy_column)
+        for name in X.columns.difference(self.categorical):
+            _refuse_slips(X[name])
         y = frequency = None
         if self.response in table:
             y = tidy_column(text_series(table[self.response])).to_numpy(object)
+            refuse_twins(pd.unique(y), f"column {self.response!r}")
         if self.frequency in table:
             frequency = pd.to_numeric(table[self.frequency], errors="coerce").to_numpy(float)
         return X, y, frequency
+
+
+def _refuse_slips(column: pd.Series) -> None:
+    """Refuse a note that would turn amounts into names, and one level in two spellings."""
+    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+        return
+    levels = column.dropna().unique().tolist()
+    text = [level for level in levels if not is_number(str(level))]
+    if text and len(levels) - len(text) > max(len(text), 2):
+        raise InputError(
+            f"column {column.name!r} has {text[0]!r} among its numbers; mend that cell, or if "
+            "they are all codes, name the column in --categorical"
+        )
+    if len(levels) <= 20:  # among words, "The" and "the" may well be two
+        refuse_twins(levels, f"column {column.name!r}")
 
 
 def classify_table(

@@ -1,5 +1,6 @@
 """Fewer labels: filters for events, and a sample of words from every band of frequency."""
 
+import logging
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -11,6 +12,7 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.random import check_seed
+from cuelearn.core.spelling import composed, folded
 from cuelearn.io.matrices.labels import label_index, label_text, some, table_labels
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 from cuelearn.ndl.events.reading import EventSource, read_events
@@ -75,9 +77,9 @@ def _filtered(side: Side, kind: str, keep: Any, remove: Any, rename: Any) -> Sid
     labels = label_index(side.labels)
     kept = np.ones(len(labels), bool)
     if keep is not None:
-        kept &= labels.isin(_labels(f"keep_{kind}", keep))
+        kept &= labels.isin(_own(f"keep_{kind}", keep, labels))
     if remove is not None:
-        kept &= ~labels.isin(_labels(f"remove_{kind}", remove))
+        kept &= ~labels.isin(_own(f"remove_{kind}", remove, labels))
     if len(labels) and not kept.any():
         raise InputError(f"the filter leaves none of the {kind}, which are {some(labels[:6])}")
     rows = side.rows if kept.all() else side.rows.where(kept[side.rows.codes])
@@ -86,14 +88,32 @@ def _filtered(side: Side, kind: str, keep: Any, remove: Any, rename: Any) -> Sid
     if not isinstance(rename, Mapping | pd.Series):
         raise InputError(f"rename_{kind} must map old names to new, not {rename!r:.80}")
     names: dict[str, str] = {}
-    for old, new in rename.items():
-        text = "" if pd.isna(new) is True else label_text(new)
-        if not text or SEPARATOR in text or names.setdefault(label_text(old), text) != text:
+    olds = _own(f"rename_{kind}", [old for old, _ in rename.items()], labels)
+    for old, (_, new) in zip(olds, rename.items(), strict=True):
+        text = "" if pd.isna(new) is True else label_text(new).strip()
+        if not text or SEPARATOR in text or names.setdefault(old, text) != text:
             raise InputError(
                 f"rename_{kind} has {new!r} for {old!r}; each needs one new name, without '_'"
             )
     codes, labels = code_labels([names.get(label, label) for label in labels])
     return Side(labels, Ragged(rows.starts, codes.astype(np.uint32)[rows.codes]), side.index)
+
+
+def _own(name: str, given: Any, labels: pd.Index) -> list[str]:
+    """The given labels as the events write them, whatever their outer spaces and Unicode form."""
+    given, known = _labels(name, given), set(labels.tolist())
+    if known.issuperset(given):
+        return given
+    tidied = {composed(label.strip()): label for label in labels.tolist()}
+    own = [x if x in known else tidied.get(composed(x.strip()), x) for x in given]
+    others = {folded(label): label for label in sorted(known.difference(own))}
+    log = logging.getLogger("cuelearn")
+    if missed := [x for x in own if x not in known and folded(x) in others]:
+        twin = others[folded(missed[0])]
+        log.warning(f"{name} has {some(missed)}, which the events write otherwise, as {twin!r}")
+    elif known.isdisjoint(own):
+        log.warning(f"the events have none of {name}: {some(own)}")
+    return own
 
 
 def _labels(name: str, given: Any) -> list[str]:
