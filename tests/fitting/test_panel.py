@@ -78,6 +78,17 @@ def test_a_long_run_of_impossible_responses_does_not_underflow():
     assert panel.losses({}, np.zeros(1, int)) == pytest.approx([np.log(2) + 300 * np.log(1e10)])
 
 
+def test_nor_does_one_of_words():
+    answers = [("a", item, 1) for item in range(60)]
+    words, test = [[w] for w in range(60)], xsl.ForcedChoice(range(60), [[0, 1]] * 60)
+    condition = xsl.Condition([*words, []], [[0]] * 60 + [[1]], test=test, responses=answers)
+    panel = Panel(
+        Fitter.make(xsl.RescorlaWagner(), condition, [], None, 0, lapse=0).problem, [None]
+    )
+    assert panel._engine is not None
+    assert panel.losses({}, np.zeros(1, int)) == pytest.approx([60 * np.log(1e10)])
+
+
 def test_a_model_that_replaces_answer_is_fitted_by_its_own_answers(people):
     @dataclass(frozen=True)
     class Hedging(category.Sustain):

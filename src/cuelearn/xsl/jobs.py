@@ -1,11 +1,14 @@
 """The likelihood of people's responses, when each person has candidates of their own."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import Ragged
+from cuelearn.core.lanes import maximum
 from cuelearn.core.model import FLOOR, Candidates, Scorer, with_lapses
 from cuelearn.engine import compiling
 from cuelearn.xsl.engine import evaluate
@@ -24,6 +27,7 @@ def likelihood_scorer(model: Any, study: Study, scored: Bools) -> Scorer:
     sittings = Ragged.from_lengths(np.bincount(keys // n_conditions), np.arange(len(keys)))
     order = sitting.argsort(kind="stable")
     responses = Ragged.from_lengths(np.bincount(sitting), order).where(scored[order])
+    given = responses.starts, column[responses.codes], chance[responses.codes]
     width = compiling.width(model)
 
     def score(candidates: Candidates, lapse: Floats, person: Ints, candidate: Ints) -> Floats:
@@ -40,10 +44,26 @@ def likelihood_scorer(model: Any, study: Study, scored: Bools) -> Scorer:
         table = table or {"": taken}  # with no parameters, something must say how many rows
         p = evaluate(model, study.design, table, asked, 1, 0, counts=counts + spare).p[:, 0]
 
-        given = responses.take(own.codes.astype(np.int64))
-        job, i = job.repeat(given.lengths), given.codes
-        p = p[row[run].repeat(given.lengths), column[i]]
-        p = np.maximum(with_lapses(p, lapse[candidate[job]], chance[i]), FLOOR)
-        return np.asarray(np.bincount(job, np.log(p), len(person)), float)
+        sums = _log_likelihoods(p, row[run], lapse[candidate[job]], own.codes, *given)
+        return np.asarray(np.bincount(job, sums, len(person)), float)
 
     return score
+
+
+_with_lapses = inline(with_lapses)
+
+
+@kernel
+def _log_likelihoods(
+    p: Floats, rows: Ints, lapse: Floats, sittings: Ints, starts: Ints, column: Ints, chance: Floats
+) -> Floats:
+    """For each row of `p`, the log likelihood of a sitting's responses, which are its columns."""
+    out = np.zeros(len(rows))
+    for k in range(len(rows)):
+        product = 1.0  # a logarithm for each response would cost more than the model
+        for i in range(starts[sittings[k]], starts[sittings[k] + 1]):
+            product *= maximum(_with_lapses(p[rows[k], column[i]], lapse[k], chance[i]), FLOOR)
+            if product < 1e-200:
+                out[k], product = out[k] + math.log(product), 1.0
+        out[k] += math.log(product)
+    return out
