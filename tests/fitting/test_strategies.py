@@ -88,7 +88,11 @@ def test_one_extreme_person_decides_summed_bic_but_not_the_frequencies():
 
 def test_later_trials_are_scored_with_the_estimate_from_the_earlier():
     # Each person gives all their A's first, so the last three of ten are B's.
-    both = cl.compare_each(COINS, answers([6, 4], [4, 6], [1, 9]), score="later", **CALL)
+    data = answers([6, 4], [4, 6], [1, 9])
+    assert cl.compare_each(COINS, data, score="later", **CALL).fits["cv_loss"][0] == pytest.approx(
+        7 * math.log(2)
+    )
+    both = cl.compare_each(COINS, data, score="later", held_out=0.3, **CALL)
     expected = [[3 * math.log(2), -3 * math.log(b / 7)] for b in (1, 3, 6)]
     assert both.fits["cv_loss"].tolist() == pytest.approx(np.ravel(expected), abs=1e-4)
     assert both.summary.set_index("model")["n_best"].to_dict() == {"fair": 2, "free": 1}
@@ -145,7 +149,11 @@ def test_a_person_with_one_response_has_no_later_ones():
     frame.loc[1:9, "answer"] = None
     data = category.Trials.from_frame(frame, "x", "label", learner="who", response="answer")
     both = cl.compare_each(COINS, data, score="later", **CALL)
-    assert both.fits["notes"].eq("too few responses to hold any out").tolist()[:3] == [1, 1, 0]
+    assert both.fits["notes"].eq("too few responses to compare the models").tolist()[:3] == [
+        1,
+        1,
+        0,
+    ]
     assert both.summary["n_best"].sum() == 3
 
 
@@ -184,7 +192,7 @@ def test_the_later_share_is_rounded_up_but_leaves_a_response_to_fit():
 def test_a_first_lapse_in_the_later_trials_costs_what_the_rule_of_succession_says():
     models, free = {"sure": Coin(1), "fair": Coin()}, {"sure": [], "fair": []}
     both = cl.compare_each(models, answers(*[[9, 1]] * 3), free, score="later", restarts=1)
-    assert both.fits["cv_loss"][0] == pytest.approx(-math.log((17 / 18) ** 2 / 18))
+    assert both.fits["cv_loss"][0] == pytest.approx(-math.log(0.9**6 * 0.1))  # a rate of 1 / 5
 
 
 def test_a_tie_is_shared_and_is_no_evidence():
@@ -202,3 +210,14 @@ def test_a_summary_that_rests_on_few_people_says_so():
     assert notes([5, 5], [20, 20], [30, 30])[0].startswith("For 2 of 3 people")
     assert notes([5, 5], [20, 20], [30, 30], [10, 0]) == []
     assert notes([5, 5], [5, 5], [5, 5], score="later")[0].endswith("or score by BIC")
+
+
+@pytest.mark.parametrize(("score", "n_counted"), [("bic", 4), ("later", 3)])
+def test_ratings_that_can_be_fitted_exactly_are_no_evidence(score, n_counted):
+    frame = pd.DataFrame({"who": np.arange(5).repeat([3, 13, 14, 20, 20]), "cues": "A", "us": "x"})
+    frame["rating"] = np.random.default_rng(0).random(len(frame))
+    roles = {"cues": "cues", "outcomes": "us", "rating": "rating", "learner": "who"}
+    models = {name: conditioning.RescorlaWagner(alpha=name) for name in (0.1, 0.9)}
+    data = conditioning.Trials.from_frame(frame, **roles)
+    both = cl.compare_each(models, data, dict.fromkeys(models, ()), score=score)
+    assert both.fits["probability"].notna().tolist()[::2] == [0] * (5 - n_counted) + [1] * n_counted

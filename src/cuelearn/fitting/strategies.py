@@ -83,7 +83,7 @@ def compare_each(
     *,
     by: str | None = None,
     score: str = "bic",
-    held_out: float = 0.3,
+    held_out: float = 0.7,
     executor: Any = None,
     **options: Any,
 ) -> Comparison:
@@ -103,6 +103,7 @@ def compare_each(
             model pays only for the freedom that it uses. It cannot tell apart models that differ
             only while people are still learning.
         held_out: For `"later"`, the share of each learner's responses that are the last ones.
+            It is large so that it takes in some of their learning.
         executor: A Dask client or a `concurrent.futures.Executor` on which to run the fits.
         **options: Those of `fit`, for all the models.
 
@@ -144,10 +145,14 @@ def compare_each(
         if members is None:
             raise InputError(f"later trials are held out of each person's, so by cannot be {by}")
         people = np.flatnonzero(members.where(np.diff(starts)[members.codes] > 1).lengths)
+    if problem.rated and members is not None:  # an exact fit has no noise, and endless evidence
+        n_fitted = np.diff(np.append(0, earlier.cumsum())[starts])[members.codes]
+        n_fitted = np.add.reduceat(n_fitted, members.starts[:-1])
+        people = people[n_fitted[people] > max(fitter.n_params for fitter in fitters.values())]
     if len(people) < FEWEST_PEOPLE:
         raise InputError(
-            f"compare_each needs at least {FEWEST_PEOPLE} people with responses, and there are "
-            f"{len(people)}; name the column of people, or use compare, which serves one person"
+            f"compare_each needs at least {FEWEST_PEOPLE} people with enough responses, and there "
+            f"are {len(people)}; name the column of people, or use compare, which serves one"
         )
     for fitter in fitters.values():  # before the work on any
         check_names(fitter.problem.model)
@@ -212,7 +217,7 @@ def _by_person(
         first = list(table).index("loss")
         figures = table.iloc[:, first:].assign(n_params=fitter.n_params)
         unscored = own["probability"].isna() & table["notes"].ne(NOTHING)
-        figures.loc[unscored, "notes"] = "too few responses to hold any out"
+        figures.loc[unscored, "notes"] = "too few responses to compare the models"
         params = table.iloc[:, :first].rename(columns={c: f"{c}_" for c in (*own, *figures)})
         rows.append(pd.concat([own, figures, params], axis=1))
     return pd.concat(rows).sort_index(kind="stable")
