@@ -132,7 +132,7 @@ def test_classify(capsys):
         ("learn raw --words Word --rate 0.1 --alpha 0.1", "not both"),
         ("learn raw --words Word --add-background -o w.csv", "does not record"),
         ("classify raw --response Word --predictors word,RT", "is the response"),
-        ("classify raw --response Word --cv 1", "at least 2"),
+        ("classify raw --response RT --predictors Frequency --cv 1", "at least 2"),
     ],
 )
 def test_a_mistake_gives_one_line(command, message, capsys):

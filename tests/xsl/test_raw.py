@@ -158,3 +158,14 @@ def test_command(capsys):
     assert main([*call, "raw", "-o", "raw/out.csv"]) == 2
     assert main([*call, "all.csv", "--test", "raw/p1.csv", "raw/p2.csv"]) == 2
     assert "put its pattern in quotes" in capsys.readouterr().err
+
+
+def test_numbers_that_start_afresh_in_each_export_are_refused(tmp_path):
+    training = pd.DataFrame({"words": ["a b", "a"], "objects": ["a b", "a"]})
+    for name, chosen in ("lab1.csv", "a"), ("lab2.csv", "b"):
+        (tmp_path / name).write_text(f"id,word,response\n1,a,{chosen}\n")
+    exports = tmp_path / "lab*.csv"
+    with pytest.raises(cl.InputError, match=r"participant 1 is asked 'a' in both .*lab1"):
+        xsl.read_conditions(training, exports, columns={"participant": "id"})
+    (condition,) = xsl.read_conditions(training, exports, columns={"participant": ["id", "file"]})
+    assert list(condition.responses.participant) == ["1/lab1.csv", "1/lab2.csv"]

@@ -26,7 +26,7 @@ from cuelearn.io.tables.joining import FILE
 from cuelearn.xsl.cells import Labels
 from cuelearn.xsl.columns import KEYS, TEST, Request
 from cuelearn.xsl.conditions import Condition, ForcedChoice
-from cuelearn.xsl.sequence import check_files, check_phases
+from cuelearn.xsl.sequence import check_files, check_people, check_phases
 from cuelearn.xsl.tables import Key, Table, Training, condition_groups, label_of
 
 _OPTIONAL = (*KEYS, *TEST[1:])
@@ -76,6 +76,8 @@ def with_test(training: Training, request: Request, answers: Answers) -> list[Co
     check_files(training)
     if request.phases:
         check_phases(table, tested, training)
+    if people:
+        check_people(table, tested, people, columns.word)
     groups, strays = _groups(table, tested, people, training), list[Any]()
     conditions = []
     for key, sides in trials.items():

@@ -1,5 +1,7 @@
 """Raw tables whose rows are not one training and then one test for each condition."""
 
+from typing import Any
+
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables.joining import ORIGIN
 from cuelearn.xsl.tables import Key, Table, Training, label_of
@@ -21,6 +23,25 @@ def check_files(training: Training) -> None:
                 "participant=file); if they are one, number the trials, or give "
                 "columns={'condition': None} (--column condition=)"
             )
+
+
+def check_people(
+    table: Table, tested: dict[Key, list[int]], people: list[Any], words: list[Any]
+) -> None:
+    """Refuse one test of one participant in two files, as when numbers start afresh in each."""
+    if table.frame.index.names != ORIGIN:
+        return
+    files, first = table.frame.index.get_level_values(0).tolist(), dict[Any, str]()
+    for key, rows in tested.items():
+        for row in rows:
+            if (other := first.setdefault((key, people[row], words[row]), files[row])) != files[
+                row
+            ]:
+                raise InputError(
+                    f"participant {people[row]!r} is asked {words[row]!r} in both {other} and "
+                    f"{files[row]}. If these are two people, add file to the participant's columns "
+                    "(--column participant=COLUMN,file); if one repeats the other, move it away"
+                )
 
 
 def check_phases(table: Table, tested: dict[Key, list[int]], training: Training) -> None:
