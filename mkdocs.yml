@@ -68,6 +68,7 @@ nav:
       - models/discriminative-learning.md
       - models/discriminative-lexicon.md
       - models/fitting.md
+      - models/hierarchical.md
   - Files and commands:
       - reference/files.md
       - reference/trials.md
