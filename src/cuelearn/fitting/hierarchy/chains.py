@@ -16,7 +16,12 @@ from cuelearn.fitting.hierarchy.mixtures import Mixtures
 from cuelearn.fitting.hierarchy.target import Target
 
 OWN = -1
-"""The step that moves each person alone. Any other is the number of a shift of the population."""
+"""The step that moves each person alone. Those from 0 up are shifts of the population."""
+
+
+def along(axis: int) -> int:
+    """The step that moves each person along one axis or, given that step, its axis."""
+    return -2 - axis
 
 
 class Draws(NamedTuple):
@@ -131,18 +136,23 @@ def advance(target: Target, task: tuple[list[Chain], Tuning, int]) -> list[tuple
 
 def _step(target: Target, tuning: Tuning, chains: list[Chain], step: int) -> None:
     n, d = tuning.pull.shape
-    shift = tuning.directions[step] * (0.0 if step == OWN else tuning.lengths[step])
+    shift = tuning.directions[max(step, 0)] * (tuning.lengths[step] if step >= 0 else 0.0)
     stride = tuning.stride if step == OWN else np.zeros(n)
     moved, odds = np.empty((len(chains), n, d)), np.empty((len(chains), n))
     shifted = np.empty((len(chains), *shift.shape))
     sketch = target.x, tuning.precision, tuning.pull
     for i, chain in enumerate(chains):
         (z, _, beta, sigma), proposal = chain.now, (moved[i], shifted[i], odds[i])
-        walking.propose(z, beta, sigma, stride, shift, *sketch, chain.stream, *proposal)
+        if step < OWN:
+            walking.propose_along(
+                along(step), z, beta, sigma, *sketch, chain.stream, moved[i], odds[i]
+            )
+        else:
+            walking.propose(z, beta, sigma, stride, shift, *sketch, chain.stream, *proposal)
     scores = np.ascontiguousarray(target.log_likelihood(moved.swapaxes(0, 1)).T)
     for i, chain in enumerate(chains):
         state = *chain.now, target.prior, chain.stream, moved[i], scores[i], odds[i]
-        if step == OWN:
-            walking.take_own(*state, target.x, chain.own_taken)
+        if step < 0:
+            walking.take_own(*state, target.x, chain.own_taken if step == OWN else np.zeros(n))
         else:
             chain.shifts_taken[step] += walking.take_shift(*state, shifted[i])

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.arrays import Floats
-from cuelearn.fitting.hierarchy.chains import OWN, Chain, Cycle, Draws, Tuning
+from cuelearn.fitting.hierarchy.chains import OWN, Chain, Cycle, Draws, Tuning, along
 from cuelearn.fitting.hierarchy.mixtures import Mixtures
 from cuelearn.fitting.hierarchy.target import Target
 
@@ -27,21 +27,20 @@ def first_tuning(target: Target) -> Tuning:
 def retune(target: Target, old: Tuning, chains: list[Chain], draws: Draws) -> Tuning:
     """The tuning that suits the chains' last `draws`. Their counts of steps start again."""
     n_cycles = len(chains) * draws.sigma.shape[1] / old.cycle.n_draws
-    made = n_cycles * np.bincount(
-        np.array(old.cycle.steps, int) + 1, minlength=len(old.lengths) + 1
-    )
+    made = n_cycles * np.array([*map(old.cycle.steps.count, range(OWN, len(old.lengths)))])
     stride = old.stride * _towards(sum(chain.own_taken for chain in chains), made[0], 0.25)
     lengths = old.lengths * _towards(sum(chain.shifts_taken for chain in chains), made[1:], 0.35)
     for chain in chains:
         chain.own_taken[:], chain.shifts_taken[:] = 0, 0
     points = draws.spread(_MOST_POINTS)
     mixtures, mean, covariance = fit_mixtures(target, points)
+    sketch = _sketch(points, mean, covariance)
     return Tuning(
-        _cycle(target, points, stride, lengths, n_cycles > len(chains)),
+        _cycle(target, points, stride, lengths, sketch[0], n_cycles > len(chains)),
         mixtures,
         mean,
         np.linalg.cholesky(covariance).astype(float),
-        *_sketch(points, mean, covariance),
+        *sketch,
         np.clip(stride, 0.01, 1),
         _directions(target, points, n_cycles),
         lengths,
@@ -108,7 +107,12 @@ def _directions(target: Target, points: Draws, n_cycles: float) -> Floats:
 
 
 def _cycle(
-    target: Target, points: Draws, stride: Floats, lengths: Floats, is_settled: bool
+    target: Target,
+    points: Draws,
+    stride: Floats,
+    lengths: Floats,
+    precision: Floats,
+    is_settled: bool,
 ) -> Cycle:
     """Pools if they serve, and otherwise steps, most of them on the axes that mix slowest."""
     (n, q), (_, _, beta, sigma) = target.x.shape, points
@@ -124,10 +128,12 @@ def _cycle(
         return Cycle(16 * d, 16, 6, (OWN,) * 2)
     # Where a rough likelihood keeps the shifts short, people's own steps do more of the work.
     is_short = lengths[d : 2 * d] * n**0.5 < 4 * usual
+    is_weak = np.median(np.einsum("nii->ni", precision), axis=0) * usual**2 < 0.3
     steps = []
     for turn in range(repeats.max()):
         for j in np.flatnonzero(repeats > turn).tolist():
-            steps += [*range(j, (q + 1) * d, d), *[OWN] * (3 if is_short[j] else 1)]
+            own = [*[along(j)] * 3, OWN] * 2 if is_weak[j] else [OWN] * 3
+            steps += [*range(j, (q + 1) * d, d), *(own if is_short[j] else [OWN])]
     # People whose posteriors are far from Gaussian take short strides, and need their mixtures.
     # In a small study much of a step's time is that of the call, in which a pool scores many.
     per_step = float(np.mean(stride < 0.5) > 0.05) + min(target.candidates_per_call, 8)

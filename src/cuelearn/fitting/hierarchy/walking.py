@@ -83,6 +83,36 @@ def propose(
         odds[n] = total - log_det
 
 
+@kernel(allocates=False)
+def propose_along(
+    j: int,
+    z: Floats,
+    beta: Floats,
+    sigma: Floats,
+    x: Floats,
+    precision: Floats,
+    pull: Floats,
+    rng: Any,
+    moved: Floats,
+    odds: Floats,
+) -> None:
+    """Take each person to the far side of their guess on axis j, with the other axes held.
+
+    A swing keeps its course only if most people take their step, and on one axis about which the
+    data say little, they do.
+    """
+    for n in range(len(z)):
+        mean = expected(x, beta, n, j)
+        sharpness, c = precision[n, j, j] + 1 / sigma[j] ** 2, pull[n, j] + mean / sigma[j] ** 2
+        for i in range(len(sigma)):
+            moved[n, i] = z[n, i]
+            c -= precision[n, j, i] * z[n, i] * (i != j)
+        c, sd = c / sharpness, 1 / math.sqrt(sharpness)
+        e, gain = _opposite((z[n, j] - c) / sd, uniform(rng) < 0.1, rng)
+        moved[n, j] = c + sd * e
+        odds[n] = gain + ((z[n, j] - mean) ** 2 - (moved[n, j] - mean) ** 2) / (2 * sigma[j] ** 2)
+
+
 @kernel
 def take_own(
     z: Floats,
