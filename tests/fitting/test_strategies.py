@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
-from scipy import stats
+from scipy import special, stats
 
 import cuelearn as cl
 from cuelearn import category, conditioning, xsl
@@ -221,3 +221,29 @@ def test_ratings_that_can_be_fitted_exactly_are_no_evidence(score, n_counted):
     data = conditioning.Trials.from_frame(frame, **roles)
     both = cl.compare_each(models, data, dict.fromkeys(models, ()), score=score)
     assert both.fits["probability"].notna().tolist()[::2] == [0] * (5 - n_counted) + [1] * n_counted
+
+
+def test_a_short_test_is_scored_by_its_marginal_likelihood():
+    counts = np.array([[4, 1], [5, 0], [2, 2], [1, 2]])
+    both = cl.compare_each(COINS, answers(*counts), **CALL)
+    found = both.fits.pivot(index="who", columns="model", values="marginal_loss")
+    np.testing.assert_allclose(found["fair"], counts.sum(axis=1) * math.log(2))
+    np.testing.assert_allclose(found["free"], -special.betaln(*(counts.T + 1)), atol=1e-3)
+    expected = cl.model_frequencies(-found).set_index("model")["frequency"].to_dict()
+    assert both.summary.set_index("model")["frequency"].to_dict() == pytest.approx(expected)
+    assert "marginal_loss" not in cl.compare_each(COINS, answers(*counts + 1), **CALL).summary
+
+
+def test_a_parameter_that_a_short_test_cannot_show_does_not_decide():
+    models, free = {"plain": Coin(), "idle": Coin()}, {"plain": [], "idle": {"p": (0.499, 0.501)}}
+    data, call = answers(*[[2, 2]] * 30), {"lapse": 0, "restarts": 1}
+    assert cl.compare_each(models, data, free, score="bic", **call).summary["exceedance"][0] > 0.99
+    summary = cl.compare_each(models, data, free, **call).summary
+    assert summary["protected_exceedance"].tolist() == pytest.approx([0.5, 0.5], abs=1e-3)
+
+
+def test_a_sharp_likelihood_gets_more_points():
+    counts = np.array([[700, 300], [100, 900], [500, 500]])
+    fits = cl.compare_each(COINS, answers(*counts), score="marginal", **CALL).fits
+    found = fits.query("model == 'free'")["marginal_loss"]
+    np.testing.assert_allclose(found, -special.betaln(*(counts.T + 1)), atol=0.01)

@@ -196,8 +196,8 @@ def add_commands(
         score: Annotated[
             str | None,
             Option(
-                metavar="bic|later",
-                help="With --each: BIC (the default), or how well later trials are predicted.",
+                metavar="bic|later|marginal",
+                help="With --each, a person's evidence. Default: BIC, or marginal for short tests.",
             ),
         ] = None,
         fits: Annotated[
@@ -223,7 +223,7 @@ def add_commands(
             }
             call = {"by": by, "executor": executor, **search.options()}
             if each:
-                both = cl.compare_each(models, data, free, score=score or "bic", **call)
+                both = cl.compare_each(models, data, free, score=score, **call)
                 table = both.summary
                 for note in both.notes:
                     logging.getLogger("cuelearn").warning("%s", note)

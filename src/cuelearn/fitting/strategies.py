@@ -17,11 +17,14 @@ from cuelearn.fitting.each import NOTHING, check_names, each_table, keys_beside
 from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.folds import for_held_out, row_losses
 from cuelearn.fitting.frequencies import attributions, model_frequencies
+from cuelearn.fitting.marginal import marginal_losses
 from cuelearn.fitting.panel import Panel
 from cuelearn.fitting.search import best_of
 from cuelearn.fitting.space import Free
 
 FEWEST_PEOPLE = 3
+_FEW, _FEW_FOR_EACH = 40, 5  # responses in all, and for each parameter, that are too few for BIC
+_COLUMNS = {"later": "cv_loss", "marginal": "marginal_loss"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +37,8 @@ class Comparison:
             columns of `fit_each`. A parameter that the model lacks is empty. The probability takes
             in how common each model is, and `best` goes by the person's own score alone.
         summary: A row for each `model`, the most common first. It has the summed `bic`, the summed
-            `cv_loss` if later trials were scored, the number `n_best` of people whom it suits best,
-            of whom ties are shared, and the columns of `model_frequencies`.
+            `cv_loss` or `marginal_loss` if that was the score, the number `n_best` of people whom
+            it suits best, of whom ties are shared, and the columns of `model_frequencies`.
         by_model: For each model's name, its table as `fit_each` gives it, which `run` and
             `simulate` take as `params`.
 
@@ -56,7 +59,8 @@ class Comparison:
     @property
     def notes(self) -> list[str]:
         """What to know before trusting the summary, in words."""
-        losses = self.fits["cv_loss"] if "cv_loss" in self.summary else self.fits["bic"] / 2
+        scored = (self.fits[name] for name in _COLUMNS.values() if name in self.summary)
+        losses = next(scored, self.fits["bic"] / 2)
         ranked = np.sort(losses.to_numpy().reshape(-1, len(self.summary)), axis=1)
         leads = (ranked[:, 1] - ranked[:, 0])[~np.isnan(ranked[:, 0])]
         notes = []
@@ -65,7 +69,7 @@ class Comparison:
         if (n := int((leads < 1).sum())) > len(leads) / 2:
             notes.append(
                 f"For {n} of {len(leads)} people, the best two models are within 1 in log "
-                "evidence, so the frequencies rest on few people"
+                "evidence, so the frequencies rest on little"
                 + "; hold out more, or score by BIC"
                 * ("cv_loss" in self.summary)
             )
@@ -82,7 +86,7 @@ def compare_each(
     seed: int | None = 0,
     *,
     by: str | None = None,
-    score: str = "bic",
+    score: str | None = None,
     held_out: float = 0.7,
     executor: Any = None,
     **options: Any,
@@ -101,7 +105,10 @@ def compare_each(
         score: A person's evidence for a model. `"bic"` charges each parameter alike. `"later"`
             fits the model again without the person's last responses, and scores those, so that a
             model pays only for the freedom that it uses. It cannot tell apart models that differ
-            only while people are still learning.
+            only while people are still learning. `"marginal"` averages the likelihood over the
+            bounds, which BIC approximates. The default is BIC, unless nobody made more than 40
+            choices and the median person made at most five for each parameter of the largest
+            model. BIC would then pick the smallest model whatever is true, so it is `"marginal"`.
         held_out: For `"later"`, the share of each learner's responses that are the last ones.
             It is large so that it takes in some of their learning.
         executor: A Dask client or a `concurrent.futures.Executor` on which to run the fits.
@@ -126,7 +133,7 @@ def compare_each(
         0  learns     6.0       0.87
         1  static     0.0       0.13
     """
-    check_option("score", score, ("bic", "later"))
+    check_option("score", score, (None, "bic", *_COLUMNS))
     held_out = check_number("held_out", held_out, 0.01, 0.99)
     check_option("objective", options.pop("objective", None), (None, "likelihood"))
     fitters = make_fitters(models, data, free, "likelihood", seed, **options)
@@ -145,10 +152,14 @@ def compare_each(
         if members is None:
             raise InputError(f"later trials are held out of each person's, so by cannot be {by}")
         people = np.flatnonzero(members.where(np.diff(starts)[members.codes] > 1).lengths)
-    if problem.rated and members is not None:  # an exact fit has no noise, and endless evidence
+    if members is not None:
         n_fitted = np.diff(np.append(0, earlier.cumsum())[starts])[members.codes]
-        n_fitted = np.add.reduceat(n_fitted, members.starts[:-1])
-        people = people[n_fitted[people] > max(fitter.n_params for fitter in fitters.values())]
+        n_fitted = np.add.reduceat(n_fitted, members.starts[:-1])[people]
+        k = max(fitter.n_params for fitter in fitters.values())
+        if problem.rated:  # an exact fit has no noise, and endless evidence
+            people = people[n_fitted > k]
+        elif n_fitted.max() <= _FEW and np.median(n_fitted) <= _FEW_FOR_EACH * k:
+            score = score or "marginal"
     if len(people) < FEWEST_PEOPLE:
         raise InputError(
             f"compare_each needs at least {FEWEST_PEOPLE} people with enough responses, and there "
@@ -161,13 +172,17 @@ def compare_each(
     if score == "later":
         later = [_later_losses(f, earlier, people, by, executor) for f in fitters.values()]
         scores = np.column_stack(later)
+    elif score == "marginal":
+        scores = np.column_stack(
+            [marginal_losses(f, people, by, executor) for f in fitters.values()]
+        )
     summary = model_frequencies(pd.DataFrame(-scores, people, list(fitters)))
     best = np.isclose(scores, scores.min(axis=1, keepdims=True), rtol=1e-9, atol=0)
     columns = {"probability": attributions(-scores)[1], "best": best}
     summary.insert(1, "n_best", (best / best.sum(axis=1, keepdims=True)).sum(axis=0))
-    if score == "later":
-        summary.insert(1, "cv_loss", scores.sum(axis=0))
-        columns = {"cv_loss": scores} | columns
+    if score in _COLUMNS:
+        summary.insert(1, _COLUMNS[score], scores.sum(axis=0))
+        columns = {_COLUMNS[score]: scores} | columns
     summary.insert(1, "bic", [table["bic"].iloc[people].sum() for table in tables])
     rows = _by_person(fitters, tables, columns, people)
     units = problem.data.units(by)

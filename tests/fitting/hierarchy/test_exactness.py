@@ -11,7 +11,7 @@ from scipy.special import ndtr
 from scipy.stats import multivariate_t
 
 import cuelearn as cl
-from cuelearn.fitting.hierarchy.chains import OWN, Chain, Cycle, Tuning, advance
+from cuelearn.fitting.hierarchy.chains import OWN, Chain, Cycle, Tuning, advance, along
 from cuelearn.fitting.hierarchy.mixtures import DEGREES, Mixtures
 from tests.fitting.hierarchy.coins import COUNTS, quadrature
 
@@ -50,8 +50,9 @@ def test_a_group_effect_agrees_with_quadrature(coins):
         Cycle(24, 4, 4, even=True),
         Cycle(1, 1, 1, (OWN,) * 8),
         Cycle(1, 1, 1, (0, 1, 2, 3, 4, 5, OWN)),
+        Cycle(1, 1, 1, (along(0), along(1)) * 6 + (OWN,)),
     ],
-    ids=["pool", "lattice", "own", "shifts"],
+    ids=["pool", "lattice", "own", "shifts", "along"],
 )
 def test_each_move_keeps_the_prior_however_wrong_its_tuning(cycle):
     rng, x = np.random.default_rng(0), np.array([[1.0, 0], [1, 0], [1, 1]])
