@@ -19,6 +19,7 @@ N_CHAINS = 4
 _FIRST_DRAWS, _MOST_DRAWS = 1000, 2500  # of a chain
 _WARM_UP = (1, 1, 1, 1, 3)  # the cycles between tunings
 _WARM_UP_OF_SHIFTS = (2, 2, 4, 8, 16)
+_LONG_STEP = 0.1  # the share of a step that is upkeep
 _BATCH = 4096  # the candidates for each person between reports of progress
 
 
@@ -106,7 +107,10 @@ class _Run:
         return self.parts[0]
 
     def _advance(self, n_cycles: int) -> Draws:
-        n_teams = min(n_workers(self.executor), N_CHAINS) if self.executor else 1
+        # Threads that each keep their own chains never wait for one another, but where a step is
+        # short they would queue for Python's lock.
+        apart = self.executor or 0 < self.target.candidates_per_call < _LONG_STEP
+        n_teams = min(n_workers(self.executor), N_CHAINS) if apart else 1
         teams = np.array_split(np.array(self.chains), n_teams)
         tasks = [(list(team), self.tuning, n_cycles) for team in teams]
         done = map_tasks(advance, self.target, tasks, executor=self.executor)
