@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -13,6 +14,7 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+gc.set_threshold(200_000, 50, 100)  # at its usual pace, collecting takes a fifth of compiling
 
 
 @pytest.fixture(scope="session")

@@ -32,7 +32,7 @@ def test_results_equal_the_local_ones(client, data):
         lambda **on: cl.fit(RW, data, **QUICK, **on).restarts,
         lambda **on: cl.fit_each(RW, data, **QUICK, **on),
         lambda **on: cl.compare([RW], data, cv=2, restarts=1, **on),
-        lambda **on: cl.compare([RW], data[0], cv=2, **QUICK, **on),
+        lambda **on: cl.compare([RW], data[0], cv=2, restarts=1, **on),
         lambda **on: cl.recover(RW, data, n=3, **QUICK, **on).estimates,
         lambda **on: cl.intervals(cl.fit(RW, data, **QUICK), n=3, **on),
     ):
