@@ -67,7 +67,7 @@ def learning_curves():
     )
     trials = read(table).with_curves(cl.datasets.load("nosof94"), ["type", "block"], error="error")
     start = time.perf_counter()
-    best = cl.fit(category.Sustain(), trials, restarts=2, tol=0.01)
+    best = cl.fit(category.Sustain(), trials)
     print(f"\nnosof94, 600 learners, in {time.perf_counter() - start:.0f} s: {best}")
     assert best.loss <= cl.fit(category.Sustain(), trials, free=[]).loss
 

@@ -91,12 +91,12 @@ def test_nor_does_one_of_words():
 
 def test_a_model_that_replaces_answer_is_fitted_by_its_own_answers(people):
     @dataclass(frozen=True)
-    class Hedging(category.Sustain):
+    class Hedging(category.Guessing):
         def answer(self, *arguments, **named):
             return 0.25 + super().answer(*arguments, **named) / 2
 
-    halved = cl.fit(category.Sustain(), people, [], lapse=0.5).loss
-    assert cl.fit(Hedging(), people, [], lapse=0).loss == pytest.approx(halved)
+    halved = cl.fit(category.Guessing([9, 1]), people, [], lapse=0.5).loss
+    assert cl.fit(Hedging([9, 1]), people, [], lapse=0).loss == pytest.approx(halved)
 
 
 def test_a_learner_with_no_responses_adds_nothing_even_by_diverging():

@@ -1,4 +1,4 @@
-"""`cuelearn demo`: the three models, on designs that are made here."""
+"""`cuelearn demo`: three models, on designs that are made here."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -13,7 +13,7 @@ def demo(
         Path | None, Option("--output", "-o", metavar="DIR", help="Save a figure of each here.")
     ] = None,
 ) -> None:
-    """Run each of the three models on a small design. It needs no file and no network.
+    """Run three of the models on small designs. It needs no file and no network.
 
     \b
     Example:
