@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import cuelearn as cl
@@ -43,6 +43,7 @@ def plain_trace(events, start):
 
 @settings(max_examples=12)
 @given(st.integers(0, 99), st.sampled_from([3, 128]), st.booleans(), st.booleans())
+@example(93, 3, False, False)  # some weights cancel exactly
 def test_equals_the_plain_rule(seed, tile, background, once):
     rng = np.random.default_rng(seed)
     events = random_events(14, 30, 9, seed)

@@ -38,4 +38,4 @@ def activate(a: Floats, W: Floats, steps: Stream, t: int) -> None:
         for k in range(len(a)):
             a[k] += W[c, k]
     for k in range(len(a)):
-        a[k] -= TINY
+        a[k] -= TINY if a[k] else 0.0  # weights that cancel have swallowed it
