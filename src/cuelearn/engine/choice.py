@@ -6,9 +6,12 @@ Each rule turns the first `n` strengths into weights, in place, and returns thei
 import math
 from typing import Any
 
+from cuelearn.core import model
 from cuelearn.core.arrays import Floats
 from cuelearn.core.jit import inline
 from cuelearn.core.lanes import exp, maximum, where
+
+with_lapses = inline(model.with_lapses)  # for kernels
 
 
 @inline

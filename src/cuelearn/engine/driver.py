@@ -26,12 +26,12 @@ from cuelearn.core.lanes import (
     where,
     with_lane,
 )
-from cuelearn.core.model import FLOOR, with_lapses
+from cuelearn.core.model import FLOOR
 from cuelearn.core.numba_internals import lower_as, new_counters
 from cuelearn.core.random import check_draws, start_stream
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads
 from cuelearn.engine import compiling
-from cuelearn.engine.choice import softmax
+from cuelearn.engine.choice import softmax, with_lapses
 from cuelearn.engine.compiling import bind, new_state, new_trial
 from cuelearn.engine.model import TrialModel
 from cuelearn.engine.state import Layout, OutOfRoom
@@ -44,8 +44,6 @@ _WORK_PER_TASK, _WORK_PER_STOP = 200_000, 20_000_000
 _FIRST_ROOM = 2**15
 _TRIALS_PER_LOG = 24  # the product of so many probabilities at the floor is still a float
 _NONE = np.zeros(0, np.int64)
-
-inline(with_lapses)
 
 
 class Feed(NamedTuple):

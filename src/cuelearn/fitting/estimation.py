@@ -313,7 +313,7 @@ def fit(
             By default they run on local threads. The result is the same.
         **options: `lapse`, from 0 to 1, holds the lapse rate at that value, so `lapse=0` turns
             lapses off. `restarts` sets the number of searches. By default they go on until
-            eight agree, up to 64 for one person's data and 16 for more, and is 8 for a stochastic
+            eight agree, up to 64 for one person's data and 16 for more, and 8 for a stochastic
             model. `population` (16 for each free parameter) is the number of candidates with which
             each begins, and `max_generations` (1,000) how long it may go on. It stops when the
             better half of its candidates differ in loss by about the share `tol` (1e-6, or 1e-3

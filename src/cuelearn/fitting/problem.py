@@ -28,6 +28,9 @@ from cuelearn.fitting.objectives import (
 )
 from cuelearn.fitting.ratings import Ratings
 
+FEWEST_PEOPLE = 3
+"""From whom anything can be said of a population."""
+
 _FRESH_RUNS = 8
 _BLOCK_VALUES = 2**18  # a block's predictions stay in the processor's cache
 

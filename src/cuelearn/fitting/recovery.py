@@ -18,9 +18,10 @@ from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.comparison import Models, make_fitters
 from cuelearn.fitting.estimation import Fitter, best_of
 from cuelearn.fitting.hierarchy.inference import infer
-from cuelearn.fitting.hierarchy.target import FEWEST_PEOPLE, Target, make_fitter
-from cuelearn.fitting.objectives import LIKELIHOODS, Loss
-from cuelearn.fitting.problem import Problem
+from cuelearn.fitting.hierarchy.target import Target, make_fitter
+from cuelearn.fitting.objectives import Loss
+from cuelearn.fitting.problem import FEWEST_PEOPLE, Problem
+from cuelearn.fitting.ranking import shares_of_wins
 from cuelearn.fitting.space import Free, Space, check_bounds
 
 Truth = Mapping[str, tuple[float, float]]
@@ -193,14 +194,13 @@ def recover_models(
             f"to their ranges, not {truth!r}"
         )
     sources = [_source(fitter, truth.get(name), executor) for name, fitter in fitters.items()]
-    is_likelihood = next(iter(fitters.values())).problem.loss in LIKELIHOODS
+    is_likelihood = next(iter(fitters.values())).problem.is_likelihood
     criteria = ("bic", "aic", "loss") if is_likelihood else ("loss",)
     criterion = check_option("criterion", criterion or criteria[0], criteria)
     tasks = [(row, i) for row in range(len(fitters)) for i in range(check_count("n", n))]
     shared = (list(fitters.values()), sources, criterion)
     scores = np.array(map_tasks(_contest, shared, tasks, executor=executor, label="simulations"))
-    best = np.isclose(scores, scores.min(axis=1, keepdims=True), rtol=1e-9, atol=0)
-    counts = (best / best.sum(axis=1, keepdims=True)).reshape(len(fitters), -1, len(fitters))
+    counts = shares_of_wins(scores).reshape(len(fitters), -1, len(fitters))
     names = pd.Index(list(fitters))
     return pd.DataFrame(counts.sum(axis=1), names.rename("true"), names.rename("best"))
 

@@ -19,10 +19,11 @@ from cuelearn.fitting.folds import for_held_out, row_losses
 from cuelearn.fitting.frequencies import attributions, model_frequencies
 from cuelearn.fitting.marginal import marginal_losses
 from cuelearn.fitting.panel import Panel
+from cuelearn.fitting.problem import FEWEST_PEOPLE
+from cuelearn.fitting.ranking import shares_of_wins
 from cuelearn.fitting.search import best_of
 from cuelearn.fitting.space import Free
 
-FEWEST_PEOPLE = 3
 _FEW, _FEW_FOR_EACH = 40, 5  # responses in all, and for each parameter, that are too few for BIC
 _COLUMNS = {"later": "cv_loss", "marginal": "marginal_loss"}
 
@@ -177,9 +178,9 @@ def compare_each(
             [marginal_losses(f, people, by, executor) for f in fitters.values()]
         )
     summary = model_frequencies(pd.DataFrame(-scores, people, list(fitters)))
-    best = np.isclose(scores, scores.min(axis=1, keepdims=True), rtol=1e-9, atol=0)
-    columns = {"probability": attributions(-scores)[1], "best": best}
-    summary.insert(1, "n_best", (best / best.sum(axis=1, keepdims=True)).sum(axis=0))
+    wins = shares_of_wins(scores)
+    columns = {"probability": attributions(-scores)[1], "best": wins > 0}
+    summary.insert(1, "n_best", wins.sum(axis=0))
     if score in _COLUMNS:
         summary.insert(1, _COLUMNS[score], scores.sum(axis=0))
         columns = {_COLUMNS[score]: scores} | columns

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.arrays import Bools, Floats, Ints
-from cuelearn.core.jit import inline, kernel
+from cuelearn.core.jit import kernel
 from cuelearn.core.labels import Ragged
 from cuelearn.core.lanes import maximum
-from cuelearn.core.model import FLOOR, Candidates, Scorer, with_lapses
+from cuelearn.core.model import FLOOR, Candidates, Scorer
 from cuelearn.engine import compiling
+from cuelearn.engine.choice import with_lapses
 from cuelearn.xsl.engine import evaluate
 from cuelearn.xsl.study import Study
 
@@ -50,9 +51,6 @@ def likelihood_scorer(model: Any, study: Study, scored: Bools) -> Scorer:
     return score
 
 
-_with_lapses = inline(with_lapses)
-
-
 @kernel
 def _log_likelihoods(
     p: Floats, rows: Ints, lapse: Floats, sittings: Ints, starts: Ints, column: Ints, chance: Floats
@@ -62,7 +60,7 @@ def _log_likelihoods(
     for k in range(len(rows)):
         product = 1.0  # a logarithm for each response would cost more than the model
         for i in range(starts[sittings[k]], starts[sittings[k] + 1]):
-            product *= maximum(_with_lapses(p[rows[k], column[i]], lapse[k], chance[i]), FLOOR)
+            product *= maximum(with_lapses(p[rows[k], column[i]], lapse[k], chance[i]), FLOOR)
             if product < 1e-200:
                 out[k], product = out[k] + math.log(product), 1.0
         out[k] += math.log(product)

@@ -15,11 +15,10 @@ from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.hierarchy.covariates import Covariates, Predictors
 from cuelearn.fitting.hierarchy.priors import Prior, Priors, prior_table
 from cuelearn.fitting.panel import Panel
-from cuelearn.fitting.problem import Problem
+from cuelearn.fitting.problem import FEWEST_PEOPLE, Problem
 from cuelearn.fitting.search import Effort
 from cuelearn.fitting.space import Bounds, Free, Space
 
-FEWEST_PEOPLE = 3
 _USUAL_RUNS = 100
 _TRIALS_PER_CALL = 750
 
