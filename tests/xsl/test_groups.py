@@ -94,6 +94,27 @@ def test_fits_by_group():
         assert members(again, "age") == [["ann"], ["bob", "di"], ["cy"]]
 
 
+def test_a_run_has_the_groups_that_its_rows_share():
+    test = responses().assign(perf="high")
+    results = ["condition", "word", "perf", "accuracy", "p_correct"]
+    conditions = xsl.read_conditions(TRAINING, test)
+    table = xsl.run(MODEL, conditions).to_frame()
+    assert list(table) == [*results, "spacing", "perf_input"]
+    assert table["spacing"].tolist() == ["massed"] * 3 + ["spaced"] * 3
+
+    own_orders = TRAINING.merge(pd.DataFrame({"participant": list(PEOPLE)}), how="cross")
+    table = xsl.run(MODEL, xsl.read_conditions(own_orders, test)).to_frame()
+    who = table["condition"].str.partition("/")[2]
+    assert table["age_group"].tolist() == [PEOPLE[name][0] for name in who]
+
+    params = pd.DataFrame({"participant": list(PEOPLE), "C": 0.9})
+    table = xsl.run(MODEL, conditions, params=params).to_frame()
+    assert table["age_group"].tolist() == [PEOPLE[name][0] for name in table["participant"]]
+    params = pd.DataFrame({"Age group": ["kids", "adults"], "C": 0.9})
+    table = xsl.run(MODEL, conditions, params=params).to_frame()
+    assert list(table) == ["Age group", *results, "spacing", "first", "perf_input"]
+
+
 def test_groups_are_no_part_of_the_fingerprint():
     test = responses()
     bare = test[["participant", "condition", "word", "response"]]

@@ -97,12 +97,14 @@ class Run:
     def to_frame(self) -> pd.DataFrame:
         """One row per test item, with its `condition`, `word`, `p_correct` and people's `accuracy`.
 
-        `perf` is `p_correct` again. With `params` by person, `participant` comes first.
+        `perf` is `p_correct` again. With `params` by person, `participant` comes first. The data's
+        grouping columns come last, if each has one value for all the people behind a row.
         """
-        frame = self._study.test_items()
+        frame, condition = self._study.test_items(), self._study.item_condition
         frame["p_correct"] = np.concatenate([[], *(fit.p_correct for fit in self.fits)])
         frame.insert(2, "perf", frame["p_correct"])
-        return self._by_person(frame, self._study.item_condition)
+        keys = self._people[0].index if self._people else ()  # a group may be among them
+        return self._study.with_groups(self._by_person(frame, condition), condition, keys)
 
     def strengths(self) -> pd.DataFrame:
         """Every cell of every matrix, with its `condition`, `word`, `object` and `strength`."""

@@ -14,6 +14,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.model import fingerprint
 from cuelearn.core.spelling import refuse_twins, spelling
+from cuelearn.io.tables.headers import match_column
 from cuelearn.xsl.conditions import Condition, Responses
 from cuelearn.xsl.lexicon import as_matrix, lexicon_pairs
 from cuelearn.xsl.units import (
@@ -272,12 +273,21 @@ class Study:
             correct=np.where(scored, positions == self.answers[items], np.nan),
         )
 
+    def with_groups(
+        self, table: pd.DataFrame, condition: Ints, keys: Iterable[str] = ()
+    ) -> pd.DataFrame:
+        """A table whose rows are of these conditions, with the groups that their people share.
+
+        It has the groups among its `keys` already, and its labels tell the conditions apart.
+        """
+        groups = grouping_columns(self, whole_conditions(self))
+        had = [i for name in ("condition", *keys) for i in match_column(list(groups), name)]
+        return _with_groups(table, groups.drop(columns=groups.columns[had]).iloc[condition])
+
     def label_cells(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
         items = self.test_items()[self.scored].dropna(subset="accuracy")
-        groups = grouping_columns(self, whole_conditions(self))
-        groups = groups.drop(columns="condition", errors="ignore")  # labels tell the rows apart
         cells = items.drop(columns="accuracy").reset_index(drop=True).assign(**columns)
-        return _with_groups(cells, groups.iloc[self.item_condition[items.index]])
+        return self.with_groups(cells, self.item_condition[items.index])
 
     def label_responses(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
         order = self.by_person.codes
