@@ -22,10 +22,12 @@ def apart(text):
     return unicodedata.normalize("NFD", text)
 
 
-@pytest.fixture(params=["DataFrame", "objects", "file"])
+@pytest.fixture(params=["DataFrame", "objects", "Arrow", "file"])
 def read(request, tmp_path):
     def read(frame, **roles):
         source = frame.astype(object) if request.param == "objects" else frame
+        if request.param == "Arrow":
+            source = frame.convert_dtypes(dtype_backend="pyarrow")
         if request.param == "file":
             frame.to_csv(source := tmp_path / "trials.csv", index=False)
         return from_frame(source, "x", "c", **(ROLES | roles))

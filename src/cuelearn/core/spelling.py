@@ -21,6 +21,9 @@ NEVER_A_LABEL = frozenset({"", "NaN", "<NA>", "<undefined>", "<missing>", "#N/A"
 NO_VALUE = NEVER_A_LABEL | {"NA", "N/A", "n/a", "nan", "None", "null", "NULL", "undefined", "[]"}
 """Those, and what is missing only where it cannot be a name: among numbers, or as a response."""
 
+TEXT = "OU"
+"""The kinds of dtype that can hold text. The second is that of Arrow's strings."""
+
 _INTEGER = re.compile("0|-?[1-9][0-9]{0,17}")
 _FLOAT = re.compile(r"-?(0|[1-9][0-9]{0,14})\.0+|-?[0-9](\.[0-9]+)?[eE]\+(0?[0-9]|1[0-4])")
 _FRACTION = re.compile("-?[0-9]*[.,][0-9]+([eE][-+]?[0-9]+)?")
@@ -79,7 +82,7 @@ def tidy(labels: Iterable[Any], dtype: Any = None) -> list[Any]:
 
 def tidy_column(column: pd.Series) -> pd.Series:
     """A column with its labels tidied, or the column itself if they are tidy."""
-    if column.dtype.kind != "O":
+    if column.dtype.kind not in TEXT:
         return column
     try:
         codes, found = pd.factorize(column)

@@ -10,7 +10,7 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
-from cuelearn.core.spelling import NO_VALUE, among_numbers, refuse_twins, tidy
+from cuelearn.core.spelling import NO_VALUE, TEXT, among_numbers, refuse_twins, tidy
 from cuelearn.io.tables import describe_place
 
 # One cell such as ? leaves a whole column of numbers as text.
@@ -31,7 +31,7 @@ def nominal(column: pd.Series, known: pd.Index | None = None) -> tuple[Ints, pd.
     """Sorted codes, with -1 for a missing value, and the labels, which include the `known` ones."""
     codes, found = code_labels(column)
     extra = [] if known is None or not len(known) else known.tolist()
-    if column.dtype.kind != "O" and not extra:
+    if column.dtype.kind not in TEXT and not extra:
         return codes, found
     labels = found.tolist()
     if (clean := tidy(labels, column.dtype)) == labels and not extra:
@@ -45,7 +45,7 @@ def named(
 ) -> tuple[Ints, pd.Index]:
     """As `nominal`, for a column in which a slip would make a new learner, level or category."""
     codes, found = nominal(column, known)
-    if found.dtype.kind == "O" and (people or not isinstance(column.dtype, pd.CategoricalDtype)):
+    if found.dtype.kind in TEXT and (people or not isinstance(column.dtype, pd.CategoricalDtype)):
         labels = found.tolist()
         refuse_twins(labels, f"column {column.name!r}", letters=people)
         if "None" in labels and len(labels) > 1 and among_numbers(labels):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import NO_VALUE, folded, tidy, truth, typed
+from cuelearn.core.spelling import NO_VALUE, TEXT, folded, tidy, truth, typed
 from cuelearn.io.tables import describe_place, read_located
 from cuelearn.io.tables.headers import match_column
 from cuelearn.io.tables.joining import ORIGIN
@@ -121,8 +121,8 @@ def _without_instructions(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
         if columns[-1].dtype == np.int64:  # it has no missing value, which is quick to see
             return frame
     blank = np.ones(len(frame), bool)
-    for column in sorted(columns, key=lambda column: column.dtype.kind == "O"):  # quickest first
-        blank &= nominal(column)[0] < 0 if column.dtype.kind == "O" else pd.isna(column.array)
+    for column in sorted(columns, key=lambda column: column.dtype.kind in TEXT):  # quickest first
+        blank &= nominal(column)[0] < 0 if column.dtype.kind in TEXT else pd.isna(column.array)
         if not blank.any():
             return frame
     if blank.all():
@@ -256,7 +256,7 @@ def _refuse_header(frame: pd.DataFrame, roles: Roles, levels: list[pd.Index]) ->
     repeats = np.ones(len(frame), bool)
     named_levels = list(zip(roles.names, levels, strict=True))
     for name, found in named_levels[-1:] if roles.cues else named_levels[::-1]:
-        if found.dtype.kind != "O" or not (at := match_column(found.tolist(), name)):
+        if found.dtype.kind not in TEXT or not (at := match_column(found.tolist(), name)):
             return
         repeats &= frame[name].isin(found[at]).to_numpy()
     refuse(frame[roles.label], repeats, "a trial, and not the header again; delete that row")

@@ -12,7 +12,7 @@ import pandas as pd
 
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Label, plain_label
-from cuelearn.core.spelling import NO_VALUE, refuse_twins, tidy, tidy_column, typed
+from cuelearn.core.spelling import NO_VALUE, TEXT, refuse_twins, tidy, tidy_column, typed
 from cuelearn.io.folders import source_name
 from cuelearn.io.tables import describe_place, read_located
 from cuelearn.io.tables.headers import column_key, match_column
@@ -100,7 +100,7 @@ class Table:
     def numbers(self, column: str | None) -> list[Any]:
         """The cells, as numbers unless one holds other text than a mark of a missing value."""
         cells = self.cells(column)
-        if column is None or self.frame[column].dtype.kind != "O":
+        if column is None or self.frame[column].dtype.kind not in TEXT:
             return cells
         cells = [None if str(cell) in NO_VALUE else cell for cell in cells]  # n/a, or 09, is text
         numbers = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").tolist()
