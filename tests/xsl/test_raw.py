@@ -140,6 +140,14 @@ def test_several_order_files():
         xsl.read_conditions("*.txt")
 
 
+def test_order_files_that_are_named_by_numbers():
+    Path("201.txt").write_text("1 2\n1 2\n")
+    Path("202.txt").write_text("1 2\n3 4\n")
+    test = pd.DataFrame({"condition": [202, 201], "word": [3, 1], "accuracy": 0.5})
+    found = xsl.read_conditions("*.txt", test)
+    assert {c.label: c.test_words for c in found} == {"201": (1,), "202": (3,)}
+
+
 def test_older_orders():
     first, second = xsl.read_conditions(Path(__file__).parent / "old_orders.RData")
     test = xsl.ForcedChoice([2, 1], [[1, 2], [3, 1]])

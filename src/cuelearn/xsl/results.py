@@ -164,6 +164,8 @@ def _match(table: Table, used: list[int], training: Training) -> dict[Key, list[
     names = {condition for condition, _ in training.rows}
     if len(names) == 1 == len({condition for condition, _ in groups}):  # it needs no name
         groups = {(next(iter(names)), who): rows for (_, who), rows in groups.items()}
+    elif training.table is None:  # the names of order files are text, even 201
+        groups = {(c if c is None else str(c), who): rows for (c, who), rows in groups.items()}
     for key, rows in groups.items():
         if key not in training.rows:
             raise table.error(
