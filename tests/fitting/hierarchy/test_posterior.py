@@ -66,6 +66,14 @@ def test_a_saved_posterior_comes_back_whole(coins):
         loaded.with_data(Coin(), tossed(COUNTS[::-1], group=list("aaabbb")))
 
 
+def test_a_loaded_posterior_can_be_saved_again():
+    """Its labels are then of another type, which the oldest xarray cannot write either."""
+    first = cl.load(Path(__file__).parent / "posterior_1.nc")
+    cl.save(first, "p.nc")
+    again = cl.load("p.nc")
+    assert again.draws.identical(first.draws) and again.effects.equals(first.effects)
+
+
 def test_bad_files_are_refused(coins):
     with pytest.raises(cl.InputError, match=r"must end in \.nc"):
         coins[1].save("p.csv")

@@ -36,7 +36,8 @@ def write_posterior(fields: dict[str, Any], path: Any) -> None:
     with h5netcdf.File(whole, "w") as file:
         file.attrs.update({VERSION_KEY: VERSION, "facts": facts})
         for name, group in groups.items():
-            group.dump_to_store(xr.backends.H5NetCDFStore(file.create_group(name), mode="w"))
+            store = xr.backends.H5NetCDFStore(file.create_group(name), mode="w")
+            store.store({key: _plain(v) for key, v in group.variables.items()}, group.attrs)
     with replacing(path) as temporary:
         temporary.write_bytes(whole.getbuffer())
 
@@ -72,6 +73,13 @@ def read_posterior(path: Path) -> dict[str, Any]:
         raise
     except (OSError, KeyError, ValueError, RuntimeError):
         raise InputError(f"{path} is damaged") from None
+
+
+def _plain(variable: xr.Variable) -> xr.Variable:
+    """Text as NumPy's strings, since xarray 2025.6 cannot write the text of pandas 3."""
+    values = variable.to_numpy()
+    is_text = values.dtype.kind in "OU"
+    return xr.Variable(variable.dims, values.astype(str) if is_text else values, variable.attrs)
 
 
 def _as_dataset(table: pd.DataFrame) -> xr.Dataset:
