@@ -3,6 +3,7 @@
 import gzip
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -251,6 +252,65 @@ def test_identical_files_are_named(caplog):
     )
     assert len(cl.read_table("raw")) == 3
     assert caplog.text.count("s10.csv are identical, and both") == 1
+
+
+def people(lengths, seed=0):
+    """Each person's trials, with columns for both category and word data."""
+    rng, tables = np.random.default_rng(seed), []
+    for i, n in enumerate(lengths):
+        x, answer = rng.integers(0, 2, (2, n))
+        table = {"id": f"0{i}", "trial": range(n), "x": x, "label": x, "answer": answer}
+        tables.append(pd.DataFrame(table | {"rt": rng.random(n)}))
+    return tables
+
+
+def save_people(tables):
+    Path("raw").mkdir()
+    for i, table in enumerate(tables):
+        table.to_csv(f"raw/s{i}.csv", index=False)
+
+
+MERGES = {
+    "as it is": lambda table: table,
+    "an added column": lambda table: table.assign(group="a"),
+    "fewer columns": lambda table: table[["x", "label", "answer"]],
+    "some people": lambda table: table[table["id"] > "01"],
+    "sorted": lambda table: table.sort_values("rt"),
+    "cleaned": lambda table: table[table["rt"] > 0.1],
+    "saved by R": lambda table: table.assign(id=table["id"].astype(int), rt=table["rt"].round(15)),
+    "whole numbers as floats": lambda table: table.astype({"answer": float}),
+}
+
+
+@pytest.mark.parametrize("way", MERGES)
+def test_a_merged_copy_is_refused(way):
+    save_people(tables := people([20, 24, 20, 30]))
+    MERGES[way](pd.concat(tables)).to_csv("raw/all.csv", index=False)
+    message = rf"all\.csv holds the rows of {2 if way == 'some people' else 4} other files"
+    with pytest.raises(cl.InputError, match=message):
+        cl.category.Trials.from_frame("raw", ["x"], "label", response="answer", learner="file")
+    assert len(cl.read_table("raw/s*.csv")) == 94
+
+
+@pytest.mark.parametrize("participant", ["file", "id"])
+def test_a_merged_copy_of_word_data_is_refused(participant):
+    training = pd.DataFrame({"words": ["a b", "b c", "a c"], "objects": ["A B", "B C", "A C"]})
+    save_people(tables := [training.assign(id=i) for i in range(3)])
+    cl.write_table(pd.concat(tables), "raw/all.xlsx")
+    with pytest.raises(cl.InputError, match=r"all\.xlsx holds the rows of 3 other files"):
+        cl.xsl.read_conditions("raw", columns={"participant": participant})
+
+
+@pytest.mark.parametrize("lengths", [(16, 32, 48), (24, 24, 32), (24, 28, 40), (16, 16, 400)])
+@pytest.mark.parametrize("kind", ["responses", "numbered design", "repeating design"])
+def test_a_slow_learner_is_no_merged_copy(lengths, kind):
+    """Every row of the others is in the longest file, since there are so few different rows."""
+    tables = [table[["x", "label", "answer"]] for table in people(lengths)]
+    if kind != "responses":
+        design = pd.DataFrame({"x": np.arange(400) % (4 if kind == "repeating design" else 400)})
+        tables = [design[:n] for n in lengths]
+    save_people(tables)
+    assert len(cl.read_table("raw")) == sum(lengths)
 
 
 def test_zeros_that_one_file_lost_are_refused():

@@ -12,6 +12,7 @@ import pandas as pd
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables.headers import column_key, listing
+from cuelearn.io.tables.merged import refuse_merged_copy
 
 FILE = "file"
 ORIGIN = ["origin: file", "origin: row"]
@@ -77,7 +78,9 @@ def join(
         frame[name] = frame[name].astype("boolean") if is_truth else frame[name].infer_objects()
     which = np.repeat(np.arange(len(parts)), [len(part) for part in parts])
     rows = np.concatenate([p.index if p.index.dtype.kind == "i" else range(len(p)) for p in parts])
-    levels = [[str(paths[file]) for file in tables], np.arange(rows.max(initial=0) + 1)]
+    levels: list[Any] = [[str(paths[file]) for file in tables], np.arange(rows.max(initial=0) + 1)]
+    common = [name for name, kind in kinds.items() if len(kind) == len(tables)]
+    refuse_merged_copy(frame[common], which, levels[0])
     frame.index = pd.MultiIndex(levels, [which, rows], names=ORIGIN, verify_integrity=False)
     return frame
 
@@ -131,7 +134,7 @@ def _refuse_strangers(
             listed = set(map(str, tables[file].iloc[:, own.index(FILE)]))
             made = not listed.isdisjoint(paths.keys() - {file})
         if made:
-            raise InputError(f"{paths[file]} holds results, and not raw data; {advice}")
+            raise InputError(f"{paths[file]} holds results or is a merged copy; {advice}")
     for file, own in names.items():
         if usual.isdisjoint(own):
             raise InputError(
