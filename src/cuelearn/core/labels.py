@@ -13,6 +13,13 @@ from cuelearn.core.errors import InputError
 Label = int | float | str
 
 
+def offsets(lengths: Sequence[int] | Ints | Bools) -> Ints:
+    """Where each of some rows starts if they are laid end to end, and where the last one ends."""
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(np.asarray(lengths, np.int64), out=starts[1:])
+    return starts
+
+
 class Ragged(NamedTuple):
     """Rows of different lengths. Row i is `codes[starts[i] : starts[i + 1]]`."""
 
@@ -21,9 +28,12 @@ class Ragged(NamedTuple):
 
     @classmethod
     def from_lengths(cls, lengths: Sequence[int] | Ints, codes: Sequence[int] | Ints) -> Self:
-        starts = np.zeros(len(lengths) + 1, np.int64)
-        np.cumsum(np.asarray(lengths, np.int64), out=starts[1:])
-        return cls(starts, np.ascontiguousarray(codes, np.uint32))
+        return cls(offsets(lengths), np.ascontiguousarray(codes, np.uint32))
+
+    @classmethod
+    def from_owners(cls, owner: Ints, n_rows: int = 0) -> Self:
+        """Row i has the places at which `owner` is i, in order. There are at least `n_rows`."""
+        return cls.from_lengths(np.bincount(owner, minlength=n_rows), owner.argsort(kind="stable"))
 
     @classmethod
     def join(cls, parts: Sequence["Ragged"]) -> Self:
@@ -45,7 +55,7 @@ class Ragged(NamedTuple):
 
     def where(self, kept: Bools) -> Self:
         """The same rows, with only the entries of `codes` that are kept."""
-        return type(self)(np.concatenate([[0], np.cumsum(kept)])[self.starts], self.codes[kept])
+        return type(self)(offsets(kept)[self.starts], self.codes[kept])
 
     def take(self, rows: Ints) -> Self:
         """The given rows, in the given order."""

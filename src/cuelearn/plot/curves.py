@@ -13,10 +13,10 @@ from matplotlib.patheffects import withStroke
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
+from cuelearn.io.tables.keys import key_columns
 from cuelearn.plot import style
 from cuelearn.plot.inputs import By, groups, numbered, numbers, table
 from cuelearn.plot.results import as_run, design_groups, is_rated
-from cuelearn.trials.coding import key_columns
 
 _PEOPLE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1, "markerfacecolor": "white"}
 _LONG, _N_BINS = 60, 32

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from cuelearn.core.errors import InputError
+from cuelearn.io.tables.keys import key_columns
 from cuelearn.plot import style
 from cuelearn.plot.curves import faint_lines, learning_curves, line
 from cuelearn.plot.inputs import By, held, in_reading_order, numbered, numbers
 from cuelearn.plot.results import design_groups
-from cuelearn.trials.coding import key_columns
 
 _MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
 

@@ -12,7 +12,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import tidy_column
 from cuelearn.io.tables import read_table
 from cuelearn.io.tables.cells import as_text
-from cuelearn.trials.coding import key_columns
+from cuelearn.io.tables.keys import key_columns
 
 By = str | Sequence[str] | None
 

@@ -13,9 +13,9 @@ from cuelearn.core.errors import InputError
 from cuelearn.fitting.hierarchy.posterior import Posterior
 from cuelearn.fitting.hierarchy.predictive import summarise
 from cuelearn.fitting.hierarchy.tables import variable
+from cuelearn.io.tables.keys import key_columns
 from cuelearn.plot import style
 from cuelearn.plot.inputs import By, groups, numbers, table
-from cuelearn.trials.coding import key_columns
 
 Names = str | Sequence[str] | None
 

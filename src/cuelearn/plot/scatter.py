@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables.headers import listing
+from cuelearn.io.tables.keys import key_columns
 from cuelearn.plot import style
 from cuelearn.plot.inputs import By, groups, numbers, table
 from cuelearn.plot.results import Pair, paired
-from cuelearn.trials.coding import key_columns
 
 _FEW, _MAX_BINS, _LEAST_IN_BIN = 30, 20, 10
 

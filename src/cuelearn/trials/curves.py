@@ -10,7 +10,7 @@ from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import spelling
 from cuelearn.io.tables import Rows, read_located
-from cuelearn.trials.coding import describe_row, match_rows, number_rows
+from cuelearn.io.tables.keys import describe_row, match_rows, number_rows
 from cuelearn.trials.columns import nominal, refuse
 from cuelearn.trials.learners import own_codes
 

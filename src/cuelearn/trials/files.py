@@ -9,7 +9,7 @@ from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.io.folders import source_name
 from cuelearn.io.tables.joining import ORIGIN
-from cuelearn.trials.coding import describe_row
+from cuelearn.io.tables.keys import describe_row
 
 
 def files_of(table: pd.DataFrame) -> list[str]:

@@ -12,8 +12,9 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.data import beside
 from cuelearn.core.errors import InputError
 from cuelearn.engine.driver import UNSET, Contents
+from cuelearn.io.tables.keys import describe_row, match_rows
 from cuelearn.trials.axes import Axis
-from cuelearn.trials.coding import Coding, Roles, describe_row, match_rows
+from cuelearn.trials.coding import Coding, Roles
 from cuelearn.trials.plan import Plan, axes_for, contents, plan_for
 from cuelearn.trials.reading import code_trials
 from cuelearn.trials.table import Trials

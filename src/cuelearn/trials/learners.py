@@ -5,7 +5,8 @@ import pandas as pd
 
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
-from cuelearn.trials.coding import Coding, describe_row, match_rows
+from cuelearn.io.tables.keys import describe_row, match_rows
+from cuelearn.trials.coding import Coding
 from cuelearn.trials.columns import named, refuse
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import offsets
 from cuelearn.core.spelling import NO_VALUE, TEXT, folded, tidy, truth, typed
 from cuelearn.io.tables import describe_place, read_located
 from cuelearn.io.tables.headers import match_column
@@ -170,7 +171,7 @@ def code_trials(
         coding = coding._replace(unshared_cue=unshared_cue(cues, present, learner, len(learners)))
     if (rows := _sequence(frame, roles.order, learner)) is not None:
         coded = coded.take(rows)
-    starts = np.concatenate([[0], np.bincount(learner, minlength=len(learners)).cumsum()])
+    starts = offsets(np.bincount(learner, minlength=len(learners)))
     return roles, coded, starts, coding
 
 

@@ -12,8 +12,8 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.data import beside
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
+from cuelearn.io.tables.keys import number_rows
 from cuelearn.trials.axes import table_axes
-from cuelearn.trials.coding import number_rows
 from cuelearn.trials.curves import cell_means, counted_answers
 from cuelearn.trials.drawing import draw_ratings, draw_responses
 from cuelearn.trials.model import CategoryModel

@@ -9,7 +9,8 @@ from pandas.api.types import is_list_like
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
-from cuelearn.trials.coding import Roles, key_columns
+from cuelearn.io.tables.keys import key_columns
+from cuelearn.trials.coding import Roles
 
 Ranges = dict[str, tuple[float, float]]
 

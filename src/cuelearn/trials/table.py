@@ -11,12 +11,15 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.frozen import freeze
-from cuelearn.core.labels import Ragged
+from cuelearn.core.labels import Ragged, offsets
+from cuelearn.core.spelling import tidy_column
 from cuelearn.io.folders import source_name
 from cuelearn.io.tables import Rows, renumbered
 from cuelearn.io.tables.answers import Answers
+from cuelearn.io.tables.headers import Wanted
+from cuelearn.io.tables.keys import key_columns
 from cuelearn.trials import scoring
-from cuelearn.trials.coding import Coding, Roles, find_column, key_columns
+from cuelearn.trials.coding import Coding, Roles
 from cuelearn.trials.curves import Curves, check_shares, read_curves
 from cuelearn.trials.files import files_of, refuse_shared_names, refuse_unowned_files
 from cuelearn.trials.reading import Coded, check_roles, code_trials, read_frame
@@ -305,7 +308,7 @@ class Trials:
         """Some columns of the table, in the order of the coded trials."""
         if not key_columns(names):
             raise InputError("by must name at least one column")
-        found = {name: find_column(self.frame, name).array for name in key_columns(names)}
+        found = {name: _column(self.frame, name).array for name in key_columns(names)}
         return pd.DataFrame({name: cells.take(self.coded.rows) for name, cells in found.items()})
 
     def in_table_order(self, values: Any) -> Any:
@@ -315,7 +318,7 @@ class Trials:
 
     def keep(self, kept: Bools) -> Self:
         """The coded trials that are `kept`. Every learner must keep some."""
-        starts = np.concatenate([[0], kept.cumsum()])[self.starts]
+        starts = offsets(kept)[self.starts]
         trials = np.flatnonzero(kept)
         return self._take(trials, np.zeros_like(trials), starts, self.coding)
 
@@ -360,7 +363,7 @@ class Trials:
         learners = members.codes.astype(np.int64)
         copy = pd.Series(rows).groupby(np.asarray(rows)).cumcount().to_numpy()
         lengths = np.diff(self.starts)[learners]
-        starts = np.concatenate([[0], lengths.cumsum()])
+        starts = offsets(lengths)
         trials = np.arange(starts[-1]) + np.repeat(self.starts[learners] - starts[:-1], lengths)
         keys = self.coding.learners.iloc[learners].reset_index(drop=True)
         coding = self.coding._replace(learners=keys, group=self.coding.group[learners])
@@ -378,6 +381,12 @@ class Trials:
         if names not in self._derived:
             self._derived[names] = find_units(self, names)
         return self._derived[names]
+
+
+def _column(frame: pd.DataFrame, name: str) -> pd.Series:
+    """A column, matched as `read_table` matches it, with its labels tidied."""
+    names = Wanted((name,)).rename(frame.columns.tolist(), "the table of trials")
+    return tidy_column(frame.iloc[:, names.index(name)])
 
 
 def _places(trials: Trials) -> Ints | None:

@@ -8,8 +8,7 @@ import pandas as pd
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.spelling import refuse_twins
-from cuelearn.trials.coding import number_rows
+from cuelearn.io.tables.keys import number_units
 
 if TYPE_CHECKING:
     from cuelearn.trials.table import Trials
@@ -24,12 +23,10 @@ def find_units(trials: "Trials", names: tuple[str, ...]) -> tuple[Ragged, pd.Dat
     if names and (varying := [name for name in names if name not in constant]):
         raise InputError(f"by must be constant within each learner, and {varying[0]!r} is not")
     if constant:
-        unit, keys = number_rows(trials.columns(constant).iloc[trials.starts[:-1]])
-        for name, column in keys.items():
-            refuse_twins(column.tolist(), f"column {name!r}")
+        unit, keys = number_units(trials.columns(constant).iloc[trials.starts[:-1]])
     if curves is not None:
         curves.check_whole(unit[trials.learner], ", ".join(names) or "learner")
-    return Ragged.from_lengths(np.bincount(unit), np.argsort(unit, kind="stable")), keys
+    return Ragged.from_owners(unit), keys
 
 
 def _is_constant(trials: "Trials", name: str) -> bool:

@@ -11,7 +11,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count, check_keywords, check_number, check_option
 from cuelearn.core.data import Accuracies, Choices
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Ragged, code_labels
+from cuelearn.core.labels import Ragged, code_labels, offsets
 from cuelearn.core.model import fingerprint
 from cuelearn.core.spelling import refuse_twins, spelling
 from cuelearn.io.tables.headers import match_column
@@ -45,10 +45,6 @@ class Design(NamedTuple):
     reps: int
     test_noise: float
     pool: bool
-
-
-def _offsets(sizes: Sequence[int] | Ints) -> Ints:
-    return np.concatenate([[0], np.cumsum(sizes)]).astype(np.int64)
 
 
 def _joined(arrays: Iterable[Any], dtype: Any) -> Any:
@@ -133,13 +129,13 @@ class Study:
         shapes = np.array([c.shape for c in conditions], np.int64).reshape(-1, 2)
         return Design(
             shapes,
-            _offsets([len(c.words) for c in conditions]),
+            offsets([len(c.words) for c in conditions]),
             Ragged.join([c.vocabulary.trials for c in conditions]),
             Ragged.join([c.referents.trials for c in conditions]),
-            _offsets([len(c.item_words) for c in conditions]),
+            offsets([len(c.item_words) for c in conditions]),
             _joined((c.item_words for c in conditions), np.uint32),
             Ragged.join([c.alternatives for c in conditions]),
-            _offsets(shapes.prod(axis=1)),
+            offsets(shapes.prod(axis=1)),
             _joined([] if start is None else _aligned(start, conditions), float),
             *(self.settings[name] for name in ("reps", "test_noise", "pool")),
         )
@@ -169,8 +165,7 @@ class Study:
     @functools.cached_property
     def by_person(self) -> Ragged:
         """Each participant's responses."""
-        codes = self.people[0]
-        return Ragged.from_lengths(np.bincount(codes), np.argsort(codes, kind="stable"))
+        return Ragged.from_owners(self.people[0])
 
     @functools.cached_property
     def sittings(self) -> Sittings:

@@ -9,8 +9,9 @@ import pandas as pd
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.spelling import refuse_twins, tidy_column
+from cuelearn.core.spelling import tidy_column
 from cuelearn.io.tables.headers import listing, match_column
+from cuelearn.io.tables.keys import number_units
 from cuelearn.xsl.conditions import Condition, Responses
 
 if TYPE_CHECKING:
@@ -78,18 +79,14 @@ def find_units(study: "Study", by: tuple[str, ...]) -> Units:
             table["participant"] = study.people[1][sittings.person]
         if "condition" not in table:
             table["condition"] = pd.Index(study.labels)[sittings.condition]
-        table = pd.DataFrame({name: _column(table, name) for name in by})
-        grouped = table.groupby(list(table), sort=True, dropna=False, observed=True)
-        unit = grouped.ngroup().to_numpy()
-        keys = table.iloc[np.unique(unit, return_index=True)[1]].reset_index(drop=True)
+        unit, keys = number_units(pd.DataFrame({name: _column(table, name) for name in by}))
     if sittings.person is None:
         return Units(keys, unit, None)
     own = np.zeros(len(study.people[1]), np.int64)
     own[sittings.person] = unit
     if (own[sittings.person] != unit).any():
         return Units(keys, unit, None)
-    lengths = np.bincount(own, minlength=len(keys))
-    return Units(keys, unit, Ragged.from_lengths(lengths, np.argsort(own, kind="stable")))
+    return Units(keys, unit, Ragged.from_owners(own, len(keys)))
 
 
 def _are_labels(study: "Study", by: tuple[str, ...]) -> bool:
@@ -105,9 +102,7 @@ def _column(table: pd.DataFrame, name: str) -> pd.Series:
             f"by must be one of {listing(list(dict.fromkeys([*first, *table])), 30)}, not "
             f"{name!r}; a column of the data counts if it is constant within {within}"
         )
-    column = table.iloc[:, at[0]]
-    refuse_twins(column.drop_duplicates().tolist(), f"column {name!r}")
-    return column
+    return table.iloc[:, at[0]]
 
 
 def select_units(study: "Study", rows: Ints, by: tuple[str, ...]) -> list[Condition]:
