@@ -17,7 +17,8 @@ from cuelearn.xsl.conditions import Condition
 from cuelearn.xsl.orders import are_orders, read_order
 from cuelearn.xsl.r_data import read_stored
 from cuelearn.xsl.results import with_test
-from cuelearn.xsl.tables import Training, condition_groups, label_of, read_training
+from cuelearn.xsl.tables import label_of
+from cuelearn.xsl.training import Training, read_training
 
 
 def read_conditions(
@@ -123,15 +124,15 @@ def read_conditions(
         )
     if training_rows or names or any(own.get(role) for role in TRAINING):
         files = {}  # only a table has rows and columns
-    kinds = {identify(path, None)[1] for path in files.values()}
-    if "r" in kinds and (stored := _stored(files)):
+    kinds = dict(identify(path, None) for path in files.values())
+    if stored := _stored(kinds):
         if test is not None or objects is not None or rows or own:
             raise InputError(
                 f"{name} holds whole conditions, so it takes no other file, and no rows or columns"
             )
         return stored
     has_objects = objects is not None
-    if kinds == {"text"} and are_orders(list(files.values()), encoding, has_objects):
+    if set(kinds.values()) == {"text"} and are_orders(list(kinds), encoding, has_objects):
         if rows and test is None:
             raise InputError(f"{name} has no columns to pick rows by")
         training, second = _orders(name, files, objects, first), with_rows(second, rows)
@@ -147,10 +148,10 @@ def read_conditions(
     for role, named in own.items():
         if named and (training.table is None or training.table.roles.get(role) != named):
             raise InputError(f"{training.name} has no column {named[0]!r}")
-    constants = training.constants()
+    groups = training.groups()
     return [
-        Condition(*trials, label=label_of(key), groups=condition_groups(key, constants))
-        for key, trials in training.trials().items()
+        Condition(*sides, label=label_of(key), groups=groups[key])
+        for key, sides in training.trials().items()
     ]
 
 
@@ -172,15 +173,14 @@ def _files(source: Source) -> dict[str, Any]:
     return {Path(source).name: source} if isinstance(source, str | os.PathLike) else {}
 
 
-def _stored(files: dict[str, Any]) -> list[Condition]:
-    """The conditions of R files. There are none if they all hold tables."""
-    kinds = {name: identify(path, None) for name, path in files.items()}
-    found = {name: read_stored(path) if kind == "r" else [] for name, (path, kind) in kinds.items()}
-    if any(found.values()) and (others := [name for name in found if not found[name]]):
-        whole = next(name for name in found if found[name])
+def _stored(kinds: dict[Path, str]) -> list[Condition]:
+    """The conditions of R files. There are none if all the files hold tables."""
+    found = {path: read_stored(path) if kind == "r" else [] for path, kind in kinds.items()}
+    if any(found.values()) and (others := [path for path in found if not found[path]]):
+        whole = next(path for path in found if found[path])
         raise InputError(
-            f"{files[whole]} holds whole conditions, and {files[others[0]]} does not; choose one "
-            "kind of file by a pattern"
+            f"{whole} holds whole conditions, and {others[0]} does not; "
+            "choose one kind of file by a pattern"
         )
     return [condition for conditions in found.values() for condition in conditions]
 

@@ -1,10 +1,12 @@
 """A test table: the items of each condition, and what people did with them."""
 
 import difflib
+import functools
 import itertools
 import logging
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Iterable
+from typing import Any
 
 import pandas as pd
 
@@ -27,7 +29,8 @@ from cuelearn.xsl.cells import Labels
 from cuelearn.xsl.columns import KEYS, TEST, Request
 from cuelearn.xsl.conditions import Condition, ForcedChoice
 from cuelearn.xsl.sequence import check_files, check_people, check_phases
-from cuelearn.xsl.tables import Key, Table, Training, condition_groups, label_of
+from cuelearn.xsl.tables import Key, Table, label_of
+from cuelearn.xsl.training import Sides, Training
 
 _OPTIONAL = (*KEYS, *TEST[1:])
 _PADDING = NEVER_A_LABEL | {"NA", "nan"}  # among alternatives, None may be "none of these"
@@ -37,96 +40,132 @@ _NOT_SCORES = (
 _log = logging.getLogger("cuelearn")
 
 
-class _Columns(NamedTuple):
-    word: list[Any]
-    alternatives: list[Labels]
-    correct: list[Any]
-    response: list[Any]
-    accuracy: list[Any]
-    n_subj: list[Any]
-
-
 def with_test(training: Training, request: Request, answers: Answers) -> list[Condition]:
     """The conditions of `training`, each with its rows of the test table."""
     table = Table(request, "test", TEST[:1], _OPTIONAL)
     _check_names(table, training)
-    if answers and "response" not in table.roles:
-        raise InputError(f"{table.name} has no responses, so it takes no answers or no_answer")
-    given = answers.recode(pd.Series(table.labels("response"), dtype=object))
-    columns = _Columns(
-        table.labels("word"),
-        table.sets("alternatives"),
-        table.labels("correct"),
-        [None if pd.isna(x) else typed(as_text(x)) for x in given.tolist()],
-        *(table.numbers(table.column(role)) for role in ("accuracy", "n_subj")),
-    )
-    trials = training.trials(set(columns.word))
-    empty = {None, *NO_VALUE}
-    no_word = empty & set(columns.word)
-    if no_word:
-        no_word -= {word for words, _ in trials.values() for trial in words for word in trial}
-    used = []
-    for row, word in enumerate(columns.word):
-        if word not in no_word:
-            used.append(row)
-        elif not empty.issuperset([*columns.alternatives[row], *(c[row] for c in columns[2:5])]):
-            raise table.error(row, "word is empty")  # with nothing else, it is an instruction
-    people = table.keys("participant", used) if "response" in table.roles else None
+    test = _Test(table, answers)
+    trials = training.trials(set(test.word))
+    used = test.rows_with_words(trials.values())
+    people = table.keys("participant", used) if "response" in table.roles else []
     tested = _match(table, used, training)
     check_files(training)
     if request.phases:
         check_phases(table, tested, training)
     if people:
-        check_people(table, tested, people, columns.word)
-    groups, strays = _groups(table, tested, people, training), list[Any]()
+        check_people(table, tested, people, test.word)
+    groups = _groups(table, tested, people, training)
+    levels = (training.table.levels() if training.table else {}) | table.levels()
     conditions = []
     for key, sides in trials.items():
-        results = (
-            _results(table, columns, people, tested[key], *sides, strays) if key in tested else {}
-        )
+        results = test.results(tested[key], sides, people) if key in tested else {}
         conditions.append(Condition(*sides, label=label_of(key), groups=groups[key], **results))
-    levels = (training.table.levels() if training.table else {}) | table.levels()
-    for condition in conditions:
-        condition._set(_levels=levels)
+        conditions[-1]._set(_levels=levels)
     if people:
-        _check_answers(table, conditions, [people[row] for row in used], strays, answers)
+        test.check_answers(conditions, {people[row] for row in used})
     return conditions
 
 
-def _check_answers(
-    table: Table,
-    conditions: list[Condition],
-    people: list[Any],
-    strays: list[Any],
-    answers: Answers,
-) -> None:
-    """Refuse responses that are not on offer, unless they count as no answer."""
-    values = [value for _, value, _ in strays]
-    for row, value, offered in strays:
-        if not answers.drops_others or folded(value) in map(folded, offered):
-            problem = f"response is {value!r}, which is not among {list(offered[:20])}"
-            raise table.error(row, problem + ("" if answers.drops_others else advice(values)))
-    answered = [who for c in conditions if c.responses for who in c.responses.participant]
-    report_dropped(values, len(answered), table.name)
-    if silent := list(dict.fromkeys(people).keys() - set(answered)):
-        _log.warning("%s has no answer from %s", table.name, listing(sorted(silent, key=str)))
+class _Test:
+    """The cells of a test table, and the items and results that they make."""
+
+    def __init__(self, table: Table, answers: Answers) -> None:
+        if answers and "response" not in table.roles:
+            raise InputError(f"{table.name} has no responses, so it takes no answers or no_answer")
+        self.table, self.drops_others = table, answers.drops_others
+        given = answers.recode(pd.Series(table.labels("response"), dtype=object))
+        self.response = [None if pd.isna(x) else typed(as_text(x)) for x in given.tolist()]
+        self.word, self.correct = table.labels("word"), table.labels("correct")
+        self.alternatives = table.sets("alternatives")
+        self.accuracy, self.n_subj = table.numbers("accuracy"), table.numbers("n_subj")
+        self.strays: list[tuple[int, Any, Labels]] = []  # row, response, and what was on offer
+
+    def rows_with_words(self, trials: Iterable[Sides]) -> list[int]:
+        """A mark such as NA is a word if it is trained. The other rows must be instructions."""
+        empty = {None, *NO_VALUE}
+        if no_word := empty & set(self.word):
+            no_word -= {word for words, _ in trials for trial in words for word in trial}
+        results, used = (self.correct, self.response, self.accuracy), []
+        for row, word in enumerate(self.word):
+            if word not in no_word:
+                used.append(row)
+            elif not empty.issuperset([*self.alternatives[row], *(c[row] for c in results)]):
+                raise self.table.error(row, "word is empty")
+        return used
+
+    def results(self, rows: list[int], sides: Sides, people: list[Any]) -> dict[str, Any]:
+        """The arguments of `Condition` that its rows of the test give."""
+        words, objects = (dict.fromkeys(itertools.chain.from_iterable(side)) for side in sides)
+
+        @functools.cache
+        def on_offer(written: Labels) -> tuple[Labels, frozenset[Label]]:
+            offered = tuple(o for o in written if o in objects or o not in _PADDING) or (*objects,)
+            return offered, frozenset(offered)
+
+        items: dict[Any, int] = {}
+        test: list[tuple[Any, Labels, Any]] = []
+        responses = []
+        for row in rows:
+            word, right, chosen = self.word[row], self.correct[row], self.response[row]
+            offered, among = on_offer(self.alternatives[row])
+            if right is not None and right not in among:
+                if not _is_empty(right, offered):
+                    raise self.table.error(row, _not_an_object(right, offered))
+                right = None
+            if chosen is not None and chosen not in among:
+                self.strays += [] if _is_empty(chosen, offered) else [(row, chosen, offered)]
+                chosen = None
+            # Participants who met the same item share it. An accuracy is always its own item.
+            item = items.setdefault((word, among, right) if people else row, len(items))
+            if item == len(test):
+                test.append((word, offered, right))
+            if people:
+                responses.append((people[row], item, chosen))
+        given = {"responses": responses} if people else self._means(rows)
+        choice = ForcedChoice(*zip(*test, strict=True))
+        _check_labels(self.table, rows[0], choice, set(words), set(objects))
+        return {"test": choice, **given}
+
+    def _means(self, rows: list[int]) -> dict[str, Any]:
+        sizes = set()
+        for row in rows:
+            try:
+                if self.accuracy[row] is not None:
+                    check_number("accuracy", self.accuracy[row], 0, 1)
+                if (n := self.n_subj[row]) is not None:
+                    sizes.add(check_count("n_subj", n))
+                if len(sizes) > 1:
+                    raise InputError(f"n_subj is {n}, unlike in the condition's earlier rows")
+            except InputError as error:
+                raise self.table.error(row, str(error)) from None
+        accuracy = [self.accuracy[row] for row in rows]
+        return {"accuracy": accuracy, "n_subj": max(sizes, default=None)}
+
+    def check_answers(self, conditions: list[Condition], people: set[Any]) -> None:
+        """Refuse responses that are not on offer, unless they count as no answer."""
+        table, values = self.table, [value for _, value, _ in self.strays]
+        for row, value, offered in self.strays:
+            if not self.drops_others or folded(value) in map(folded, offered):
+                problem = f"response is {value!r}, which is not among {list(offered[:20])}"
+                raise table.error(row, problem + ("" if self.drops_others else advice(values)))
+        answered = [who for c in conditions if c.responses for who in c.responses.participant]
+        report_dropped(values, len(answered), table.name)
+        if silent := people.difference(answered):
+            _log.warning("%s has no answer from %s", table.name, listing(sorted(silent, key=str)))
 
 
 def _groups(
-    table: Table, tested: dict[Key, list[int]], people: list[Any] | None, training: Training
+    table: Table, tested: dict[Key, list[int]], people: list[Any], training: Training
 ) -> dict[Key, dict[str, Any]]:
     """Each condition's grouping columns. The test's go before the training's of the same name."""
     sittings = defaultdict(list)
     for key, rows in tested.items():
         for row in rows:
             sittings[key, people[row] if people else None].append(row)
-    own, found = table.constants(sittings), {}
-    taken = {*own, *itertools.chain(*table.roles.values())}
-    inherited = {name: v for name, v in training.constants().items() if name not in taken}
-    for key in training.rows:
-        found[key] = condition_groups(key, inherited)
+    own = table.constants(sittings)
+    found = training.groups(taken={*own, *itertools.chain(*table.roles.values())})
     for name, values in own.items():
-        for (key, who), value in (values or {}).items():
+        for (key, who), value in values.items():
             if people:
                 found[key].setdefault(name, {})[who] = value
             else:
@@ -160,7 +199,7 @@ def _check_names(table: Table, training: Training) -> None:
 
 def _match(table: Table, used: list[int], training: Training) -> dict[Key, list[int]]:
     """The rows of the test that belong to each condition."""
-    groups = table.groups(used, any(participant is not None for _, participant in training.rows))
+    groups = table.by_condition(used, any(who is not None for _, who in training.rows))
     names = {condition for condition, _ in training.rows}
     if len(names) == 1 == len({condition for condition, _ in groups}):  # it needs no name
         groups = {(next(iter(names)), who): rows for (_, who), rows in groups.items()}
@@ -180,66 +219,15 @@ def _match(table: Table, used: list[int], training: Training) -> dict[Key, list[
     return groups
 
 
-def _results(
-    table: Table,
-    columns: _Columns,
-    people: list[Any] | None,
-    rows: list[int],
-    words: list[Labels],
-    objects: list[Labels],
-    strays: list[Any],
-) -> dict[str, Any]:
-    """The arguments of `Condition` that its test gives. Responses not on offer join `strays`."""
-    every = dict.fromkeys(itertools.chain.from_iterable(objects))
-    items: dict[Any, int] = {}
-    test: list[tuple[Any, Labels, Any]] = []
-    accuracy, responses, sizes = [], [], set()
-    offers: dict[Labels, tuple[Labels, frozenset[Label]]] = {}
-    for row in rows:
-        word, written = columns.word[row], columns.alternatives[row]
-        try:
-            if written not in offers:
-                offered = tuple(o for o in written if o in every or o not in _PADDING) or (*every,)
-                offers[written] = offered, frozenset(offered)
-            offered, among = offers[written]
-            right, chosen = columns.correct[row], columns.response[row]
-            if right is not None and right not in among:
-                right = _no_correct(right, offered)
-            if chosen is not None and chosen not in among:
-                strays += [] if _is_empty(chosen, offered) else [(row, chosen, offered)]
-                chosen = None
-            # Participants who met the same item share it. An accuracy is always its own item.
-            item = items.setdefault(row if people is None else (word, among, right), len(items))
-            if item == len(test):
-                test.append((word, offered, right))
-            if people is not None:
-                responses.append((people[row], item, chosen))
-                continue
-            a, n = columns.accuracy[row], columns.n_subj[row]
-            accuracy.append(a if a is None else check_number("accuracy", a, 0, 1))
-            sizes |= set() if n is None else {check_count("n_subj", n)}
-            if len(sizes) > 1:
-                raise InputError(f"n_subj is {n}, unlike in the condition's earlier rows")
-        except InputError as error:
-            raise table.error(row, str(error)) from None
-    choice = ForcedChoice(*zip(*test, strict=True))
-    _check_labels(table, rows[0], choice, set(itertools.chain.from_iterable(words)), set(every))
-    given = {"accuracy": accuracy or None, "responses": responses or None}
-    return {"test": choice, "n_subj": max(sizes, default=None), **given}
-
-
 def _is_empty(value: Label, offered: Labels) -> bool:
     """Whether a value is R's NA, PsychoPy's None or the like."""
     return value in NO_VALUE and folded(value) not in map(folded, offered)
 
 
-def _no_correct(value: Label, offered: Labels) -> Any:
-    if _is_empty(value, offered):
-        return None
-    hint = f"; it names an object, so {_NOT_SCORES}" * (
-        folded(value) in ("0", "1", "true", "false")
-    )
-    raise InputError(f"correct is {value!r}, which is not among {list(offered[:20])}{hint}")
+def _not_an_object(value: Label, offered: Labels) -> str:
+    is_score = folded(value) in ("0", "1", "true", "false")
+    hint = f"; it names an object, so {_NOT_SCORES}" * is_score
+    return f"correct is {value!r}, which is not among {list(offered[:20])}{hint}"
 
 
 def _check_labels(

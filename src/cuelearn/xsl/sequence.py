@@ -3,20 +3,19 @@
 from typing import Any
 
 from cuelearn.core.errors import InputError
-from cuelearn.io.tables.joining import ORIGIN
-from cuelearn.xsl.tables import Key, Table, Training, label_of
+from cuelearn.xsl.tables import Key, Table, label_of
+from cuelearn.xsl.training import Training
 
 
 def check_files(training: Training) -> None:
     """Refuse to string several people's files together as one long training."""
     table = training.table
-    if table is None or table.frame.index.names != ORIGIN or "trial" in table.roles:
+    if table is None or not table.files or "trial" in table.roles:
         return  # numbers of trials would have repeated
     if "participant" in table.roles or table.request.own.get("condition") == ():
         return
-    files = table.frame.index.get_level_values(0).tolist()
     for trials in training.rows.values():
-        if (first := files[trials[0][0]]) != (last := files[trials[-1][0]]):
+        if (first := table.files[trials[0][0]]) != (last := table.files[trials[-1][0]]):
             raise InputError(
                 f"{first} and {last} would be one long training. If each file is a participant or "
                 "a condition, say so, as in columns={'participant': 'file'} (--column "
@@ -29,14 +28,11 @@ def check_people(
     table: Table, tested: dict[Key, list[int]], people: list[Any], words: list[Any]
 ) -> None:
     """Refuse one test of one participant in two files, as when numbers start afresh in each."""
-    if table.frame.index.names != ORIGIN:
-        return
-    files, first = table.frame.index.get_level_values(0).tolist(), dict[Any, str]()
-    for key, rows in tested.items():
+    files, first = table.files, dict[Any, str]()
+    for key, rows in tested.items() if files else ():
         for row in rows:
-            if (other := first.setdefault((key, people[row], words[row]), files[row])) != files[
-                row
-            ]:
+            other = first.setdefault((key, people[row], words[row]), files[row])
+            if other != files[row]:
                 raise InputError(
                     f"participant {people[row]!r} is asked {words[row]!r} in both {other} and "
                     f"{files[row]}. If these are two people, add file to the participant's columns "
@@ -48,7 +44,7 @@ def check_phases(table: Table, tested: dict[Key, list[int]], training: Training)
     """In one table of both, refuse a test that does not simply follow, or precede, its training."""
     assert training.table is not None
     places, before = table.frame.index.tolist(), training.table.frame.index.tolist()
-    if table.frame.index.names != ORIGIN and table.frame.index.dtype.kind != "i":
+    if not table.files and table.frame.index.dtype.kind != "i":
         return  # rows that have names do not tell their order
     for key, rows in tested.items():
         trained = {before[row] for trial in training.rows[key] for row in trial}
@@ -57,7 +53,7 @@ def check_phases(table: Table, tested: dict[Key, list[int]], training: Training)
             if places[row] in trained:
                 raise table.error(row, "the row is picked both as training and as test")
             if first < places[row] < last:
-                if table.frame.index.names == ORIGIN and first[0] != last[0]:
+                if table.files and first[0] != last[0]:
                     raise InputError(
                         f"{label_of(key) or 'the condition'} is trained and tested in more than "
                         f"one file, such as {table.place(row)}. If each file is a person, give "
