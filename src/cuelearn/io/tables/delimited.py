@@ -27,10 +27,10 @@ BLOCK_BYTES = 2**21
 BYTES_PER_COLUMN = 2**13  # a block has a cost for each column, so wide tables get longer ones
 
 
-def read_grids(path: Path, wanted: Wanted, encoding: str) -> Iterator[Grid]:
+def read_grids(path: Path, wanted: Wanted) -> Iterator[Grid]:
     """Yield the file's cells in blocks: at least one, which may have no rows."""
     with open_bytes(path) as stream:
-        lines = Lines(stream, path, encoding)
+        lines = Lines(stream, path, wanted.encoding)
         head = lines.read(HEAD_BYTES)
         while count_lines(head) < 12 and (more := lines.read(len(head))):  # very long rows
             head += more

@@ -46,9 +46,16 @@ class Wanted(NamedTuple):
     columns: tuple[str, ...] = ()
     optional: tuple[str, ...] = ()
     text: tuple[str, ...] | Literal[True] = ()
-    row_names: bool = False
     header: tuple[str, ...] = ()  # the names of a file that has none
+    row_names: bool = False
+    encoding: str = "utf-8"
+    sheet: str | int | None = None
     picker: Any = None  # a `picking.Picker`, if only some rows are wanted
+
+    @property
+    def asked(self) -> tuple[str, ...]:
+        """All the columns that the caller names."""
+        return *self.columns, *self.optional, *(() if self.text is True else self.text)
 
     def is_text(self, name: Hashable) -> bool:
         return self.text is True or name in self.text
@@ -64,10 +71,9 @@ class Wanted(NamedTuple):
 
     def rename(self, found: list[Any], where: object) -> list[Any]:
         """The names `found`, with the wanted ones in the caller's spelling."""
-        asked = (*self.columns, *self.optional, *(() if self.text is True else self.text))
         names = list(found)
-        for name in asked:
-            at = match_column(names, name, asked)
+        for name in self.asked:
+            at = match_column(names, name, self.asked)
             if len(at) > 1:
                 raise InputError(f"{where} has {len(at)} columns named {name!r}; keep one")
             if at:

@@ -42,36 +42,34 @@ def renumbered(frame: pd.DataFrame) -> pd.DataFrame:
 def join(
     tables: Mapping[str, pd.DataFrame],
     paths: Mapping[str, Path],
-    as_text: Callable[[str, list[Any]], pd.DataFrame],
+    as_text: Callable[[str], pd.DataFrame],
 ) -> pd.DataFrame:
-    """One table below the other. `as_text(file, columns)` reads a file again, with those as text.
+    """One table below the other. They are changed on the way.
 
     A column that has numbers in one file and text in another is text, as it would be in one file.
+    For that, `as_text(file)` reads a file again with all its columns as text.
     """
-    tables = dict(tables)
-    shared = _shared_names([tuple(table.columns) for table in tables.values()])
-    names = {file: shared[tuple(table.columns)] for file, table in tables.items()}
-    _refuse_strangers(tables, names, paths)
-    kinds: dict[Any, dict[str, str]] = {}
+    as_text = functools.cache(as_text)
+    headers = {file: tuple(table.columns.tolist()) for file, table in tables.items()}
+    shared = _shared_names(headers.values())
+    names = {file: shared[header] for file, header in headers.items()}
+    kinds: dict[Any, dict[str, str]] = {}  # by column and file
     for file, table in tables.items():
-        for name, dtype in zip(names[file], table.dtypes.tolist(), strict=True):
+        table.columns = names[file]
+        for name, dtype in zip(names[file].tolist(), table.dtypes, strict=True):
             kinds.setdefault(name, {})[file] = "f" if dtype.kind in "iuf" else dtype.kind
-    again: dict[str, list[Any]] = {}
-    blank: dict[str, list[Any]] = {}
+    _refuse_strangers(tables, paths)
     for name, kind in kinds.items():
         if len(set(kind.values())) > 1:
-            own = {file: tables[file].iloc[:, names[file].index(name)] for file in kind}
-            filled = {file: kind[file] for file in kind if own[file].notna().any()}
+            filled = {file: kind[file] for file in kind if tables[file][name].notna().any()}
+            is_mixed = len(set(filled.values())) > 1
             for file in kind:
                 if filled and file not in filled:  # an empty column has no type of its own
-                    blank.setdefault(file, []).append(name)
-                elif len(set(filled.values())) > 1 and kind[file] != "O":
-                    again.setdefault(file, []).append(own[file].name)
-    tables |= {file: as_text(file, columns) for file, columns in again.items()}
-    parts = [table.set_axis(names[file], axis=1) for file, table in tables.items()]
-    parts = [
-        p.drop(columns=blank[f]) if f in blank else p for f, p in zip(tables, parts, strict=True)
-    ]
+                    del tables[file][name]
+                elif is_mixed and kind[file] != "O":
+                    cells = as_text(file).set_axis(names[file], axis=1)[name].str.strip()
+                    tables[file][name] = cells.mask(cells.isin(["", "NA"]))
+    parts = list(tables.values())
     frame = pd.concat(parts, ignore_index=True)[list(kinds)]
     for name in frame.columns[frame.dtypes == np.dtype(object)]:
         is_truth = pd.api.types.infer_dtype(frame[name]) == "boolean"
@@ -103,7 +101,7 @@ def refuse_lost_zeros(frame: pd.DataFrame, names: Collection[str]) -> None:
                     )
 
 
-def _shared_names(headers: Collection[tuple[Any, ...]]) -> dict[tuple[Any, ...], list[Any]]:
+def _shared_names(headers: Collection[tuple[Any, ...]]) -> dict[tuple[Any, ...], pd.Index]:
     """Each header in the first file's spelling. `RT` is `rt`, unless some file has both."""
     key = functools.cache(column_key)
     distinct = dict.fromkeys(headers)
@@ -117,21 +115,20 @@ def _shared_names(headers: Collection[tuple[Any, ...]]) -> dict[tuple[Any, ...],
             while name in names:
                 name = f"{name}_again"
             names.append(name)
-        shared[header] = names
+        shared[header] = pd.Index(names)
     return shared
 
 
-def _refuse_strangers(
-    tables: Mapping[str, pd.DataFrame], names: Mapping[str, list[Any]], paths: Mapping[str, Path]
-) -> None:
+def _refuse_strangers(tables: Mapping[str, pd.DataFrame], paths: Mapping[str, Path]) -> None:
     """Refuse notes, and results that were saved beside the data that they came from."""
+    names = {file: table.columns.tolist() for file, table in tables.items()}
     count = Counter(name for own in names.values() for name in own)
     advice = "move it away, or choose the files by a pattern"
     usual = set(max(names.values(), key=lambda own: sum(count[name] - 1 for name in own)))
     for file, own in names.items():
         made = any(0 < count[name] < len(names) and name in own for name in _RESULTS)
         if not made and FILE in own:
-            listed = set(map(str, tables[file].iloc[:, own.index(FILE)]))
+            listed = set(map(str, tables[file][FILE]))
             made = not listed.isdisjoint(paths.keys() - {file})
         if made:
             raise InputError(f"{paths[file]} holds results or is a merged copy; {advice}")

@@ -1,7 +1,7 @@
 """Reading each file of a folder, a pattern or a list."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -14,32 +14,23 @@ from cuelearn.core.tasks import check_stop
 from cuelearn.io.folders import find_files, is_several, source_name, twins
 from cuelearn.io.tables.headers import MissingColumn, Wanted, column_key, listing
 from cuelearn.io.tables.joining import FILE, join, refuse_lost_zeros
+from cuelearn.io.tables.single import read_frame, stream_blocks
 
 _OWN, _OURS = "file_input", "source_file"  # the two meanings of "file", where a table has its own
 _log = logging.getLogger("cuelearn")
 
 
-def read_files(
-    source: Any, wanted: Wanted, read: Callable[[Path, Wanted], pd.DataFrame]
-) -> pd.DataFrame:
+def read_files(source: Any, wanted: Wanted) -> pd.DataFrame:
     """The files as one table, whose index tells where each row came from."""
     if wanted.row_names:
         raise InputError(f"cannot read {source_name(source)}: a matrix must be one file")
     paths, each = find_files(source), _for_one_file(wanted)
-
-    def as_text(file: str, columns: list[Any]) -> pd.DataFrame:
-        asked = _naming(each, file)
-        table = read(paths[file], asked._replace(text=each.text is True or (*each.text, *columns)))
-        for name in columns:  # as text is where it was not asked for
-            cells = table[name].str.strip()
-            table[name] = cells.mask(cells.isin(["", "NA"]))
-        return table
-
-    found = _each_file(source, paths, each, lambda path, asked: iter([read(path, asked)]))
+    found = _each_file(source, paths, each, lambda path, asked: [read_frame(path, asked)])
     tables = {file: table for file, table in found if len(table)}
     if not tables:  # no row was picked, which the picker explains
         return pd.DataFrame()
-    frame = join(tables, paths, as_text)
+    as_text = each._replace(text=True)
+    frame = join(tables, paths, lambda file: read_frame(paths[file], _naming(as_text, file)))
     refuse_lost_zeros(frame, (*each.columns, *each.optional))
     if same := list(twins(paths[file] for file in tables)):
         more = f", as are {len(same) - 1:,} more pairs" * (len(same) > 1)
@@ -50,11 +41,9 @@ def read_files(
     return frame
 
 
-def stream_files(
-    source: Any, wanted: Wanted, read: Callable[[Path, Wanted], Iterator[pa.Table]]
-) -> Iterator[pa.Table]:
+def stream_files(source: Any, wanted: Wanted) -> Iterator[pa.Table]:
     """The blocks of each file in turn."""
-    for file, block in _each_file(source, find_files(source), _for_one_file(wanted), read):
+    for file, block in _each_file(source, find_files(source), _for_one_file(wanted), stream_blocks):
         names, ours = _make_room(block.column_names, wanted, source)
         yield block.rename_columns(names).add_column(0, ours, pa.repeat(file, len(block)))
 
@@ -95,7 +84,7 @@ def _each_file(
     source: Any,
     paths: dict[str, Path],
     wanted: Wanted,
-    read: Callable[[Path, Wanted], Iterator[Any]],
+    read: Callable[[Path, Wanted], Iterable[Any]],
 ) -> Iterator[tuple[str, Any]]:
     """Yield each file's name with each of its blocks. A file with no rows needs no columns."""
     empty, failure = [], None
@@ -114,7 +103,7 @@ def _each_file(
             # Rows are passed over only for what they say, and not for a column that is misnamed.
             keys = tuple(n for n in wanted.columns if wanted.picker and n in wanted.picker.values)
             if keys and any(map(len, read(path, loose._replace(picker=None)))):
-                next(read(path, loose._replace(columns=keys)))
+                next(iter(read(path, loose._replace(columns=keys))))
         if not n_rows:
             empty.append(file)
     if len(empty) == len(paths):

@@ -10,27 +10,23 @@ from cuelearn.io.rfiles import Unreadable, read_r
 from cuelearn.io.tables.headers import Wanted, listing
 
 
-def read_r_table(path: Path, wanted: Wanted, name: str | int | None) -> pd.DataFrame:
-    """The data frame or matrix of that name, or else the only one with the wanted columns."""
+def read_r_table(path: Path, wanted: Wanted) -> pd.DataFrame:
+    """The data frame or matrix of the wanted name, or else the only one with the wanted columns."""
     tables = {k: t for k, v in read_r(path).items() if (t := _as_table(v)) is not None}
     if not tables:
         raise InputError(f"{path} holds no data frame or matrix")
-    if name is not None:
-        if name not in tables:
-            raise InputError(f"{path} has no table {name!r}; it has {listing(list(tables))}")
-        return _readable(tables[str(name)])
-    counts = {key: wanted.count_in(list(table.columns)) for key, table in tables.items()}
-    best = [key for key, count in counts.items() if count == max(counts.values())]
-    if len(best) > 1 and counts[best[0]] == len(wanted.columns):
-        raise InputError(
-            f"{path} holds several tables ({listing(best)}); save one with saveRDS(), "
-            f"or choose one with read_table(path, sheet={best[0]!r})"
-        )
-    return _readable(tables[best[0]])
-
-
-def _readable(table: pd.DataFrame | Unreadable) -> pd.DataFrame:
-    if isinstance(table, Unreadable):
+    name: Any = wanted.sheet
+    if name is None:
+        counts = {key: wanted.count_in(list(table.columns)) for key, table in tables.items()}
+        name, *rivals = [key for key, count in counts.items() if count == max(counts.values())]
+        if rivals and counts[name] == len(wanted.columns):
+            raise InputError(
+                f"{path} holds several tables ({listing([name, *rivals])}); save one with "
+                f"saveRDS(), or choose one with read_table(path, sheet={name!r})"
+            )
+    elif name not in tables:
+        raise InputError(f"{path} has no table {name!r}; it has {listing(list(tables))}")
+    if isinstance(table := tables[name], Unreadable):
         raise table.error
     return table
 

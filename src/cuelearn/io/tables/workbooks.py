@@ -30,7 +30,7 @@ class _Uncomputed(InputError):
     """The sheet is a table, with a formula that has no value."""
 
 
-def read_sheet(path: Path, wanted: Wanted, sheet: str | int | None) -> Grid:
+def read_sheet(path: Path, wanted: Wanted) -> Grid:
     """The given sheet, or else the first visible one that has the wanted columns."""
     try:
         with path.open("rb") as file:
@@ -38,7 +38,7 @@ def read_sheet(path: Path, wanted: Wanted, sheet: str | int | None) -> Grid:
         grids: dict[str, Grid] = {}
         failures: dict[int, InputError] = {}
         merges = path.suffix.lower() != ".ods"  # calamine cannot find them there
-        names = _sheets_to_try(book, path, sheet)
+        names = _sheets_to_try(book, path, wanted.sheet)
         for name in names:
             rows = _rows(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
             uncomputed = list(uncomputed_cells(path, name))

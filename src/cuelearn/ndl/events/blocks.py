@@ -16,10 +16,10 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
 from cuelearn.io.folders import is_several, source_name
-from cuelearn.io.tables import describe_place, read_table
+from cuelearn.io.tables import describe_place, read_blocks, read_table
 from cuelearn.io.tables.cells import is_number
 from cuelearn.io.tables.headers import column_key
-from cuelearn.io.tables.reading import BLOCK_ROWS, read_blocks
+from cuelearn.io.tables.single import BLOCK_ROWS
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 from cuelearn.ndl.events.roles import COLUMNS, Roles, is_table
 
