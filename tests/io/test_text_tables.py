@@ -24,8 +24,10 @@ GERMAN = CLEAN.replace(",", ";").replace(".", ",")
 R_ROWS = '"1","hand",10,0.5\n"2","Größe",3,812.25\n"7","foot",7,-2\n'
 
 
-@pytest.fixture
-def saved(tmp_path):
+@pytest.fixture(params=[0, delimited.SHORT_BYTES], ids=["PyArrow", "csv"])
+def saved(tmp_path, monkeypatch, request):
+    monkeypatch.setattr(delimited, "SHORT_BYTES", request.param)
+
     def save(content, name="table.csv"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         return tmp_path / name
@@ -36,6 +38,7 @@ def saved(tmp_path):
 @pytest.fixture
 def small_blocks(monkeypatch):
     monkeypatch.setattr(delimited, "HEAD_BYTES", 64)
+    monkeypatch.setattr(delimited, "SHORT_BYTES", 0)
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 64)
     monkeypatch.setattr(delimited, "BYTES_PER_COLUMN", 1)
 

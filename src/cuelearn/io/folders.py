@@ -91,24 +91,23 @@ def _expand(path: Path) -> list[Path]:
             raise InputError(f"cannot read {path}: no file matches it")
         # As a shell would hand them over: a folder among them stands for its tables.
         ordered = sorted(kept, key=counting_order)
-        return [file for m in ordered for file in (_tables_in(m) if m.is_dir() else [m])]
+        return [file for m in ordered for file in (_contents(m)[0] if m.is_dir() else [m])]
     if not path.is_dir():
         return [path]
-    tables = _tables_in(path)
-    inner = [p for p in _entries(path) if p.is_dir() and _tables_in(p)]
-    if inner:
-        deeper = str(path / "**" / f"*{_tables_in(inner[0])[0].suffix}")
-        advice = f"for those in its folders, such as {inner[0].name}, give the pattern {deeper!r}"
-        if not tables:
-            raise InputError(f"{path} itself holds no table; {advice}")
-        _log.warning("reading only the tables in %s itself; %s", path, advice)
+    tables, others = _contents(path)
+    for folder in filter(Path.is_dir, others):
+        if inner := _contents(folder)[0]:
+            deeper = str(path / "**" / f"*{inner[0].suffix}")
+            advice = f"for those in its folders, such as {folder.name}, give the pattern {deeper!r}"
+            if not tables:
+                raise InputError(f"{path} itself holds no table; {advice}")
+            _log.warning("reading only the tables in %s itself; %s", path, advice)
+            break
     # A log that stands beside its table is no loss, but a person's only file would be.
     stems = {table.name.partition(".")[0] for table in tables}
-    others = [
-        p.name for p in _entries(path) if p.name.partition(".")[0] not in stems and p.is_file()
-    ]
-    if tables and others:
-        shown = ", ".join(others[:5]) + ", ..." * (len(others) > 5)
+    lost = [p.name for p in others if p.name.partition(".")[0] not in stems and p.is_file()]
+    if tables and lost:
+        shown = ", ".join(lost[:5]) + ", ..." * (len(lost) > 5)
         _log.warning("passing over files in %s that are not named as tables: %s", path, shown)
     return tables
 
@@ -119,16 +118,14 @@ def _split_pattern(path: Path) -> tuple[Path, str]:
     return root, str(path.relative_to(root))
 
 
-def _entries(folder: Path) -> list[Path]:
+def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
+    """A folder's tables, and all else in it but the clutter."""
     try:
-        entries = [path for path in folder.iterdir() if not _CLUTTER.fullmatch(path.name)]
+        entries = {path for path in folder.iterdir() if not _CLUTTER.fullmatch(path.name)}
     except OSError as error:
         raise InputError(f"cannot read {folder}: {error.strerror}") from None
-    return sorted(entries, key=counting_order)
-
-
-def _tables_in(folder: Path) -> list[Path]:
-    return [path for path in _entries(folder) if _is_table(path) and not path.is_dir()]
+    tables = {path for path in entries if _is_table(path) and not path.is_dir()}
+    return sorted(tables, key=counting_order), sorted(entries - tables, key=counting_order)
 
 
 def _unpacked(path: Path) -> Path:

@@ -1,11 +1,12 @@
 """CSV and its relatives, in runs of lines.
 
-PyArrow parses each run that is regular. Python's `csv` takes the others (ragged rows, line breaks
-in cells, stray quotes), since it is strict about quotes and knows which line it is on.
+PyArrow parses each long run that is regular. Python's `csv` takes the others (ragged rows, line
+breaks in cells, stray quotes), since it is strict about quotes and knows which line it is on.
 """
 
 import csv
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from cuelearn.io.tables.grids import CLOSING_ROW, Grid, cells_of
 from cuelearn.io.tables.headers import Wanted, listing, width
 
 HEAD_BYTES = 2**16
+SHORT_BYTES = 2**14  # `csv` parses so little before PyArrow has woken its thread
 BLOCK_BYTES = 2**21
 BYTES_PER_COLUMN = 2**13  # a block has a cost for each column, so wide tables get longer ones
 
@@ -51,12 +53,10 @@ def read_grids(path: Path, wanted: Wanted) -> Iterator[Grid]:
 def _runs(body: bytes, lines: Lines, layout: Layout) -> Iterator[tuple[bytes, pa.Table | None]]:
     """Yield each run, with its cells if it is regular. The next ones are unpacked meanwhile."""
     size = min(max(BLOCK_BYTES, len(layout.names) * BYTES_PER_COLUMN), 2**27)
-    n_runs = n_threads()
+    n_runs, unread = n_threads(), iter(lambda: lines.read(size), b"")
 
     def step(_: None, run: bytes | None) -> Any:
-        if run is None:
-            return [run for _ in range(n_runs) if (run := lines.read(size))]
-        return _parse_regular(run, layout)
+        return list(islice(unread, n_runs)) if run is None else _parse_regular(run, layout)
 
     runs = step(None, None) or [b""]
     runs[0] = body + runs[0]
@@ -68,9 +68,11 @@ def _runs(body: bytes, lines: Lines, layout: Layout) -> Iterator[tuple[bytes, pa
 
 
 def _parse_regular(data: bytes, layout: Layout) -> pa.Table | None:
-    """One row for each line, or None if the lines are not that simple."""
+    """One row for each line, or None if the lines are few or not that simple."""
     delimiter, quoted, padded = layout.dialect
-    if padded or delimiter == " " or (quoted and not quotes.are_regular(data, delimiter)):
+    if len(data) < SHORT_BYTES or padded or delimiter == " ":
+        return None
+    if quoted and not quotes.are_regular(data, delimiter):
         return None
     quoted = quoted or quotes.are_doubled(data)
     names = [str(i) for i in range(len(layout.names))]

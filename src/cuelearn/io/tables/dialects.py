@@ -5,7 +5,6 @@ import csv
 import io
 import itertools
 import re
-from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,13 +57,7 @@ class _Reading(NamedTuple):
     body: list[Row]
     start: int  # the number of lines before the header
     end: int
-
-    def merit(self, wanted: Wanted) -> tuple[int, bool, int, int]:
-        n = len(self.header)
-        fitting = sum(len(row) - n in (0, 1) for row in self.body)
-        is_table = n > 1 and fitting * 2 >= len(self.body)
-        stray_quotes = sum('"' in name for name in self.header)
-        return wanted.count_in(self.header), is_table, -stray_quotes, fitting
+    merit: tuple[int, bool, int, int]
 
 
 def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
@@ -79,15 +72,15 @@ def find_layout(text: str, path: Path, wanted: Wanted) -> Layout:
     readings = [r for d in delimiters or [plain] if (r := _read(text, Dialect(d), wanted))]
     if not readings:
         return Layout(Dialect(plain), wanted.rename([], path), len(text))
-    best = max(readings, key=lambda reading: reading.merit(wanted))
-    if best.merit(wanted)[:2] < (len(wanted.columns), True):
+    best = max(readings, key=lambda reading: reading.merit)
+    if best.merit[:2] < (len(wanted.columns), True):
         # R's write.table separates with spaces, but they may as well be inside one column.
         others = [_read(text, Dialect(plain), wanted)] if len(best.header) == 1 else []
         spaced = _read(text, Dialect(" "), wanted)
         allowed = wanted.columns or '" "' in text or not {"csv", "tsv"} & set(suffixes)
-        if spaced and allowed and spaced.merit(wanted)[1]:
+        if spaced and allowed and spaced.merit[1]:
             others.append(spaced)
-        best = max([*filter(None, others), best], key=lambda r: r.merit(wanted)[:2])
+        best = max([*filter(None, others), best], key=lambda r: r.merit[:2])
 
     line = next(itertools.islice(io.StringIO(text, newline=""), best.start, None))
     dialect, quoted = best.dialect, '"' in line
@@ -130,7 +123,13 @@ def _read(text: str, dialect: Dialect, wanted: Wanted) -> _Reading | None:
         return None
     rows = [row for row, _, _ in found]
     i = find_header(rows, wanted)
-    return _Reading(dialect, rows[i], rows[i + 1 :], *found[i][1:])
+    (header, start, end), body = found[i], rows[i + 1 :]
+    n = len(header)
+    fitting = sum(len(row) - n in (0, 1) for row in body)
+    is_table = n > 1 and fitting * 2 >= len(body)
+    stray_quotes = sum('"' in name for name in header)
+    merit = wanted.count_in(header), is_table, -stray_quotes, fitting
+    return _Reading(dialect, header, body, start, end, merit)
 
 
 def _complete(reading: _Reading, quoted: bool, path: Path) -> Row:
@@ -153,6 +152,6 @@ def _complete(reading: _Reading, quoted: bool, path: Path) -> Row:
             )
     # R's write.table gives its row names no cell in the header. With commas and no quotes, the
     # cause is more likely a decimal comma, and the row's length will be reported.
-    if max(Counter(first).values()) == 1 and (quoted or reading.dialect.delimiter != ","):
+    if len(set(first)) == len(first) and (quoted or reading.dialect.delimiter != ","):
         return ["", *header]
     return header
