@@ -313,6 +313,11 @@ def test_a_slow_learner_is_no_merged_copy(lengths, kind):
     assert len(cl.read_table("raw")) == sum(lengths)
 
 
+def test_a_row_or_two_may_agree_by_chance():
+    save({"raw/a.csv": "key\nf\n", "raw/b.csv": "key\nj\nj\n", "raw/c.csv": "key\nj\nj\nf\nj\n"})
+    assert len(cl.read_table("raw")) == 7
+
+
 def test_zeros_that_one_file_lost_are_refused():
     save({"raw/a.csv": "id,rt\n007,5\n", "raw/b.csv": "id,rt\n7,6\n"})
     with pytest.raises(cl.InputError, match=r"007 in raw.a\.csv and 7 in raw.b\.csv"):

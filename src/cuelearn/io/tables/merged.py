@@ -10,6 +10,8 @@ import pandas as pd
 from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 
+_SHORTEST_RUN = 3 * 8  # in bytes of the rows' hashes; one or two rows often agree by chance
+
 
 def refuse_merged_copy(frame: pd.DataFrame, file: Ints, paths: Sequence[str]) -> None:
     """Refuse the longest file if it holds the rows of two or more of the others.
@@ -51,7 +53,7 @@ def _end_to_end(rows: Ints, file: Ints, longest: int) -> list[int]:
     """
     runs = [part.tobytes() for part in np.split(rows, np.flatnonzero(np.diff(file)) + 1)]
     whole = runs[longest]
-    copies = Counter(run for run in runs if len(run) < len(whole))
+    copies = Counter(run for run in runs if _SHORTEST_RUN <= len(run) < len(whole))
     by_start = {whole.find(run): run for run, n in copies.items() if whole.count(run) == n}
     found = set(by_start.values())
     held = [i for i, run in enumerate(runs) if run in found]
