@@ -11,7 +11,7 @@ def test_groups_keep_their_order_of_levels():
     age = pd.Categorical(["adult", "child"], ["infant", "child", "adult"])
     test = pd.DataFrame({"participant": [1, 2], "word": "a", "response": ["a", "b"], "age": age})
     (condition,) = xsl.read_conditions(training, test)
-    study = Study([condition.replace(label="again")])
+    study = Study.of(condition.replace(label="again"), {})
     assert study.groups["age"].tolist() == ["adult", "child"]
     assert study.groups["age"].cat.categories.tolist() == ["infant", "child", "adult"]
     assert study.units_by(("age",)).keys["age"].tolist() == ["child", "adult"]

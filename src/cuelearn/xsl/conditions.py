@@ -258,6 +258,13 @@ class Condition(Frozen):
             refuse_near_misses(named, set(map(str, known.code)), "the lexicon, with the data,")
         return self._find_answers(lexicon)
 
+    def chosen(self) -> Any:
+        """The object of each single response, as an array of labels."""
+        if self.responses is None:
+            return np.zeros(0, object)
+        at = self.alternatives.starts[self.responses.item] + self.responses.position
+        return np.array(list(self.referents.code), object)[self.alternatives.codes[at]]
+
     def with_responses(self, responses: Responses, names: Mapping[Any, Any] | None = None) -> Self:
         """The same design with other responses, which are taken as already checked.
 
@@ -300,9 +307,8 @@ class Condition(Frozen):
             accuracy = values if self.test else dict(zip(self.test_words, values, strict=True))
         responses = None
         if self.responses is not None:
-            labels, (who, item, position) = list(self.referents.code), self.responses
-            chosen = self.alternatives.codes[self.alternatives.starts[item] + position]
-            responses = list(zip(who, item.tolist(), [labels[o] for o in chosen], strict=True))
+            who, item, _ = self.responses
+            responses = list(zip(who, item.tolist(), self.chosen(), strict=True))
         plain = {name: vars(self)[name] for name in ("words", "objects", "test", "n_subj", "label")}
         return plain | {"accuracy": accuracy, "responses": responses}
 

@@ -24,7 +24,7 @@ from cuelearn.engine import compiling
 from cuelearn.engine.adopting import is_ours
 from cuelearn.engine.choice import luce, share, softmax
 from cuelearn.engine.state import lay_out
-from cuelearn.xsl.study import Design
+from cuelearn.xsl.design import Design
 
 # In cells visited, roughly: the least that is worth a thread, and the most in one task.
 _SMALL_JOB, _LARGE_JOB = 300_000, 100_000_000

@@ -3,6 +3,7 @@
 import functools
 import math
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -15,14 +16,16 @@ from cuelearn.core.model import with_lapses
 from cuelearn.core.random import check_seed, derive_seed
 from cuelearn.engine.people import People
 from cuelearn.xsl.conditions import Condition
+from cuelearn.xsl.design import changed_settings
 from cuelearn.xsl.engine import evaluate
 from cuelearn.xsl.model import WordModel
-from cuelearn.xsl.study import Study, changed_settings
+from cuelearn.xsl.study import Study
 
 if TYPE_CHECKING:
     import xarray as xr
 
 
+@dataclass(eq=False, repr=False)
 class Fit:
     """A model's result in one condition.
 
@@ -35,18 +38,16 @@ class Fit:
         sse: Σ (p_correct − accuracy)², or NaN if no item has an accuracy.
     """
 
-    def __init__(
-        self,
-        condition: Condition,
-        p_correct: Floats,
-        responses: Floats,
-        sse: float,
-        matrices: Floats,
-        has_trajectory: bool,
-    ) -> None:
-        self.condition, self.responses, self.sse = condition, responses, sse
-        self.p_correct = self.perf = p_correct
-        self._matrices, self._has_trajectory = matrices, has_trajectory
+    condition: Condition
+    p_correct: Floats
+    responses: Floats
+    sse: float
+    _matrices: Floats
+    _has_trajectory: bool
+
+    @property
+    def perf(self) -> Floats:
+        return self.p_correct
 
     def _labelled(self, matrices: Floats, **trial: Any) -> "xr.DataArray":
         import xarray as xr
@@ -217,7 +218,7 @@ def simulate(
         part._replace(study=part.model.simulate(part.study, derive_seed(seed, i), part.lapse))
         for i, part in enumerate(_parts(model, study, params))
     ]
-    return _run(model, parts[0].study if parts else study, parts, (500, seed), False)
+    return _run(model, study, parts, (500, seed), False)
 
 
 class _Part(NamedTuple):
@@ -259,7 +260,9 @@ def _run(
     model: WordModel, study: Study, parts: list[_Part], sampling: tuple[int, int], trajectory: bool
 ) -> Run:
     fits = [fit for part in parts for fit in _fits(part, sampling, trajectory)]
-    if len(parts) != 1 or parts[0].study is not study:
+    if len(parts) == 1:
+        study = parts[0].study
+    else:
         study = study.with_conditions([fit.condition for fit in fits])
     people = [p.person for p in parts for _ in p.study.conditions if p.person is not None]
     return Run(model, study, fits, people)

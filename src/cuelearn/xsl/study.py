@@ -1,92 +1,43 @@
-"""Conditions and the settings of a run, packed for the kernels and for fitting."""
+"""Conditions with the settings of a run, and people's results in them, as fitting sees them."""
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
-from cuelearn.core.checks import check_count, check_keywords, check_number, check_option
+from cuelearn.core.checks import check_keywords
 from cuelearn.core.data import Accuracies, Choices
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Ragged, code_labels, offsets
+from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.model import fingerprint
-from cuelearn.core.spelling import refuse_twins, spelling
-from cuelearn.io.tables.headers import match_column
+from cuelearn.core.spelling import refuse_twins
+from cuelearn.io.tables.keys import key_columns
 from cuelearn.xsl.conditions import Condition, Responses
-from cuelearn.xsl.lexicon import as_matrix, lexicon_pairs
+from cuelearn.xsl.design import Settings, check_labels, check_settings, joined, pack
 from cuelearn.xsl.units import (
     Sittings,
     Units,
-    find_sittings,
+    beside_groups,
     find_units,
     grouping_columns,
     select_units,
-    whole_conditions,
 )
 
 By = str | Sequence[str] | None
 
 
-class Design(NamedTuple):
-    """All the conditions as arrays. Condition c has trials `first_trial[c : c + 2]`, and so on."""
-
-    shapes: Ints
-    first_trial: Ints
-    words: Ragged
-    objects: Ragged
-    first_item: Ints
-    item_words: Ints
-    alternatives: Ragged
-    first_cell: Ints
-    start: Floats  # the starting matrices, flat; empty for zeros
-    reps: int
-    test_noise: float
-    pool: bool
-
-
-def _joined(arrays: Iterable[Any], dtype: Any) -> Any:
-    return np.concatenate([np.zeros(0, dtype), *arrays])
-
-
 class Study:
     """The word-learning side of `core.data.Data`. The settings are those of `xsl.run`."""
 
-    def __init__(
-        self,
-        conditions: Condition | Iterable[Condition],
-        *,
-        reps: int = 1,
-        start_matrix: Any = None,
-        test_noise: float = 0.0,
-        lexicon: Any = None,
-        pool: bool = False,
-    ) -> None:
-        several = isinstance(conditions, Iterable) and not isinstance(
-            conditions, str | pd.DataFrame
-        )
-        self.conditions: list[Condition] = list(conditions) if several else [conditions]  # type: ignore
-        for condition in self.conditions:
-            if not isinstance(condition, Condition):
-                raise InputError(
-                    f"a word model needs xsl.Conditions, not {type(condition).__name__}; "
-                    "xsl.read_conditions reads them from tables and files"
-                )
-        self.settings: dict[str, Any] = {
-            "reps": check_count("reps", reps, high=1_000_000),
-            "start_matrix": None
-            if start_matrix is None
-            else as_matrix(start_matrix, "start_matrix"),
-            "test_noise": check_number("test_noise", test_noise, 0),
-            "lexicon": None if lexicon is None else _one_object_each(lexicon),
-            "pool": bool(check_option("pool", pool, (False, True))),
-        }
+    def __init__(self, conditions: Iterable[Condition], settings: Settings) -> None:
+        self.conditions, self.settings = list(conditions), settings
         self.labels = [i if c.label is None else c.label for i, c in enumerate(self.conditions)]
-        self.design = self._pack()
+        self.design = pack(self.conditions, settings)
         self._units: dict[tuple[str, ...], Units] = {}
-        self.answers = _joined((c.answers(self.settings["lexicon"]) for c in self.conditions), int)
+        self.answers = joined((c.answers(settings["lexicon"]) for c in self.conditions), int)
         self.scored = self.answers >= 0
         self.item_condition = np.repeat(
             np.arange(len(self.labels)), np.diff(self.design.first_item)
@@ -100,45 +51,17 @@ class Study:
             if not options:
                 return data
             data, options = data.conditions, data.settings | options
-        study = cls(data, **check_keywords(options, cls))
-        study.check_labels()
-        return study
-
-    def check_labels(self) -> None:
-        """Refuse settings that name nothing in the whole data. A part of it may lack them."""
-        start, lexicon = self.settings["start_matrix"], self.settings["lexicon"]
-        if start is None and not lexicon:
-            return
-        words = {str(word) for c in self.conditions for word in c.vocabulary.code}
-        objects = {str(o) for c in self.conditions for o in c.referents.code}
-        if words and lexicon and words.isdisjoint(lexicon):
-            raise InputError(f"no word of the lexicon, such as {min(lexicon)!r}, is in the data")
-        if start is None or not (start.size and words and objects):
-            return
-        for axis, known in zip(start.axes, (words, objects), strict=True):
-            if isinstance(axis, pd.RangeIndex) and axis[0] == 0 and "0" not in known:
-                raise InputError("start_matrix needs labels: it is only numbered from 0")
-            if known.isdisjoint(map(spelling, axis)):
+        several = isinstance(data, Iterable) and not isinstance(data, str | pd.DataFrame)
+        conditions = list(data) if several else [data]
+        for condition in conditions:
+            if not isinstance(condition, Condition):
                 raise InputError(
-                    "start_matrix shares no cell with the conditions; its rows must be "
-                    "labelled with their words, and its columns with their objects"
+                    f"a word model needs xsl.Conditions, not {type(condition).__name__}; "
+                    "xsl.read_conditions reads them from tables and files"
                 )
-
-    def _pack(self) -> Design:
-        conditions, start = self.conditions, self.settings["start_matrix"]
-        shapes = np.array([c.shape for c in conditions], np.int64).reshape(-1, 2)
-        return Design(
-            shapes,
-            offsets([len(c.words) for c in conditions]),
-            Ragged.join([c.vocabulary.trials for c in conditions]),
-            Ragged.join([c.referents.trials for c in conditions]),
-            offsets([len(c.item_words) for c in conditions]),
-            _joined((c.item_words for c in conditions), np.uint32),
-            Ragged.join([c.alternatives for c in conditions]),
-            offsets(shapes.prod(axis=1)),
-            _joined([] if start is None else _aligned(start, conditions), float),
-            *(self.settings[name] for name in ("reps", "test_noise", "pool")),
-        )
+        study = cls(conditions, check_settings(**check_keywords(options, check_settings)))
+        check_labels(conditions, study.settings)
+        return study
 
     @functools.cached_property
     def responses(self) -> Responses:
@@ -146,9 +69,9 @@ class Study:
         firsts = zip(self.conditions, self.design.first_item, strict=False)
         given = [(c.responses, first) for c, first in firsts if c.responses is not None]
         return Responses(
-            _joined((r.participant for r, _ in given), object),
-            _joined((r.item + first for r, first in given), int),
-            _joined((r.position for r, _ in given), int),
+            joined((r.participant for r, _ in given), object),
+            joined((r.item + first for r, first in given), int),
+            joined((r.position for r, _ in given), int),
         )
 
     @functools.cached_property
@@ -169,12 +92,17 @@ class Study:
 
     @functools.cached_property
     def sittings(self) -> Sittings:
-        return find_sittings(self)
+        # Accuracies belong to no participant, so a split by participant would lose them.
+        if not len(self.responses.item) or self.has_means():
+            return Sittings(np.arange(len(self.conditions)), None, self.response_condition)
+        person, n = self.people[0], len(self.people[1])
+        pairs, sitting = np.unique(self.response_condition * n + person, return_inverse=True)
+        return Sittings(pairs // n, pairs % n, sitting)
 
     @functools.cached_property
     def groups(self) -> pd.DataFrame:
-        """The grouping columns, with a row for each of the `sittings`."""
-        return grouping_columns(self, self.sittings)
+        """All that a fit can be `by`, with a row for each of the `sittings`."""
+        return grouping_columns(self, self.sittings.condition, self.sittings.person)
 
     @functools.cached_property
     def ask_responses(self) -> tuple[Ragged, Ints]:
@@ -190,7 +118,7 @@ class Study:
     def observed(self) -> tuple[Floats, Floats]:
         """Each test item's accuracy, and the number of responses behind it. NaN where unknown."""
         _, item, position = self.responses
-        accuracy = _joined((c.accuracy for c in self.conditions), float)
+        accuracy = joined((c.accuracy for c in self.conditions), float)
         counts = np.bincount(item, minlength=len(accuracy))
         right = np.bincount(item, position == self.answers[item], len(accuracy))
         np.divide(right, counts, out=accuracy, where=(counts > 0) & self.scored)
@@ -271,13 +199,11 @@ class Study:
     def with_groups(
         self, table: pd.DataFrame, condition: Ints, keys: Iterable[str] = ()
     ) -> pd.DataFrame:
-        """A table whose rows are of these conditions, with the groups that their people share.
-
-        It has the groups among its `keys` already, and its labels tell the conditions apart.
-        """
-        groups = grouping_columns(self, whole_conditions(self))
-        had = [i for name in ("condition", *keys) for i in match_column(list(groups), name)]
-        return _with_groups(table, groups.drop(columns=groups.columns[had]).iloc[condition])
+        """A table whose rows are of these conditions, with the groups that their people share."""
+        if not any(c.groups for c in self.conditions):
+            return table
+        groups = grouping_columns(self, np.arange(len(self.conditions)))
+        return beside_groups(table, groups.iloc[condition], keys)
 
     def label_cells(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
         items = self.test_items()[self.scored].dropna(subset="accuracy")
@@ -286,83 +212,35 @@ class Study:
 
     def label_responses(self, columns: Mapping[str, Floats]) -> pd.DataFrame:
         order = self.by_person.codes
-        who, item, position = (column[order] for column in self.responses)
-        offered = self.design.alternatives
-        objects = [list(c.referents.code) for c in self.conditions]
-        chosen = offered.codes[offered.starts[item] + position]
-        table = self.test_items().drop(columns="accuracy").iloc[item].reset_index(drop=True)
-        table.insert(0, "participant", who.tolist())
-        pairs = zip(self.item_condition[item], chosen, strict=True)
-        table = table.assign(response=[objects[c][code] for c, code in pairs], **columns)
+        chosen = joined((c.chosen() for c in self.conditions), object)
         groups = self.groups.iloc[self.sittings.of_response[order]]
-        if "condition" in groups:  # without the participant, who has a column here
-            table["condition"] = groups.pop("condition").array
-        return _with_groups(table, groups)
+        table = self.test_items().iloc[self.responses.item[order]].drop(columns="accuracy")
+        table.insert(0, "participant", self.responses.participant[order].tolist())
+        table["condition"] = groups["condition"].array  # without the participant's name
+        table = table.reset_index(drop=True).assign(response=chosen[order].tolist(), **columns)
+        return beside_groups(table, groups, ["participant"])
 
-    def _by(self, by: By) -> tuple[str, ...]:
+    def units_by(self, by: By) -> Units:
         if by is None:
-            return ("condition" if self.sittings.person is None else "participant",)
-        if not (names := tuple(by) if isinstance(by, list | tuple) else (by,)):
-            raise InputError("by must name at least one column")
-        return names
-
-    def units_by(self, names: tuple[str, ...]) -> Units:
-        if names not in self._units:
+            by = "condition" if self.sittings.person is None else "participant"
+        if (names := key_columns(by)) not in self._units:
             self._units[names] = find_units(self, names)
         return self._units[names]
 
     def units(self, by: By = None) -> pd.DataFrame:
         """The participants, the conditions, or the values of grouping columns, NaN included."""
-        return self.units_by(self._by(by)).keys.copy()
+        return self.units_by(by).keys.copy()
 
     def members(self, by: By = None) -> Ragged | None:
-        return self.units_by(self._by(by)).people
+        return self.units_by(by).people
 
     def select(self, rows: Ints, by: By = None) -> Self:
-        return self.with_conditions(select_units(self, np.asarray(rows, np.int64), self._by(by)))
+        rows = np.asarray(rows, np.int64)
+        return self.with_conditions(select_units(self, self.units_by(by), rows))
 
     def with_conditions(self, conditions: Sequence[Condition]) -> Self:
-        return type(self)(conditions, **self.settings)
+        return type(self)(conditions, self.settings)
 
     def fingerprint(self) -> bytes:
         """Groups bear on no loss. A resumed fit checks that each unit still gives its own."""
         return fingerprint(self.design, self.labels, self.answers, self.observed, self.responses)
-
-
-def _with_groups(table: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """A table and its rows' groups. One that has the name of a result gets the suffix `_input`."""
-    own = {f"{name}_input" if name in table else name: c.array for name, c in groups.items()}
-    return pd.concat([table, pd.DataFrame(own)], axis=1) if own else table
-
-
-def changed_settings(**settings: Any) -> dict[str, Any]:
-    """Those that are not at their defaults, which would hide a prepared study's own settings."""
-    usual = Study.__init__.__kwdefaults__ or {}
-    return {
-        name: value
-        for name, value in settings.items()
-        if type(value) is not type(usual[name]) or value != usual[name]
-    }
-
-
-def _one_object_each(lexicon: Any) -> Mapping[str, str]:
-    objects: dict[str, str] = {}
-    for word, referent in lexicon_pairs(lexicon):
-        if objects.setdefault(word, referent) != referent:
-            raise InputError(
-                f"lexicon gives {word!r} two objects, but a test item has one correct object; "
-                "xsl.score_lexicon takes several"
-            )
-    return objects
-
-
-def _aligned(start: pd.DataFrame, conditions: Sequence[Condition]) -> list[Floats]:
-    """`start_matrix` in each condition's own codes, flat. Cells that it lacks are 0."""
-    rows, columns = (pd.Index(map(spelling, axis)) for axis in start.axes)
-    padded = np.pad(start.to_numpy(), (0, 1))  # a label that is not found has the index -1
-    matrices = []
-    for c in conditions:
-        i = rows.get_indexer(list(map(spelling, c.vocabulary.code))[: c.shape[0]])
-        j = columns.get_indexer(list(map(spelling, c.referents.code))[: c.shape[1]])
-        matrices.append(padded[np.ix_(i, j)].ravel())
-    return matrices
