@@ -23,7 +23,7 @@ from benchmarks import usage
 from benchmarks.calls import CALLS, UNTIMED
 from benchmarks.commands import COMMANDS
 from benchmarks.inputs import SIZES, Inputs
-from cuelearn.cli.app import app
+from cuelearn.cli.app import make_app
 
 
 def public_names(module=cl, prefix=""):
@@ -48,7 +48,7 @@ def lacking():
     rows = {name.partition(",")[0] for name in [*CALLS, *COMMANDS, *UNTIMED]}
     names = list(public_names())
     timed = {thing for thing, name in names if name in rows}
-    commands = command_names(typer.main.get_command(app))
+    commands = command_names(typer.main.get_command(make_app()))
     return [n for thing, n in names if thing not in timed] + [n for n in commands if n not in rows]
 
 

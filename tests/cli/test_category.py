@@ -5,7 +5,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import category
-from cuelearn.cli.category import Table
+from cuelearn.cli.trials import Table
 
 
 def test_means_of_named_items(tmp_path):

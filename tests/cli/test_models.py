@@ -15,7 +15,7 @@ import typer.main
 import cuelearn as cl
 from cuelearn import category, xsl
 from cuelearn.cli import main
-from cuelearn.cli.app import app
+from cuelearn.cli.app import make_app
 
 WORDS = "training.csv --test test.csv"
 TRIALS = "trials.csv --dimensions x1,x2,x3 --label category --learner type,learner"
@@ -96,6 +96,15 @@ def test_category_run(command, trials, tmp_path):
         np.testing.assert_allclose(table[column], run.trials[column], rtol=1e-15)
     assert len(pd.read_csv("c.csv")) == len(run.clusters)
     assert (tmp_path / "p.png").stat().st_size > 1000
+
+
+def test_every_task_takes_the_number_of_runs(command, trials):
+    table = command(f"category run {TRIALS} --model covis --n-sim 3 --seed 2")
+    run = category.run(category.Covis(), trials, n_sim=3, seed=2)
+    assert table["p_correct"].tolist() == run.trials["p_correct"].tolist()
+    table = command(f"xsl run {WORDS} --model pursuit --n-sim 3 --seed 2")
+    run = xsl.run(xsl.Pursuit(), conditions(), n_sim=3, seed=2)
+    assert table["perf"].tolist() == run.to_frame()["perf"].tolist()
 
 
 def test_category_fit_and_compare(command, trials):
@@ -195,7 +204,7 @@ def test_every_command_has_an_example():
         inner = getattr(group, "commands", None)
         return [leaf for each in inner.values() for leaf in leaves(each)] if inner else [group]
 
-    commands = leaves(typer.main.get_command(app))
+    commands = leaves(typer.main.get_command(make_app()))
     assert len(commands) == 23
     assert all("Example:\n" in command.help for command in commands)
 

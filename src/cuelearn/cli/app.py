@@ -2,25 +2,50 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 import cuelearn
-from cuelearn.cli import category, demo, ldl, xsl
-from cuelearn.cli.ndl import app as ndl_app
-from cuelearn.cli.options import group, show_help
+from cuelearn.cli.demo import demo
 from cuelearn.core.errors import ClusterError, DivergenceError, InputError
 from cuelearn.core.tasks import show_progress
 
-app = group("Fast models of word, category and discriminative learning, and of conditioning.")
-app.command()(demo.demo)
-app.add_typer(xsl.app, name="xsl")
-app.add_typer(category.app, name="category")
-app.add_typer(category.conditioning_app, name="conditioning")
-app.add_typer(ndl_app, name="ndl")
-app.add_typer(ldl.app, name="ldl")
+# Each has a module of its name, whose `app` holds its commands.
+_GROUPS = {
+    "xsl": "Cross-situational word learning.",
+    "category": "Category learning.",
+    "conditioning": "Conditioning: learning which outcomes follow which cues.",
+    "ndl": "Naive discriminative learning.",
+    "ldl": "Linear discriminative learning: the discriminative lexicon.",
+}
+
+
+def make_app(wanted: Container[str] = _GROUPS) -> typer.Typer:
+    """The tree of commands. Options take time to make, so unwanted groups are left empty."""
+    app = typer.Typer(
+        help="Fast models of word, category and discriminative learning, and of conditioning.",
+        callback=_options,
+        invoke_without_command=True,
+        add_completion=False,
+        rich_markup_mode=None,  # Rich takes longer to import than all the rest of --help
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.command()(demo)
+    for name, summary in _GROUPS.items():
+        group = import_module(f"cuelearn.cli.{name}").app if name in wanted else typer.Typer()
+        app.add_typer(
+            group, name=name, help=summary, callback=_show_help, invoke_without_command=True
+        )
+    return app
+
+
+def _show_help(context: typer.Context) -> None:
+    if context.invoked_subcommand is None:
+        print(context.get_help())
 
 
 def _print_version(asked: bool) -> None:
@@ -29,18 +54,18 @@ def _print_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_print_version, help="Show the version.")
     ] = False,
 ) -> None:
-    show_help(context)
+    _show_help(context)
 
 
 def run(arguments: Sequence[str] | None) -> int:
     """Run a command. A user's mistake gives one line and status 2."""
+    app = make_app(sys.argv[1:] if arguments is None else arguments)
     try:
         with show_progress():
             # On Windows, Typer would expand even a quoted pattern, and tear it from its option.

@@ -74,5 +74,4 @@ def check_outputs(tables: list[Path | None], plot: Path | None, *inputs: Input) 
     for i, table in enumerate(tables):
         check_table_path(table)
         check_distinct(table, *inputs, *tables[:i])
-    if plot is not None:
-        cl.plot.check_figure_path(plot)
+    cl.plot.check_figure_path(plot)

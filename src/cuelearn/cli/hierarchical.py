@@ -48,10 +48,10 @@ class Hierarchy:
     ) -> None:
         """Refuse, before any work, `others` that belong to other fits, and paths that are unfit."""
         own = [name for name, x in vars(self).items() if x is not None and x is not False]
-        if own and not self.hierarchical:
-            raise InputError(f"--{own[0].replace('_', '-')} needs --hierarchical")
-        if not self.hierarchical:
+        if not own:
             return
+        if not self.hierarchical:
+            raise InputError(f"--{own[0].replace('_', '-')} needs --hierarchical")
         others = others | {"--restarts": search.restarts}
         others[f"--objective {search.objective}"] = search.objective not in (None, "likelihood")
         for name in (name for name, given in others.items() if given):
@@ -75,10 +75,7 @@ class Hierarchy:
         )
 
     def write(self, posterior: Any, output: Path | None, plot: Path | None) -> None:
-        log = logging.getLogger("cuelearn")
-        log.info("%s", posterior)
-        if not (posterior.converged or log.isEnabledFor(logging.INFO)):
-            log.warning("%s", posterior.notes[0])
+        logging.getLogger("cuelearn").info("%s", posterior)
         if self.posterior:
             posterior.save(self.posterior)
         population = posterior.population.assign(converged=posterior.converged)

@@ -5,27 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Option, Typer
 
 import cuelearn as cl
 from cuelearn import ldl
 from cuelearn.cli.guards import check_distinct, check_outputs, stop_at_once
-from cuelearn.cli.options import (
-    Encoding,
-    Names,
-    Output,
-    Rows,
-    Seed,
-    group,
-    header,
-    names,
-    one_table,
-    picked,
-    with_groups,
-)
+from cuelearn.cli.options import Output, Reading, Seed, names, one_table, with_groups
 from cuelearn.core.errors import InputError
 
-app = group("Linear discriminative learning: the discriminative lexicon.")
 _log = logging.getLogger("cuelearn")
 
 Top = Annotated[int | None, Option(help="List so many candidates for each form, best first.")]
@@ -33,7 +20,7 @@ Tokens = Annotated[str | None, Option(help="A column of counts, for the accuracy
 
 
 @dataclass
-class Reading:
+class Forms(Reading):
     """How a table of forms is read, and where their vectors are."""
 
     words: Annotated[
@@ -48,15 +35,11 @@ class Reading:
     skip_missing: Annotated[
         bool, Option("--skip-missing", help="Leave out the forms that --vectors lacks.")
     ] = False
-    rows: Rows = None
-    names: Names = None
-    encoding: Encoding = "utf-8"
 
-    def table(self, path: Any, words: str, *others: str | None) -> Any:
+    def read_table(self, path: Any, words: str, *others: str | None) -> Any:
         text = [words, *filter(None, [self.vector_words])]
         columns = dict.fromkeys([*text, *filter(None, others)])
-        how: dict[str, Any] = {"rows": picked(self.rows), "names": header(self.names)}
-        return cl.read_table(path, columns=columns, text=text, encoding=self.encoding, **how)
+        return cl.read_table(path, columns=columns, text=text, **self.options)
 
     def looked_up(self, table: Any, words: str, may_lack: bool = False) -> tuple[Any, Any]:
         """The rows that are kept, and their vectors. One that may lack is of NaN."""
@@ -71,8 +54,8 @@ class Reading:
         return table, found.to_pandas().reindex(keys).to_numpy()
 
 
-@dataclass
-class Test:
+@dataclass(kw_only=True)
+class Test(Forms):
     """A lexicon, and the forms to try it on."""
 
     lexicon: Annotated[Path, Argument(metavar="LEXICON", help="The .npz file from estimate.")]
@@ -88,20 +71,20 @@ class Test:
     output: Output = None
 
     def read(
-        self, reading: Reading, *needs: str | None, plot: Path | None = None, may_lack: bool = False
+        self, *needs: str | None, plot: Path | None = None, may_lack: bool = False
     ) -> tuple[Any, dict[str, Any]]:
         """The lexicon, and the arguments of its methods that give the forms and meanings."""
         import numpy as np
 
         from cuelearn.ldl import simulated, storage
 
-        check_outputs([self.output], plot, self.lexicon, self.table, reading.vectors)
+        check_outputs([self.output], plot, self.lexicon, self.table, self.vectors)
         lexicon = ldl.Lexicon(learnt := storage.read(self.lexicon))
-        words = reading.words or lexicon.words
+        words = self.words or lexicon.words
         source = one_table(self.table) if self.table else lexicon.table.reset_index(drop=True)
-        table = reading.table(source, words, *needs)
-        if reading.vectors:
-            table, meanings = reading.looked_up(table, words, may_lack)
+        table = self.read_table(source, words, *needs)
+        if self.vectors:
+            table, meanings = self.looked_up(table, words, may_lack)
         elif self.table:
             meanings = simulated.as_in_training(learnt, table, words)
         else:
@@ -113,15 +96,13 @@ class Test:
         return lexicon, {"forms": table, "meanings": meanings, "words": words}
 
 
-@app.command()
-@with_groups
 def estimate(
     table: Annotated[
         list[Path],
         Argument(metavar="TABLE...", help="A row for each form, in files, a folder or a pattern."),
     ],
     output: Annotated[Path, Option("--output", "-o", help="The lexicon, a .npz file.")],
-    reading: Reading,
+    reading: Forms,
     features: Annotated[
         str | None, Option(metavar="NAME,NAME", help="Simulate meanings from these columns.")
     ] = None,
@@ -159,7 +140,9 @@ def estimate(
     coding: dict[str, Any] = {"words": words, "grams": grams, "sep_token": sep_token}
     coding["tokenized"] = sep_token is not None
     with stop_at_once():
-        rows = reading.table(one_table(table), words, frequency, *columns).reset_index(drop=True)
+        rows = reading.read_table(one_table(table), words, frequency, *columns).reset_index(
+            drop=True
+        )
         if reading.vectors:
             rows, meanings = reading.looked_up(rows, words)
         else:
@@ -175,11 +158,8 @@ def estimate(
     _log.info(f"saved {lexicon}")
 
 
-@app.command()
-@with_groups
 def comprehend(
     test: Test,
-    reading: Reading,
     top: Top = None,
     features: Annotated[
         str | None, Option(metavar="NAME,NAME", help="Also judge these columns, one by one.")
@@ -193,16 +173,13 @@ def comprehend(
       cuelearn ldl comprehend latin.npz held_out.csv --features Person,Tense -o understood.csv
     """
     with stop_at_once():
-        lexicon, given = test.read(reading, frequency)
+        lexicon, given = test.read(frequency)
         results = lexicon.comprehend(**given, top=top, features=names(features))
     _report(results, test.output, frequency)
 
 
-@app.command()
-@with_groups
 def produce(
     test: Test,
-    reading: Reading,
     threshold: Annotated[float, Option(help="The support that a cue needs.")] = 0.1,
     max_weak: Annotated[int, Option(help="How many cues may fall short of it.")] = 0,
     tolerance: Annotated[float | None, Option(help="The support that even those need.")] = None,
@@ -222,7 +199,7 @@ def produce(
     """
     rules = {"threshold": threshold, "max_weak": max_weak, "tolerance": tolerance}
     with stop_at_once():
-        lexicon, given = test.read(reading, frequency, plot=plot)
+        lexicon, given = test.read(frequency, plot=plot)
         supports = lexicon.supports(**given) if plot else None
         results = lexicon.produce(**given, **rules, max_paths=max_paths, top=top)
     _report(results, test.output, frequency)
@@ -230,11 +207,8 @@ def produce(
         cl.plot.save(cl.plot.heatmap(supports), plot)
 
 
-@app.command()
-@with_groups
 def measures(
     test: Test,
-    reading: Reading,
     columns: Annotated[
         str | None, Option(metavar="NAME,NAME", help="The measures to compute. Default: all.")
     ] = None,
@@ -246,7 +220,7 @@ def measures(
       cuelearn ldl measures latin.npz items.csv -o measures.csv --columns density,support
     """
     with stop_at_once():
-        lexicon, given = test.read(reading, may_lack=True)
+        lexicon, given = test.read(may_lack=True)
         results = lexicon.measures(**given, columns=names(columns) or None, pseudowords=True)
     cl.write_table(results, test.output)
 
@@ -257,3 +231,8 @@ def _report(results: Any, output: Path | None, frequency: str | None) -> None:
     for part, row in shares.iterrows():
         right = ", ".join(f"{share:.4f} {by.replace('_', ' ')}" for by, share in row.items())
         _log.info(f"accuracy ({part}): {right}")
+
+
+app = Typer()
+for command in estimate, comprehend, produce, measures:
+    app.command(command.__name__)(with_groups(command))

@@ -15,6 +15,7 @@ from typer import Option
 from cuelearn.core.errors import InputError
 
 MODEL_HELP = "A model's name, with any settings, as in NAME,C=0.9. Your own is MODULE:CLASS."
+ModelName = Annotated[str, Option(help=MODEL_HELP)]
 Params = Annotated[
     list[str] | None,
     Option("--param", "-p", metavar="NAME=VALUE", help="Set a parameter or option. Repeatable."),

@@ -4,71 +4,62 @@ import contextlib
 import inspect
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import is_dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
+from typer import Option
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.folders import counting_order
 
 Output = Annotated[
     Path | None,
-    typer.Option(
+    Option(
         "--output", "-o", help="A .csv, .tsv, .parquet or .xlsx file. Default: standard output."
     ),
 ]
-Plot = Annotated[Path | None, typer.Option(help="Also save a figure: .png, .pdf or .svg.")]
-Encoding = Annotated[str, typer.Option(help="The encoding of text files.")]
-Rows = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="COLUMN=VALUE,...",
-        help="Keep only these rows, as in phase=main or block=1:4. Repeatable.",
-    ),
-]
-Names = Annotated[
-    str | None, typer.Option(metavar="NAME,...", help="The columns of files that have no header.")
-]
-AnswerCodes = Annotated[
-    list[str] | None,
-    typer.Option(metavar="CODE=ANSWER,...", help="What responses stand for, as in f=A,j=B."),
-]
-NoAnswer = Annotated[
-    list[str] | None,
-    typer.Option(
-        metavar="VALUE,...", help="Responses that mean none. 'other' is all that are not on offer."
-    ),
-]
-Seed = Annotated[int, typer.Option(help="The same seed gives the same result.")]
+Plot = Annotated[Path | None, Option(help="Also save a figure: .png, .pdf or .svg.")]
+Encoding = Annotated[str, Option(help="The encoding of text files.")]
+Seed = Annotated[int, Option(help="The same seed gives the same result.")]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+    str | None, Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 ]
 
 
-def show_help(context: typer.Context) -> None:
-    if context.invoked_subcommand is None:
-        print(context.get_help())
+def column(description: str) -> Any:
+    return Option(metavar="COLUMN", help=description)
 
 
-def group(description: str) -> typer.Typer:
-    """A group of commands, which shows its help when it is called alone."""
-    return typer.Typer(
-        help=description,
-        callback=show_help,
-        invoke_without_command=True,
-        add_completion=False,
-        rich_markup_mode=None,  # Rich takes longer to import than all the rest of --help
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
+@dataclass(kw_only=True)  # so that a subclass lists its own options first
+class Reading:
+    """The options of every command that reads a table."""
+
+    rows: Annotated[
+        list[str] | None,
+        Option(
+            metavar="COLUMN=VALUE,...",
+            help="Keep only these rows, as in phase=main or block=1:4. Repeatable.",
+        ),
+    ] = None
+    names: Annotated[
+        str | None, Option(metavar="NAME,...", help="The columns of files that have no header.")
+    ] = None
+    encoding: Encoding = "utf-8"
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The same, as the library's readers take them."""
+        return {"rows": picked(self.rows), "names": header(self.names), "encoding": self.encoding}
 
 
-def with_groups(command: Any) -> Callable[..., None]:
-    """Let a command take dataclasses, whose fields are options that other commands share."""
+def with_groups(command: Any, **classes: type) -> Callable[..., None]:
+    """Let a command take dataclasses, whose fields are options that other commands share.
+
+    An argument's class is its annotation, unless `classes` gives another.
+    """
     own = inspect.signature(command).parameters
-    groups: Any = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    groups: Any = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)} | classes
     fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
     flat = [p for name in own for p in fields.get(name, {name: own[name]}).values()]
 
@@ -76,7 +67,7 @@ def with_groups(command: Any) -> Callable[..., None]:
         made = {n: group(**{f: given.pop(f) for f in fields[n]}) for n, group in groups.items()}
         command(**made, **given)
 
-    flattened.__name__, flattened.__doc__ = command.__name__, command.__doc__
+    flattened.__doc__ = command.__doc__
     flattened.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in flat])  # type: ignore[attr-defined]
     flattened.__annotations__ = {p.name: p.annotation for p in flat}
     return flattened
@@ -112,12 +103,6 @@ def pairs(given: Sequence[str] | None, option: str, form: str) -> list[tuple[str
             raise InputError(f"{option} takes {form}, not {text!r}")
     sides = (text.rpartition("=") for text in given or ())
     return [(left.strip(), right.strip()) for left, _, right in sides]
-
-
-def meanings(answers: Sequence[str] | None, no_answer: Sequence[str] | None) -> dict[str, Any]:
-    """The `answers=` and `no_answer=` that their options ask for."""
-    codes = dict(pairs(names(answers), "--answers", "CODE=ANSWER,..."))
-    return {"answers": codes, "no_answer": names(no_answer)}
 
 
 def header(given: str | None) -> list[str] | None:

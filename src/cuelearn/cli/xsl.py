@@ -10,35 +10,14 @@ from typer import Argument, Option
 
 import cuelearn as cl
 from cuelearn import xsl
-from cuelearn.cli.fitting import add_commands
-from cuelearn.cli.guards import Input, check_outputs, stop_at_once
-from cuelearn.cli.models import MODEL_HELP, Params, make_model
-from cuelearn.cli.options import (
-    AnswerCodes,
-    Encoding,
-    Names,
-    NoAnswer,
-    Output,
-    Plot,
-    Rows,
-    Seed,
-    family,
-    group,
-    header,
-    meanings,
-    names,
-    one_table,
-    pairs,
-    picked,
-    with_groups,
-)
+from cuelearn.cli.guards import Input
+from cuelearn.cli.options import family, header, names, one_table, pairs, picked
+from cuelearn.cli.tasks import Source, task_app
 from cuelearn.core.errors import InputError
-
-app = group("Cross-situational word learning.")
 
 
 @dataclass
-class Conditions:
+class Conditions(Source):
     """The options that describe word-learning data."""
 
     training: Annotated[
@@ -63,7 +42,6 @@ class Conditions:
             help="Your own name for one of those columns, as in words=sound1,sound2. Repeatable.",
         ),
     ] = None
-    rows: Rows = None
     training_rows: Annotated[
         list[str] | None, Option(metavar="COLUMN=VALUE,...", help="The rows that are training.")
     ] = None
@@ -74,16 +52,12 @@ class Conditions:
             help="The rows of --test, or else of TRAINING, that are the test.",
         ),
     ] = None
-    names: Names = None
-    test_names: Annotated[str | None, Option(metavar="NAME,...", help="The same for --test.")] = (
-        None
-    )
-    answers: AnswerCodes = None
-    no_answer: NoAnswer = None
+    test_names: Annotated[
+        str | None, Option(metavar="NAME,...", help="The same as --names, for --test.")
+    ] = None
     objects: Annotated[Path | None, Option(help="The objects' own order file.")] = None
     lexicon: Annotated[Path | None, Option(help="A table of each word's correct object.")] = None
     separator: Annotated[str | None, Option(help="What separates the labels in a cell.")] = None
-    encoding: Encoding = "utf-8"
     reps: Annotated[int, Option(help="Passes through the trials.")] = 1
     test_noise: Annotated[float, Option(help="Added to every strength before a choice.")] = 0.0
     pool: Annotated[bool, Option("--pool", help="Choose from the learners' mean matrix.")] = False
@@ -100,15 +74,13 @@ class Conditions:
             one_table(self.training),
             one_table(self.test) if self.test else None,
             columns=columns,
-            rows=picked(self.rows),
             training_rows=picked(self.training_rows, "--training-rows"),
             test_rows=picked(self.test_rows, "--test-rows"),
-            names=header(self.names),
             test_names=header(self.test_names),
-            **meanings(self.answers, self.no_answer),
             objects=self.objects,
             separator=self.separator,
-            encoding=self.encoding,
+            **self.options,
+            **self.meanings,
         )
         lexicon = None
         if self.lexicon is not None:
@@ -127,59 +99,47 @@ class Conditions:
                     "put its pattern in quotes, or give its folder"
                 )
 
-    def run(self, model: Any, study: Any, n_sim: int, seed: int) -> Any:
-        return xsl.run(model, study.conditions, n_sim=n_sim, seed=seed, **study.settings)
-
     def draw(self, result: Any) -> Any:
         if math.isnan(result.sse) and result.fits:
             return cl.plot.heatmap(result.fits[0].matrix)
         return cl.plot.predicted_observed(result.to_frame(), by="condition")
 
-    def draw_fit(self, best: Any, study: Any) -> Any:
+    def draw_fit(self, best: Any) -> Any:
         """People's accuracy on each word against the fit's, lapses included."""
         return cl.plot.predicted_observed(best, by="condition")
 
 
-@app.command()
-@with_groups
-def run(
-    source: Conditions,
-    model: Annotated[str, Option(help=MODEL_HELP)] = "rescorla-wagner",
-    param: Params = None,
-    n_sim: Annotated[int, Option(help="Simulated learners, for a stochastic model.")] = 500,
-    seed: Seed = 0,
-    output: Output = None,
-    matrix: Annotated[
-        Path | None, Option(help="Also write the strength of each word with each object.")
-    ] = None,
-    plot: Plot = None,
-) -> None:
+@dataclass
+class Runner:
     """Run a model, and write its P(correct) for each test item.
 
     The figure shows it against people's accuracy or, with none, the first condition's matrix.
-
-    \b
-    Example:
-      cuelearn xsl run training.csv --test test.csv -p C=0.98 -p outcomes=all
     """
-    check_outputs([output, matrix], plot, *source.files())
-    learner = make_model("xsl", model, param)
-    with stop_at_once():
-        result = source.run(learner, source.read(learner), n_sim, seed)
-    cl.write_table(result.to_frame(), output)
-    if not math.isnan(result.sse):
-        logging.getLogger("cuelearn").info(f"sse {result.sse:.6g}")
-    if matrix:
-        cl.write_table(result.strengths(), matrix)
-    if plot:
-        cl.plot.save(source.draw(result), plot)
+
+    matrix: Annotated[
+        Path | None, Option(help="Also write the strength of each word with each object.")
+    ] = None
+
+    def files(self) -> list[Path | None]:
+        return [self.matrix]
+
+    def run(self, model: Any, study: Any, n_sim: int, seed: int) -> Any:
+        return xsl.run(model, study.conditions, n_sim=n_sim, seed=seed, **study.settings)
+
+    def write(self, result: Any, output: Path | None) -> None:
+        cl.write_table(result.to_frame(), output)
+        if not math.isnan(result.sse):
+            logging.getLogger("cuelearn").info(f"sse {result.sse:.6g}")
+        if self.matrix:
+            cl.write_table(result.strengths(), self.matrix)
 
 
-add_commands(
-    app,
+app = task_app(
     "xsl",
     Conditions,
-    "rescorla-wagner",
-    "cuelearn xsl fit training.csv --test test.csv --free C=0.8:1 --free beta",
-    "cuelearn xsl compare training.csv --test test.csv --model fazly --model pursuit",
+    Runner,
+    model="rescorla-wagner",
+    run="training.csv --test test.csv -p C=0.98 -p outcomes=all",
+    fit="training.csv --test test.csv --free C=0.8:1 --free beta",
+    compare="training.csv --test test.csv --model fazly --model pursuit",
 )

@@ -1,9 +1,11 @@
 """`cuelearn ndl`."""
 
-from cuelearn.cli.ndl import classify, events, learning, predicting
-from cuelearn.cli.options import group, with_groups
+from typer import Typer
 
-app = group("Naive discriminative learning.")
+from cuelearn.cli.ndl import classify, events, learning, predicting
+from cuelearn.cli.options import with_groups
+
+app = Typer()
 for name, command in {
     "events": events.from_text,
     "filter": events.filter_events,

@@ -2,22 +2,21 @@
 
 import logging
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
 import cuelearn as cl
-from cuelearn.cli import options
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.ndl.matrices import Saving
-from cuelearn.cli.options import Encoding, Names, Output, Rows, Seed, header, one_table, picked
+from cuelearn.cli.options import Output, Reading, Seed, column, names, one_table
 
 
 def classify(
     table: Annotated[
         list[Path], Argument(metavar="TABLE...", help="A file, several, a folder or a pattern.")
     ],
-    response: Annotated[str, Option(metavar="COLUMN", help="The class of each row.")],
+    response: Annotated[str, column("The class of each row.")],
     predictors: Annotated[
         str | None, Option(metavar="NAME,NAME", help="Default: every column with no other role.")
     ] = None,
@@ -25,15 +24,11 @@ def classify(
         str | None, Option(metavar="NAME,NAME", help="Columns of numeric codes, never to be cut.")
     ] = None,
     bins: Annotated[int, Option(help="Other numbers are cut into so many parts.")] = 4,
-    frequency: Annotated[
-        str | None, Option(metavar="COLUMN", help="How often each row occurs. Default: once.")
-    ] = None,
+    frequency: Annotated[str | None, column("How often each row occurs. Default: once.")] = None,
     cv: Annotated[
         int, Option(help="Predict each row from the others of so many folds, or with 0, from all.")
     ] = 10,
-    cv_by: Annotated[
-        str | None, Option(metavar="COLUMN", help="Keep each speaker or item within one fold.")
-    ] = None,
+    cv_by: Annotated[str | None, column("Keep each speaker or item within one fold.")] = None,
     test: Annotated[
         Path | None, Option(help="Predict this table instead. It may lack the response.")
     ] = None,
@@ -43,9 +38,8 @@ def classify(
     ] = None,
     weights: Annotated[Path | None, Option(help="Also save the weights of all the rows.")] = None,
     seed: Seed = 0,
-    rows: Rows = None,
-    names: Names = None,
-    encoding: Encoding = "utf-8",
+    *,
+    reading: Reading,
 ) -> None:
     """Predict the class of each row of a table, and report the cross-validated accuracy.
 
@@ -57,13 +51,12 @@ def classify(
 
     check_outputs([output, statistics], None, table, test, weights)
     (saving := Saving(weights)).check(table, test)
-    named = options.names(predictors), options.names(categorical)
-    columns = Columns(response, *named, frequency, cv_by)
-    how: dict[str, Any] = {"names": header(names), "encoding": encoding}
+    columns = Columns(response, names(predictors), names(categorical), frequency, cv_by)
     with stop_at_once():
-        training = columns.read(one_table(table), rows=picked(rows), **how)
+        training = columns.read(one_table(table), **reading.options)
         columns = columns.completed(training)
-        new = None if test is None else columns.read(test, is_new=True, **how)
+        whole = reading.options | {"rows": None}  # --rows picks among the training rows alone
+        new = None if test is None else columns.read(test, is_new=True, **whole)
         classes, scores, classifier = classify_table(training, columns, new, bins, cv, seed)
     cl.write_table(classes, output)
     if statistics:

@@ -9,7 +9,7 @@ from typer import Argument, Option
 import cuelearn as cl
 from cuelearn import ndl
 from cuelearn.cli.guards import check_distinct, stop_at_once
-from cuelearn.cli.ndl.options import Counting, EventFiles, KeepDuplicates, Reading, integers
+from cuelearn.cli.ndl.options import Counting, EventFiles, KeepDuplicates, integers
 from cuelearn.cli.options import Encoding, Seed, one_table
 
 EventOutput = Annotated[
@@ -69,8 +69,7 @@ def from_text(
 
 def filter_events(
     events: EventFiles,
-    reading: Reading,
-    counting: Counting,
+    reading: Counting,
     output: EventOutput = None,
     keep_cues: Labels = None,
     keep_outcomes: Labels = None,
@@ -101,7 +100,7 @@ def filter_events(
     with stop_at_once():
         filters = {name: _labels(path, reading.encoding) for name, path in lists.items() if path}
         filters |= {name: _names(path, reading.encoding) for name, path in tables.items() if path}
-        read = ndl.read_events(one_table(events), **reading.options | counting.options)
+        read = ndl.read_events(one_table(events), **reading.options)
         if bandsample is not None:
             sample = ndl.bandsample(read, bandsample, cutoff=cutoff, seed=seed)
             filters["keep_outcomes"] = [*sample.index, *filters.get("keep_outcomes", ())]

@@ -14,11 +14,9 @@ from cuelearn.cli.ndl.options import (
     Counting,
     Earlier,
     EventFiles,
-    Float32,
     KeepDuplicates,
     Order,
     Rates,
-    Reading,
 )
 from cuelearn.cli.options import Scheduler, executor_at, one_table
 
@@ -26,14 +24,12 @@ from cuelearn.cli.options import Scheduler, executor_at, one_table
 def learn(
     events: EventFiles,
     saving: Saving,
-    reading: Reading,
-    counting: Counting,
+    reading: Counting,
     rates: Rates,
     order: Order,
     weights: Earlier = None,
     add_background: Background = False,
     keep_duplicates: KeepDuplicates = False,
-    float32: Float32 = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Learn weights event by event. A .zarr store may be larger than memory.
@@ -46,7 +42,7 @@ def learn(
     from cuelearn.ndl.weights import check_weights
 
     saving.check(events, rates.alphas)
-    options = reading.options | counting.options | rates.options(reading.encoding) | vars(order)
+    options = reading.options | rates.options(reading.encoding) | vars(order)
     start = None if weights is None else check_weights(weights)
     saving.check_recorded(keep_duplicates or add_background, start)
     with executor_at(scheduler) as executor, stop_at_once():
@@ -56,7 +52,7 @@ def learn(
             add_background=add_background or None,
             remove_duplicates=False if keep_duplicates else None,
             out=saving.store,
-            dtype="float32" if float32 else "float64",
+            dtype="float32" if saving.float32 else "float64",
             executor=executor,
             **options,
         )
@@ -66,11 +62,9 @@ def learn(
 def weights(
     events: EventFiles,
     saving: Saving,
-    reading: Reading,
-    counting: Counting,
+    reading: Counting,
     add_background: Background = False,
     keep_duplicates: KeepDuplicates = False,
-    float32: Float32 = False,
 ) -> None:
     """Compute the equilibrium weights.
 
@@ -81,17 +75,16 @@ def weights(
     """
     saving.check(events)
     saving.check_recorded(add_background or keep_duplicates)
-    options: Any = reading.options | counting.options | {"remove_duplicates": not keep_duplicates}
+    options: Any = reading.options | {"remove_duplicates": not keep_duplicates}
     with stop_at_once():
         found = ndl.estimate_weights(one_table(events), add_background, **options)
-    saving.write(found, "float32" if float32 else None)
+    saving.write(found)
 
 
 def widrow_hoff(
     events: EventFiles,
     saving: Saving,
-    reading: Reading,
-    counting: Counting,
+    reading: Counting,
     order: Order,
     outcome_vectors: Annotated[
         Path | None,
@@ -101,7 +94,6 @@ def widrow_hoff(
     eta: Annotated[float, Option("--eta", "--rate", help="The learning rate.")] = 0.01,
     weights: Earlier = None,
     keep_duplicates: KeepDuplicates = False,
-    float32: Float32 = False,
 ) -> None:
     """Learn event by event, where cues, outcomes or both are vectors.
 
@@ -120,6 +112,6 @@ def widrow_hoff(
             outcome_vectors=outcome_vectors,
             weights=start,
             remove_duplicates=False if keep_duplicates else None,
-            **reading.options | counting.options | vars(order),
+            **reading.options | vars(order),
         )
-    saving.write(learnt, "float32" if float32 else None)
+    saving.write(learnt)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import cuelearn as cl
-from cuelearn.cli.guards import Input, check_distinct, check_outputs
+from cuelearn.cli.guards import Input, check_distinct
 from cuelearn.cli.options import Plot
 from cuelearn.core.errors import InputError
 
@@ -26,6 +26,9 @@ class Saving:
         ),
     ] = None
     plot: Plot = None
+    float32: Annotated[bool, Option("--float32", help="Save at half the size, with 7 digits.")] = (
+        False
+    )
 
     @property
     def store(self) -> Path | None:
@@ -55,7 +58,7 @@ class Saving:
             except InputError as error:
                 raise InputError(f"{error}; a matrix's may also end in .nc or .zarr") from None
         check_distinct(self.output, *inputs)
-        check_outputs([], self.plot)
+        cl.plot.check_figure_path(self.plot)
 
     def check_recorded(self, own_coding: bool, start: Any = None) -> None:
         """Refuse a table for weights that have their own coding, or go on from some that do."""
@@ -69,10 +72,11 @@ class Saving:
                 ".zarr"
             )
 
-    def write(self, matrix: Any, dtype: str | None = None, is_stored: bool = False) -> None:
+    def write(self, matrix: Any, is_stored: bool = False) -> None:
         """Save the matrix, unless it was computed into its store, and draw it."""
+        dtype = "float32" if self.float32 else None
         if self.is_table:
-            table = (matrix if dtype is None else matrix.astype(dtype)).to_pandas()
+            table = (matrix.astype(dtype, copy=False) if dtype else matrix).to_pandas()
             if "word" in matrix.coords:
                 table = table.set_axis(matrix["word"].values).rename_axis("word")
             if table.index.name in table.columns:  # "cue", "event" and "word" are words too

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import cuelearn as cl
-from cuelearn.cli.options import Encoding, Names, Rows, Seed, header, picked
+from cuelearn.cli.options import Reading, Seed, column
 from cuelearn.core.errors import InputError
 
 EventFiles = Annotated[
@@ -22,13 +22,7 @@ KeepDuplicates = Annotated[
     bool, Option("--keep-duplicates", help="Count a cue as often as it occurs in an event.")
 ]
 Background = Annotated[bool, Option("--add-background", help="Add the cue Environ to every event.")]
-Float32 = Annotated[bool, Option("--float32", help="Save at half the size, with 7 digits.")]
 Earlier = Annotated[Path | None, Option(help="Earlier weights to go on from.")]
-Rate = Annotated[float | None, Option(help="The learning rate, alpha × beta.  [default: 0.01]")]
-
-
-def _column(what: str) -> Any:
-    return Option(metavar="COLUMN", help=what)
 
 
 def integers(option: str, text: Any) -> Any:
@@ -41,13 +35,13 @@ def integers(option: str, text: Any) -> Any:
 
 
 @dataclass
-class Reading:
+class Coding(Reading):
     """Which columns and rows are read, and how words are cut."""
 
-    words: Annotated[str | None, _column("Words, whose n-grams are then the cues.")] = None
-    cues: Annotated[str | None, _column("The cues, in place of Cues.")] = None
+    words: Annotated[str | None, column("Words, whose n-grams are then the cues.")] = None
+    cues: Annotated[str | None, column("The cues, in place of Cues.")] = None
     outcomes: Annotated[
-        str | None, _column("The outcomes. Default: Outcomes, or without that, the words.")
+        str | None, column("The outcomes. Default: Outcomes, or without that, the words.")
     ] = None
     grams: Annotated[
         str | None,
@@ -64,32 +58,32 @@ class Reading:
             show_default=False,
         ),
     ] = None
-    rows: Rows = None
-    names: Names = None
-    encoding: Encoding = "utf-8"
 
     @property
     def options(self) -> dict[str, Any]:
         """The options of `read_events`."""
         grams = None if self.grams is None else integers("--grams", self.grams)
-        return vars(self) | {"grams": grams, "rows": picked(self.rows), "names": header(self.names)}
+        return vars(self) | super().options | {"grams": grams}
 
 
 @dataclass
-class Counting:
-    """How often a row counts."""
+class Counting(Coding):
+    """The same, and how often a row counts."""
 
     frequency: Annotated[
         str | None,
-        _column("How often each row occurs. Default: Frequency, if you name no other column."),
+        column("How often each row occurs. Default: Frequency, if you name no other column."),
     ] = None
     no_frequency: Annotated[bool, Option("--no-frequency", help="Count each row once.")] = False
 
     @property
     def options(self) -> dict[str, Any]:
-        if self.no_frequency and self.frequency is not None:
-            raise InputError("give --frequency or --no-frequency, not both")
-        return {"frequency": False if self.no_frequency else self.frequency}
+        options = super().options
+        if options.pop("no_frequency"):
+            if self.frequency is not None:
+                raise InputError("give --frequency or --no-frequency, not both")
+            options["frequency"] = False
+        return options
 
 
 @dataclass
@@ -108,7 +102,9 @@ class Order:
 class Rates:
     """The parameters of the Rescorla-Wagner rule."""
 
-    rate: Rate = None
+    rate: Annotated[
+        float | None, Option(help="The learning rate, alpha × beta.  [default: 0.01]")
+    ] = None
     alpha: Annotated[float | None, Option(help="The salience of cues.  [default: 0.1]")] = None
     alphas: Annotated[
         Path | None, Option(help="A table with the columns cue and alpha, in place of --alpha.")

@@ -12,16 +12,8 @@ import cuelearn as cl
 from cuelearn import ndl
 from cuelearn.cli.guards import check_outputs, stop_at_once
 from cuelearn.cli.ndl.matrices import Saving
-from cuelearn.cli.ndl.options import (
-    Background,
-    Counting,
-    EventFiles,
-    Float32,
-    Order,
-    Rates,
-    Reading,
-)
-from cuelearn.cli.options import Output, Scheduler, executor_at, names, one_table
+from cuelearn.cli.ndl.options import Background, Coding, Counting, EventFiles, Order, Rates
+from cuelearn.cli.options import Output, Scheduler, column, executor_at, names, one_table
 from cuelearn.core.errors import InputError
 
 _WEIGHTS = "A .nc file or .zarr store, or ndl's .csv or .rds."
@@ -76,9 +68,8 @@ def activations(
     events: EventFiles,
     weights: Annotated[Path, Argument(metavar="WEIGHTS", help=_WEIGHTS)],
     saving: Saving,
-    reading: Reading,
+    reading: Coding,
     unique: Annotated[bool, Option("--unique", help="Leave out repeated rows.")] = False,
-    float32: Float32 = False,
     scheduler: Scheduler = None,
 ) -> None:
     """Compute the activation of every outcome in every event.
@@ -92,17 +83,16 @@ def activations(
     from cuelearn.ndl.predictions.activations import save_activations
 
     saving.check(events, weights)
-    dtype = "float32" if float32 else None
     with stop_at_once():
         read, matrix = _read(one_table(events), weights, reading.options)
     if saving.output and not (saving.is_table or saving.plot or unique or scheduler):
-        save_activations(read, matrix, saving.output, dtype or "float64")
+        save_activations(read, matrix, saving.output, "float32" if saving.float32 else "float64")
         return
-    store = None if unique or float32 else saving.store
+    store = None if unique or saving.float32 else saving.store
     # A store that is cut short has a draft to remove.
     with executor_at(scheduler) as executor, contextlib.nullcontext() if store else stop_at_once():
         found = ndl.estimate_activations(read, matrix, unique, out=store, executor=executor)
-    saving.write(found.activation_matrix, dtype, is_stored=store is not None)
+    saving.write(found.activation_matrix, is_stored=store is not None)
 
 
 def measures(
@@ -114,7 +104,7 @@ def measures(
             f"a folder or a pattern. Then the weights. {_WEIGHTS}",
         ),
     ],
-    reading: Reading,
+    reading: Coding,
     corpus: Corpus,
     output: Output = None,
     columns: Measures = None,
@@ -148,18 +138,13 @@ def measures(
 
 def trace(
     events: EventFiles,
-    reading: Reading,
-    counting: Counting,
+    reading: Counting,
     rates: Rates,
     order: Order,
     output: Output = None,
     weights: Annotated[Path | None, Option(help="The weights that everyone starts with.")] = None,
-    participant: Annotated[
-        str | None, Option(metavar="COLUMN", help="Whose trial it is. Each starts afresh.")
-    ] = None,
-    feedback: Annotated[
-        str | None, Option(metavar="COLUMN", help="True or false. False trials teach nothing.")
-    ] = None,
+    participant: Annotated[str | None, column("Whose trial it is. Each starts afresh.")] = None,
+    feedback: Annotated[str | None, column("True or false. False trials teach nothing.")] = None,
     columns: Measures = None,
     add_background: Background = False,
 ) -> None:
@@ -170,7 +155,7 @@ def trace(
       cuelearn ndl trace raw --words Word --participant file --weights weights.nc -o trials.csv
     """
     check_outputs([output], None, events, weights, rates.alphas)
-    options = reading.options | counting.options | rates.options(reading.encoding) | vars(order)
+    options = reading.options | rates.options(reading.encoding) | vars(order)
     options["outcome_column"] = options.pop("outcomes")
     with stop_at_once():
         table = ndl.trace(
