@@ -145,7 +145,7 @@ def _frame(columns: Any, attributes: Mapping[str, Any]) -> pd.DataFrame:
     flat = {}
     for name, values in dict(columns).items():
         if getattr(values, "ndim", 1) == 2 and not isinstance(values, pd.DataFrame):
-            matrix = values if isinstance(values, np.ndarray) else values.to_numpy()
+            matrix = np.asanyarray(values)
             for j, part in enumerate(matrix.T):  # scale() makes a matrix with one column
                 flat[f"{name}.{j + 1}" if matrix.shape[1] > 1 else str(name)] = _column(part)
         else:

@@ -45,7 +45,7 @@ def read_grids(path: Path, wanted: Wanted) -> Iterator[Grid]:
                 cells, numbers, line, rest = _parse_irregular(rest + run, layout, lines, line)
             else:
                 numbers, line = np.arange(line, line + len(cells)), line + len(cells)
-            yield Grid(layout.names, cells, numbers, f"{path}, line", mark)
+            yield Grid(cells, numbers, f"{path}, line", mark)
         if rest:
             raise _open_quote(rest, f"{path}, line {line}")
 
@@ -69,13 +69,12 @@ def _runs(body: bytes, lines: Lines, layout: Layout) -> Iterator[tuple[bytes, pa
 
 def _parse_regular(data: bytes, layout: Layout) -> pa.Table | None:
     """One row for each line, or None if the lines are few or not that simple."""
-    delimiter, quoted, padded = layout.dialect
+    (delimiter, quoted, padded), names, _ = layout
     if len(data) < SHORT_BYTES or padded or delimiter == " ":
         return None
     if quoted and not quotes.are_regular(data, delimiter):
         return None
     quoted = quoted or quotes.are_doubled(data)
-    names = [str(i) for i in range(len(layout.names))]
     try:
         return pyarrow.csv.read_csv(
             pa.BufferReader(data),
@@ -113,7 +112,7 @@ def _parse_irregular(
         rest = b"".join(data.splitlines(keepends=True)[start - line :])
         if not (rows and "end of data" in str(error)):  # or the cell goes on in the next run
             raise _open_quote(rest, f"{lines.path}, line {start}") from None
-    return cells_of(rows, n_columns), np.array(numbers, np.int64), start, rest
+    return cells_of(rows, layout.names), np.array(numbers, np.int64), start, rest
 
 
 def _open_quote(rest: bytes, where: str) -> InputError:

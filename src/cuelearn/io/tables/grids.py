@@ -22,17 +22,16 @@ _CLOSING = pa.scalar(CLOSING_ROW)
 class Grid(NamedTuple):
     """The cells below a header, all as strings."""
 
-    names: list[str]  # "" for a column that has none
-    cells: pa.Table
+    cells: pa.Table  # a column that has no name is named ""
     lines: Ints  # of each row, in the file
     where: str  # a message's words before a line number
     usual_mark: str | None  # see `type_columns`
 
 
-def cells_of(rows: Sequence[Sequence[str]], width: int) -> pa.Table:
-    """Rows of one width as a table."""
-    columns = zip(*rows, strict=True) if rows else [()] * width
-    return pa.table([pa.array(c, pa.string()) for c in columns], [str(i) for i in range(width)])
+def cells_of(rows: Sequence[Sequence[str]], names: list[str]) -> pa.Table:
+    """Rows that have a cell for each name as a table."""
+    columns = zip(*rows, strict=True) if rows else [()] * len(names)
+    return pa.table([pa.array(column, pa.string()) for column in columns], names)
 
 
 def to_frame(grids: Sequence[Grid], wanted: Wanted) -> pd.DataFrame:
@@ -62,14 +61,12 @@ def to_table(grid: Grid, wanted: Wanted) -> tuple[pa.Table, pd.Index | None]:
         cells, lines = cells.filter(~np.isin(lines, lines[empty])), np.delete(lines, empty)
     numbers = None
     if wanted.picker:
-        asked = {*wanted.picker.values, *wanted.picker.learning} & set(grid.names)
-        keys = {name: cells.column(grid.names.index(name)).to_pandas() for name in asked}
-        kept = wanted.picker.keep(keys, len(lines))
+        kept = wanted.picker.keep(cells)
         cells, lines, numbers = cells.filter(kept), lines[kept], pd.Index(np.flatnonzero(kept))
     names: list[str] = []
     columns: list[Column] = []
     row_names, row_numbers = None, False
-    for i, (name, column) in enumerate(zip(grid.names, cells.columns, strict=True)):
+    for i, (name, column) in enumerate(zip(cells.column_names, cells.columns, strict=True)):
         if not name and (len(lines) or i) and _blank(column).all():
             continue
         if not names and row_names is None and (wanted.row_names or not name):

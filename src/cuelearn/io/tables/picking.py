@@ -6,6 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from cuelearn.core.arrays import Bools
 from cuelearn.core.errors import InputError
@@ -51,13 +52,17 @@ class Picker:
         self._any_kept = False
         self.constants: dict[str, str] = {}  # what holds for all the rows in hand: their file
 
-    def keep(self, columns: Mapping[Any, Any], n_rows: int) -> Bools:
+    def keep(self, table: pd.DataFrame | pa.Table) -> Bools:
         """Which rows are picked. Where a column is absent, its values are missing."""
-        kept, verdicts = np.ones(n_rows, bool), []
+        columns: Any = table
+        if isinstance(table, pa.Table):
+            needed = {*self.values, *self.learning}.intersection(table.column_names)
+            columns = {name: table[name].to_pandas() for name in needed}
+        kept, verdicts = np.ones(len(table), bool), []
         for name in self.values:
             cells = None if name in self.constants else columns.get(name)
             if cells is None:
-                cells = np.full(n_rows, self.constants.get(name), object)
+                cells = np.full(len(table), self.constants.get(name), object)
             try:
                 codes, found = pd.factorize(cells)
             except TypeError:

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from cuelearn.core.errors import InputError
+from cuelearn.io.matrices.labels import as_frame
 from cuelearn.io.rfiles import Unreadable, read_r
 from cuelearn.io.tables.headers import Wanted, listing
 
@@ -36,8 +37,7 @@ def _as_table(value: Any) -> pd.DataFrame | Unreadable | None:
         return value
     if getattr(value, "ndim", None) != 2:
         return None
-    frame = value.to_pandas() if hasattr(value, "dims") else pd.DataFrame(value)
-    frame = frame.rename_axis(index=None, columns=None)
+    frame = as_frame(value).rename_axis(index=None, columns=None)
     if isinstance(frame.columns, pd.RangeIndex):
         frame.columns = pd.Index([f"V{i + 1}" for i in frame.columns])
     return frame

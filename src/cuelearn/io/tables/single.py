@@ -58,9 +58,7 @@ def stream_blocks(source: Any, wanted: Wanted) -> Iterator[pa.Table]:
         for table in parquet.read_batches(path, BLOCK_ROWS):
             table = table.rename_columns(_named(table.column_names, wanted, path))
             if wanted.picker:
-                asked = set(wanted.picker.values) & set(table.column_names)
-                keys = {name: table[name].to_pandas() for name in asked}
-                table = table.filter(wanted.picker.keep(keys, len(table)))
+                table = table.filter(wanted.picker.keep(table))
             yield _with_text(table, wanted)
     else:
         for grid in _read_grids(path, kind, wanted):
@@ -93,7 +91,7 @@ def _conform(frame: pd.DataFrame, wanted: Wanted, where: object) -> pd.DataFrame
     if names != found:
         frame.columns = pd.Index(names)
     if wanted.picker:
-        frame = frame[wanted.picker.keep(frame, len(frame))].copy(deep=False)
+        frame = frame[wanted.picker.keep(frame)].copy(deep=False)
     if wanted.text:
         for i, (name, dtype) in enumerate(zip(names, frame.dtypes.tolist(), strict=True)):
             if wanted.is_text(name) and not isinstance(dtype, pd.StringDtype):

@@ -49,13 +49,13 @@ def read_sheet(path: Path, wanted: Wanted) -> Grid:
                     raise
                 failures.setdefault(max(map(wanted.count_in, rows[:SAMPLE_ROWS]), default=0), error)
                 continue
-            if wanted.columns or (len(grid.names) > 1 and len(grid.lines)):  # not just notes
+            if wanted.columns or (grid.cells.num_columns > 1 and len(grid.cells)):  # not just notes
                 break
     except (python_calamine.CalamineError, OSError, KeyError) as error:
         raise InputError(f"cannot read {path} as a workbook: {error}") from None
-    if not grids or (failures and not any(grid.names for grid in grids.values())):
+    if not grids or (failures and not any(grid.cells.num_columns for grid in grids.values())):
         raise failures[max(failures)]  # that of the sheet that comes nearest
-    name = max(grids, key=lambda name: (len(grids[name].names) > 1, len(grids[name].lines)))
+    name = max(grids, key=lambda name: (grids[name].cells.num_columns > 1, len(grids[name].lines)))
     if len(names) > 1:
         _log.info("%s has %d sheets; reading %r", path, len(names), name)
     return grids[name]
@@ -97,7 +97,7 @@ def _grid(rows: list[Row], uncomputed: list[tuple[int, int]], wanted: Wanted, wh
             rows[i][j] = ""
     filled = list(itertools.islice((i for i, r in enumerate(rows) if n_filled(r)), SAMPLE_ROWS))
     if not filled:
-        return Grid(wanted.rename([], where), cells_of([], 0), np.arange(0), where, None)
+        return Grid(cells_of([], wanted.rename([], where)), np.arange(0), where, None)
     left = next(j for j in itertools.count() if any(row[j] for row in rows))
     rows = [row[left:] for row in rows] if left else rows
     if wanted.header:
@@ -113,4 +113,4 @@ def _grid(rows: list[Row], uncomputed: list[tuple[int, int]], wanted: Wanted, wh
                 "has never been computed; open the workbook in a spreadsheet program and save it"
             )
     lines = np.arange(top + 2, len(rows) + 1)
-    return Grid(names, cells_of(rows[top + 1 :], len(names)), lines, f"{where}, row", None)
+    return Grid(cells_of(rows[top + 1 :], names), lines, f"{where}, row", None)

@@ -101,18 +101,11 @@ def write_table(frame: pd.DataFrame, path: PathLike | None = None) -> None:
 
 def arrow_table(frame: pd.DataFrame, index: bool = False) -> pa.Table:
     """A frame's columns, after its index if that is asked for and is more than row numbers."""
-    return _arrow_table([*(_index_columns(frame) if index else []), *frame.items()])
-
-
-def _index_columns(frame: pd.DataFrame) -> list[tuple[Any, pd.Index]]:
-    holds_labels = frame.index.dtype.kind not in "iu" and not frame.empty
-    if not (any(frame.index.names) or holds_labels):
-        return []
-    levels = [frame.index.get_level_values(i) for i in range(frame.index.nlevels)]
-    return [("" if level.name is None else level.name, level) for level in levels]
-
-
-def _arrow_table(named: list[tuple[Any, Any]]) -> pa.Table:
+    named: list[tuple[Any, Any]] = list(frame.items())
+    holds_labels = frame.index.dtype.kind not in "iu" and len(frame)
+    if index and (any(frame.index.names) or holds_labels):
+        levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+        named = [("" if level.name is None else level.name, level) for level in levels] + named
     return pa.table([_arrow_column(values) for _, values in named], [_name(n) for n, _ in named])
 
 
@@ -144,7 +137,7 @@ def _flat(table: pa.Table) -> pa.Table:
 def _text(frame: pd.DataFrame, delimiter: str, pack: Callable[[bytes], bytes]) -> Iterator[bytes]:
     """The table in pieces. Either all text is quoted, the header too, or none is."""
     first = _start_of_matrix(frame)
-    table = _flat(_arrow_table([*_index_columns(frame), *frame.iloc[:, :first].items()]))
+    table = _flat(arrow_table(frame.iloc[:, :first], index=True))
     matrix = frame.iloc[:, first:].to_numpy()
     names = [*table.column_names, *map(_name, frame.columns[first:].tolist())]
     special = '["\r\n\t,;|]|^ '  # any delimiter that a reader might try
