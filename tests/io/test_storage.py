@@ -98,7 +98,6 @@ def test_any_labelled_matrix_comes_back_as_it_was(matrix, name, tmp_path):
 def test_copies_in_parts_that_do_not_divide_it(monkeypatch, tmp_path):
     monkeypatch.setattr(encoding, "_BLOCK_BYTES", 20_000)
     monkeypatch.setattr(storage, "CHUNK_VALUES", 4096)
-    monkeypatch.setattr(storage, "_BAND_VALUES", 4096)
     matrix = xr.DataArray(np.random.default_rng(0).normal(size=(5, 4100)), dims=("a", "b"))
     cl.save(matrix, tmp_path / "1.zarr")
     cl.save(cl.load(tmp_path / "1.zarr"), tmp_path / "2.nc", dtype="float32")

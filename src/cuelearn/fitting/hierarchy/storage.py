@@ -14,6 +14,7 @@ import xarray as xr
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.io.atomic import check_file, replacing
+from cuelearn.io.matrices.encoding import check_version
 
 VERSION, VERSION_KEY = 1, "cuelearn_posterior_format"
 _TABLES = ("population", "people", "effects", "groups")
@@ -57,11 +58,7 @@ def read_posterior(path: Path) -> dict[str, Any]:
         raise InputError(f"{path} {cause}")
     try:
         with xr.open_datatree(path, engine="h5netcdf") as tree:
-            if str(version := tree.attrs[VERSION_KEY]) != str(VERSION):
-                raise InputError(
-                    f"{path} has format version {version}, and this cuelearn reads version "
-                    f"{VERSION}; upgrade it"
-                )
+            check_version(path, tree.attrs[VERSION_KEY], VERSION)
             groups = {name: node.to_dataset() for name, node in tree.children.items()}
             check_memory(str(path), sum(g.nbytes for g in groups.values()), "free some")
             groups = {name: group.load() for name, group in groups.items()}

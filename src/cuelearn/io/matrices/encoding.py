@@ -56,12 +56,7 @@ def encode(matrix: xr.DataArray) -> tuple[str, dict[str, str], dict[str, xr.Vari
 
 def decode(dataset: xr.Dataset, path: Path) -> xr.DataArray:
     """The one matrix of an open file, whose values are not yet read."""
-    version = dataset.attrs.get(VERSION_KEY, VERSION)
-    if str(version) != str(VERSION):
-        raise InputError(
-            f"{path} has format version {version}, and this cuelearn reads version {VERSION}; "
-            "upgrade cuelearn"
-        )
+    check_version(path, dataset.attrs.get(VERSION_KEY, VERSION), VERSION)
     found = [array for array in dataset.data_vars.values() if array.ndim == 2]
     if len(found) != 1 or found[0].dtype.kind not in "fiu":
         raise InputError(f"{path} must hold one matrix of numbers, not {list(dataset.data_vars)}")
@@ -86,11 +81,22 @@ def decode(dataset: xr.Dataset, path: Path) -> xr.DataArray:
     return matrix
 
 
-def blocks(matrix: xr.DataArray) -> Iterator[tuple[slice, slice]]:
-    """Parts of bounded size that cover a matrix, and that follow its chunks if it has any."""
+def check_version(path: Path, found: object, known: int) -> None:
+    """Refuse a file whose format is not the one that this release knows."""
+    if str(found) != str(known):
+        raise InputError(
+            f"{path} has format version {found}, and this cuelearn reads version {known}; "
+            "upgrade cuelearn"
+        )
+
+
+def blocks(
+    matrix: xr.DataArray, chunks: tuple[int, int] | None = None
+) -> Iterator[tuple[slice, slice]]:
+    """Parts of bounded size that cover a matrix in whole chunks, by default its own."""
     n_rows, n_columns = matrix.shape
-    chunks = matrix.encoding.get("preferred_chunks", {})
-    height, width = (chunks.get(dim, 1) for dim in matrix.dims)
+    own = matrix.encoding.get("preferred_chunks", {})
+    height, width = chunks or (own.get(dim, 1) for dim in matrix.dims)
     width *= max(1, min(n_columns // width + 1, _BLOCK_BYTES // (8 * height * width)))
     height *= max(1, _BLOCK_BYTES // (8 * height * width))
     for i in range(0, n_rows, height):

@@ -1,26 +1,21 @@
 """Saving and loading weights and other labelled matrices."""
 
-from __future__ import annotations
-
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
+import xarray as xr
 
 from cuelearn.core.checks import check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
 from cuelearn.io.atomic import check_file, partial_folder
 from cuelearn.io.matrices import zarr_folders
-
-if TYPE_CHECKING:
-    import xarray as xr
+from cuelearn.io.matrices.encoding import blocks
 
 CHUNK_VALUES = 2**18
 """The size of a Zarr chunk. Larger ones slow the reading of a few rows or columns."""
-
-_BAND_VALUES = 2**23
 
 
 def save(
@@ -31,8 +26,6 @@ def save(
     layout: Literal["cuelearn", "pyndl"] = "cuelearn",
 ) -> None:
     """What `cuelearn.save` does with a matrix."""
-    import xarray as xr
-
     path = check_matrix_path(path)
     check_option("layout", layout, ("cuelearn", "pyndl"))
     if not isinstance(matrix, xr.DataArray):
@@ -105,8 +98,6 @@ def is_already_learnt(path: Path, call: str, start: xr.Variable) -> bool:
     That is so if a call that went on from its own output was killed while it deleted the earlier
     store. The deletion is finished here.
     """
-    from cuelearn.io.matrices.encoding import blocks
-
     target = path.resolve()
     if (killed := zarr_folders.killed_call(target)) is None:
         return False
@@ -135,18 +126,11 @@ def check_dtype(dtype: Any) -> np.dtype[Any]:
 def _save_store(matrix: xr.DataArray, path: Path, dtype: Any) -> None:
     from cuelearn.io.matrices.zarr_writing import Draft
 
-    n_rows, n_columns = matrix.shape
-    width = max(1, min(n_columns, 2048))
-    height = CHUNK_VALUES // width
-    band = _BAND_VALUES // CHUNK_VALUES * width
-    parts = [
-        (slice(i, i + height), slice(j, j + band))
-        for i in range(0, n_rows, height)
-        for j in range(0, n_columns, band)
-    ]
-    with Draft.writing(path, matrix, dtype, (height, width)) as draft:
+    width = max(1, min(matrix.shape[1], 2048))
+    chunks = CHUNK_VALUES // width, width
+    with Draft.writing(path, matrix, dtype, chunks) as draft:
 
         def copy(source: xr.Variable, part: tuple[slice, slice]) -> None:
             draft.write(part[0].start, part[1].start, source[part].values)
 
-        map_tasks(copy, matrix.variable, parts, label="saving")
+        map_tasks(copy, matrix.variable, list(blocks(matrix, chunks)), label="saving")

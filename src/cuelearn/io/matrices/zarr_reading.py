@@ -49,11 +49,8 @@ def open_store(path: Path) -> xr.DataArray:
         if not labels.is_unique and not any((folder / str(dim)).glob("c/*")):
             raise InputError(f"{path} has lost its {dim} labels; write or copy it again")
     values = indexing.LazilyIndexedArray(_Values(folder, name, key, array.shape, array.dtype))
-    opened = xr.DataArray(
-        xr.Variable(matrix.dims, values), matrix.coords, name=matrix.name, attrs=matrix.attrs
-    )
-    opened.name = matrix.name
-    opened.encoding["preferred_chunks"] = dict(zip(matrix.dims, array.chunks, strict=True))
+    opened = matrix.copy(deep=False, data=values)
+    opened.encoding = {"preferred_chunks": matrix.encoding["preferred_chunks"]}
     return opened
 
 
