@@ -216,6 +216,15 @@ def test_help_imports_nothing_heavy():
     assert not {"numpy", "numba", "pandas"} & set(done.stdout.split())
 
 
+def test_a_command_imports_only_what_it_needs(command):
+    line = f"xsl fit {WORDS} --restarts 1 -o fit.csv".split()
+    code = f"import sys, cuelearn.cli as cli; assert not cli.main({line}); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
+    loaded = set(done.stdout.split())
+    assert "cuelearn.cli.xsl" in loaded
+    assert not {"cuelearn.cli.ndl", "xarray", "matplotlib", "rich", "pyarrow.parquet"} & loaded
+
+
 def test_the_demo(tmp_path, capsys):
     assert main(["demo", "-o", str(tmp_path / "new")]) == 0
     printed = capsys.readouterr().out

@@ -33,9 +33,11 @@ def beats_guessing(gain: float, n_params: int, is_likelihood: bool) -> bool:
 
     A likelihood ratio must pass the χ² test at 5%. Another loss only has to be lower.
     """
+    if not (is_likelihood and n_params):
+        return gain > 1e-9
     from scipy.special import chdtri
 
-    return gain > (chdtri(n_params, 0.05) / 2 if is_likelihood and n_params else 1e-9)
+    return gain > chdtri(n_params, 0.05) / 2
 
 
 def ambiguity(problem: Problem, params: dict[str, float], space: Space) -> Ambiguity:

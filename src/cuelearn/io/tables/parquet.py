@@ -3,18 +3,20 @@
 import contextlib
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from cuelearn.core.errors import InputError
 
 
 @contextlib.contextmanager
-def _opened(path: Path) -> Iterator[pyarrow.parquet.ParquetFile]:
+def _opened(path: Path) -> Iterator[Any]:
+    from pyarrow.parquet import ParquetFile  # slow to import, and most tables are text
+
     try:
-        with pyarrow.parquet.ParquetFile(path) as file:
+        with ParquetFile(path) as file:
             yield file
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"cannot read {path} as Parquet: {error}") from None
