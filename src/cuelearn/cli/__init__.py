@@ -1,7 +1,5 @@
 """The `cuelearn` command. Heavy modules are imported inside commands, so help is instant."""
 
-import atexit
-import gc
 import io
 import logging
 import sys
@@ -10,11 +8,6 @@ from collections.abc import Sequence
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
-    if arguments is None:  # the process is the command's own
-        # Imports make some 300,000 objects that last. By default Python would search them for
-        # garbage again and again, and once more on leaving, for a third of a small command's time.
-        gc.set_threshold(50_000)
-        atexit.register(gc.freeze)
     from cuelearn.cli.app import run
 
     for stream in sys.stdout, sys.stderr:
