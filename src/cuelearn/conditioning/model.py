@@ -19,7 +19,6 @@ from cuelearn.engine.trial import Trial
 from cuelearn.trials.drawing import as_answered, draw_ratings
 from cuelearn.trials.model import CategoryModel
 from cuelearn.trials.plan import plan_for
-from cuelearn.trials.scoring import answered
 from cuelearn.trials.table import Trials
 from cuelearn.trials.tracing import trace
 
@@ -143,7 +142,7 @@ class ConditioningModel(CategoryModel):
         if target != "rating":
             return super().predict(data, candidates, target, n_sim, seed)
         plan, runs = plan_for(self, data), range(n_sim if self.stochastic else 1)
-        record = Record(after=plan.layout.slots["predicted_rating"]).only(data.derived(answered))
+        record = Record(after=plan.layout.slots["predicted_rating"]).only(data.coded.answered)
         unscaled = {name: values for name, values in candidates.items() if name not in _RATING}
         return plan.run(self, unscaled, record, runs, seed).values[:, :, 0]
 

@@ -131,11 +131,20 @@ def refuse_near_misses(
             refuse_twins([label, twins.get(folded(label))], where, letters=letters)
 
 
+def nominal(values: Any, known: Iterable[Any] = ()) -> tuple[Ints, pd.Index]:
+    """As `code_labels`, with the labels tidied. They include the `known` ones."""
+    (codes, found), extra = code_labels(values), list(known)
+    if found.dtype.kind not in TEXT and not extra:
+        return codes, found
+    labels = found.tolist()
+    if (clean := tidy(labels, getattr(values, "dtype", None))) == labels and not extra:
+        return codes, found
+    recoded, found = code_labels(clean + extra)
+    return np.append(recoded[: len(labels)], -1)[codes], found
+
+
 def code_people(participants: Any) -> tuple[Ints, pd.Index]:
     """As `code_labels`, with one code for each person, however their name was saved."""
-    codes, names = code_labels(participants)
-    if (clean := tidy(names.tolist())) != names.tolist():
-        merged, names = code_labels(clean)
-        codes = np.append(merged, -1)[codes]
+    codes, names = nominal(participants)
     refuse_twins(names.tolist(), "participant", letters=True)
     return codes, names

@@ -1,11 +1,11 @@
 """What the columns of a table of trials mean, and what their codes stand for."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 
 
 class Roles(NamedTuple):
@@ -27,6 +27,39 @@ class Roles(NamedTuple):
     def names(self) -> tuple[str, ...]:
         """The dimensions, and after them the label, which is a dimension like any other."""
         return (*self.dimensions, self.label or "")
+
+
+class Coded(NamedTuple):
+    """An entry per trial, with each learner's trials together and in order."""
+
+    rows: Ints  # of the user's table
+    values: Floats  # trial × dimension, then the label: a code or a scaled value; NaN if missing
+    query: Ints  # the column of `values` that is asked for
+    answer: Ints  # its code, or -1
+    response: Ints  # the participant's, or -1
+    feedback: Bools
+    # With outcomes, the label is whether the one that is asked about occurs.
+    outcomes: Any = None  # trial × outcome: 1 or 0
+    asked: Any = None  # the outcome, or -1
+    rating: Any = None  # the participant's, or NaN
+
+    @property
+    def teaches(self) -> Bools:
+        """Whether the learner is told what was right."""
+        return self.feedback & ((self.answer >= 0) | (self.outcomes is not None))
+
+    @property
+    def asks(self) -> Bools:
+        """Whether there is a question. Among several outcomes, a trial may name none."""
+        return np.ones(len(self.rows), bool) if self.asked is None else self.asked >= 0
+
+    @property
+    def answered(self) -> Bools:
+        """Whether there is a response or a rating."""
+        return self.response >= 0 if self.rating is None else ~np.isnan(self.rating)
+
+    def take(self, trials: Ints) -> "Coded":
+        return Coded._make(c if c is None else c.take(trials, axis=0) for c in self)
 
 
 class Coding(NamedTuple):

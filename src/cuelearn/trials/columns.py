@@ -1,7 +1,7 @@
 """One column of the trials as codes or numbers, or a message that names the bad row."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -9,8 +9,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import code_labels
-from cuelearn.core.spelling import NO_VALUE, TEXT, among_numbers, refuse_twins, tidy
+from cuelearn.core.spelling import NO_VALUE, TEXT, among_numbers, nominal, refuse_twins
 from cuelearn.io.tables import describe_place
 
 # One cell such as ? leaves a whole column of numbers as text.
@@ -27,21 +26,8 @@ def refuse(column: pd.Series, bad: Any, expected: str) -> None:
         raise InputError(f"column {column.name!r}, {place}, {found}; expected {expected}")
 
 
-def nominal(column: pd.Series, known: pd.Index | None = None) -> tuple[Ints, pd.Index]:
-    """Sorted codes, with -1 for a missing value, and the labels, which include the `known` ones."""
-    codes, found = code_labels(column)
-    extra = [] if known is None or not len(known) else known.tolist()
-    if column.dtype.kind not in TEXT and not extra:
-        return codes, found
-    labels = found.tolist()
-    if (clean := tidy(labels, column.dtype)) == labels and not extra:
-        return codes, found
-    recoded, found = code_labels(clean + extra)
-    return np.append(recoded[: len(labels)], -1)[codes], found
-
-
 def named(
-    column: pd.Series, known: pd.Index | None = None, *, people: bool = False
+    column: pd.Series, known: Iterable[Any] = (), *, people: bool = False
 ) -> tuple[Ints, pd.Index]:
     """As `nominal`, for a column in which a slip would make a new learner, level or category."""
     codes, found = nominal(column, known)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Bools, Floats, Ints
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import NO_VALUE, folded, refuse_twins, spelling, truth
-from cuelearn.trials.columns import nominal, refuse
+from cuelearn.core.spelling import NO_VALUE, folded, nominal, refuse_twins, spelling, truth
+from cuelearn.trials.columns import refuse
 
 _SIGNS, _GAPS = re.compile(r"\s*[+,;|/&]\s*"), re.compile(r"[-.\s]+")
 _NOTHING = {"no", "not", "none", "nothing", "absent", "blank", "empty", ""}
@@ -128,13 +128,3 @@ def asked_outcomes(column: pd.Series | None, outcomes: Sequence[str], n: int) ->
     named = pd.Index(outcomes).get_indexer(list(map(spelling, found)))
     _refuse(column, codes, (named < 0).tolist(), f"an outcome: {', '.join(outcomes)}")
     return np.append(named, unnamed)[codes]
-
-
-def refuse_unasked(column: pd.Series, answered: Bools, asked: Ints, labels: Sequence[str]) -> None:
-    """Refuse an answer on a trial that does not say which outcome it is about."""
-    refuse(
-        column,
-        answered & (asked < 0),
-        f"an empty cell, since this trial does not ask about one of {', '.join(labels[:10])}. "
-        "Name the column that does as queried, or give the outcomes as label if people chose one",
-    )

@@ -8,10 +8,10 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
-from cuelearn.core.spelling import spelling
+from cuelearn.core.spelling import nominal, spelling
 from cuelearn.io.tables import Rows, read_located
 from cuelearn.io.tables.keys import describe_row, match_rows, number_rows
-from cuelearn.trials.columns import nominal, refuse
+from cuelearn.trials.columns import refuse
 from cuelearn.trials.learners import own_codes
 
 if TYPE_CHECKING:

@@ -10,7 +10,6 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.model import with_lapses
 from cuelearn.core.random import derive_seed
 from cuelearn.trials.curves import counted_answers
-from cuelearn.trials.scoring import answered
 from cuelearn.trials.table import Trials
 
 
@@ -46,7 +45,7 @@ def draw_responses(
 
 def as_answered(drawn: Trials, original: Trials) -> Trials:
     """Drawn trials with answers only where the original has them, if it has any."""
-    given = answered(original)
+    given = original.coded.answered
     if given.all() or not given.any():
         return drawn
     if drawn.rated:

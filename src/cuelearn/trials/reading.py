@@ -1,6 +1,6 @@
 """From a table with one row per trial to checked codes."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,51 +8,24 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import offsets
-from cuelearn.core.spelling import NO_VALUE, TEXT, folded, tidy, truth, typed
+from cuelearn.core.spelling import NO_VALUE, TEXT, nominal, tidy, truth, typed
 from cuelearn.io.tables import describe_place, read_located
 from cuelearn.io.tables.headers import match_column
 from cuelearn.io.tables.joining import ORIGIN
-from cuelearn.trials.coding import Coding, Roles
+from cuelearn.trials.coding import Coded, Coding, Roles
 from cuelearn.trials.columns import (
     looked_up,
     named,
-    nominal,
     order_key,
     refuse,
     refuse_fractions,
     scaled,
 )
-from cuelearn.trials.cues import asked_outcomes, read_sets, refuse_unasked, unshared_cue
+from cuelearn.trials.cues import asked_outcomes, read_sets, unshared_cue
 from cuelearn.trials.learners import group_learners, number_learners, own_codes
-from cuelearn.trials.responses import refuse_strays
+from cuelearn.trials.responses import code_responses
 
-
-class Coded(NamedTuple):
-    """An entry per trial, with each learner's trials together and in order."""
-
-    rows: Ints  # of the user's table
-    values: Floats  # trial × dimension, then the label: a code or a scaled value; NaN if missing
-    query: Ints  # the column of `values` that is asked for
-    answer: Ints  # its code, or -1
-    response: Ints  # the participant's, or -1
-    feedback: Bools
-    # With outcomes, the label is whether the one that is asked about occurs.
-    outcomes: Any = None  # trial × outcome: 1 or 0
-    asked: Any = None  # the outcome, or -1
-    rating: Any = None  # the participant's, or NaN
-
-    @property
-    def teaches(self) -> Bools:
-        """Whether the learner is told what was right."""
-        return self.feedback & ((self.answer >= 0) | (self.outcomes is not None))
-
-    @property
-    def asks(self) -> Bools:
-        """Whether there is a question. Among several outcomes, a trial may name none."""
-        return np.ones(len(self.rows), bool) if self.asked is None else self.asked >= 0
-
-    def take(self, trials: Ints) -> "Coded":
-        return Coded._make(c if c is None else c.take(trials, axis=0) for c in self)
+_NO_LEVELS = pd.Index([])
 
 
 def check_roles(roles: Roles) -> None:
@@ -133,31 +106,20 @@ def _without_instructions(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
 
 
 def code_trials(
-    frame: pd.DataFrame, roles: Roles, earlier: Coding | None = None
+    frame: pd.DataFrame, roles: Roles, earlier: Coding | None = None, drops: bool = False
 ) -> tuple[Roles, Coded, Ints, Coding]:
     """Return the roles, the codes, where each learner's trials start, and what the codes mean.
 
     The values, categories and outcomes of an `earlier` coding stay on offer, whether or not they
-    recur, as do any cues that `roles.dimensions` has.
+    recur, as do any cues that `roles.dimensions` has. For `drops`, see `code_responses`.
     """
     n, (learner, learners) = len(frame), number_learners(frame, roles.learner)
     if roles.cues:
         cues, present = read_sets(frame, roles.cues, "cue", roles.dimensions)
         roles = roles._replace(dimensions=cues)
-    label = len(roles.dimensions)
-    values, levels = np.empty((n, label + 1)), []
-    known = earlier.levels if earlier else [pd.Index([])] * (label + 1)
-    if roles.cues:
-        values[:, :label], levels = present, [pd.Index([0, 1])] * label
-    for i, name in enumerate(() if roles.cues else roles.dimensions):
-        column = frame[name]
-        if name in roles.continuous:
-            values[:, i], found = scaled(column, *roles.continuous[name]), known[i]
-        else:
-            codes, found = named(column, known[i])
-            refuse_fractions(column, codes, found)
-            values[:, i] = _as_floats(codes, len(found))
-        levels.append(found)
+        values, levels = np.column_stack([present, np.empty(n)]), [pd.Index([0, 1])] * len(cues)
+    else:
+        values, levels = _code_dimensions(frame, roles, earlier)
     feedback = np.ones(n, bool) if roles.feedback is None else _feedback(frame[roles.feedback])
     if roles.outcomes:
         coded, outcomes, options = _code_outcomes(frame, roles, values, feedback, earlier)
@@ -169,10 +131,38 @@ def code_trials(
         )
     if roles.cues:
         coding = coding._replace(unshared_cue=unshared_cue(cues, present, learner, len(learners)))
+    if roles.response is not None:
+        response = code_responses(frame, roles, coded.query, learner, coding, drops)
+        coded = coded._replace(response=response)
+    if roles.outcomes and (answers := roles.response or roles.rating):
+        refuse(
+            frame[answers],
+            coded.answered & ~coded.asks,
+            "an empty cell, since this trial does not ask about one of "
+            f"{', '.join(coding.outcomes[:10])}. Name the column that does as queried, or give "
+            "the outcomes as label if people chose one",
+        )
     if (rows := _sequence(frame, roles.order, learner)) is not None:
         coded = coded.take(rows)
     starts = offsets(np.bincount(learner, minlength=len(learners)))
     return roles, coded, starts, coding
+
+
+def _code_dimensions(
+    frame: pd.DataFrame, roles: Roles, earlier: Coding | None
+) -> tuple[Floats, list[pd.Index]]:
+    """The values, with a spare column for the label, and each dimension's levels."""
+    values, levels = np.empty((len(frame), len(roles.names))), []
+    for i, name in enumerate(roles.dimensions):
+        column, found = frame[name], earlier.levels[i] if earlier else _NO_LEVELS
+        if name in roles.continuous:
+            values[:, i] = scaled(column, *roles.continuous[name])
+        else:
+            codes, found = named(column, found)
+            refuse_fractions(column, codes, found)
+            values[:, i] = _as_floats(codes, len(found))
+        levels.append(found)
+    return values, levels
 
 
 def _code_outcomes(
@@ -188,26 +178,11 @@ def _code_outcomes(
     answer = np.where(chooses & feedback, outcomes[np.arange(n), asked], -1).astype(np.int64)
     values[:, -1] = _as_floats(answer, 2)
     response, rating = np.full(n, -1), None
-    if roles.response is not None:
-        column = frame[roles.response]
-        expected = "yes or no, 1 or 0, or an empty cell; name a column of amounts as rating"
-        given, found = nominal(column)
-        said = np.array([*map(_yes_or_no, found.tolist()), 0])[given]
-        refuse_strays(column, said < 0, expected, ("yes", "no"))
-        response = said - 1
-        refuse_unasked(column, response >= 0, asked, labels)
     if roles.rating is not None:
         rating = scaled(frame[roles.rating], 0, 1)
-        refuse_unasked(frame[roles.rating], ~np.isnan(rating), asked, labels)
     query = np.full(n, len(roles.dimensions))
     coded = Coded(np.arange(n), values, query, answer, response, feedback, outcomes, asked, rating)
     return coded, labels, pd.Index(["no", "yes"] if chooses.any() else [])
-
-
-def _yes_or_no(cell: Any) -> int:
-    """2 for yes, 1 for no, 0 for no answer, and otherwise -1."""
-    said = truth({"y": "yes", "n": "no"}.get(folded(cell), cell))
-    return 0 if cell in NO_VALUE else said + 1 or -1
 
 
 def _code_label(
@@ -221,7 +196,7 @@ def _code_label(
     earlier: Coding | None,
 ) -> tuple[Coded, Coding]:
     n, label = len(frame), len(roles.dimensions)
-    category, categories = np.full(n, -1), earlier.categories if earlier else pd.Index([])
+    category, categories = np.full(n, -1), earlier.categories if earlier else _NO_LEVELS
     if roles.label is not None:
         category, categories = named(frame[roles.label], categories)
     query = np.full(n, label) if roles.queried is None else _query(frame[roles.queried], roles)
@@ -240,10 +215,7 @@ def _code_label(
         blank = np.append(coding.n_codes[:-1] == 0, False)[query]
         refuse(frame[roles.queried], blank, "a dimension that has a value on some trial")
         answer = np.nan_to_num(values[np.arange(n), query], nan=-1).astype(np.int64)
-    response = np.full(n, -1)
-    if roles.response is not None:
-        response = _responses(frame[roles.response], query, learner, roles, coding)
-    return Coded(np.arange(n), values, query, answer, response, feedback), coding
+    return Coded(np.arange(n), values, query, answer, np.full(n, -1), feedback), coding
 
 
 def _as_floats(codes: Ints, n_codes: int) -> Floats:
@@ -303,28 +275,3 @@ def _query(column: pd.Series, roles: Roles) -> Ints:
 
     expected = f"the name of the label or of a nominal dimension: {', '.join(map(str, askable))}"
     return looked_up(column, meaning, len(roles.dimensions), expected)
-
-
-def _responses(column: pd.Series, query: Ints, learner: Ints, roles: Roles, coding: Coding) -> Ints:
-    given, found = nominal(column)
-    # As text, since one column holds the answers for dimensions of numbers and of names.
-    answers = [str(value) for value in found.tolist()]
-    response, strays = np.full(len(column), -1), np.zeros(len(column), bool)
-    problem, offered = "", list[str]()
-    for i in np.flatnonzero(np.bincount(query)):
-        code = {str(level): k for k, level in enumerate(coding.levels[i].tolist())}
-        codes = np.array([*(code.get(a, code.get(str(typed(a)), -1)) for a in answers), -1])[given]
-        if i == len(roles.dimensions):
-            codes = own_codes(codes, learner, coding)
-        # PsychoPy writes None for no answer, and jsPsych null, but either may be a category.
-        real = set(map(folded, code))
-        answered = np.array([*(a not in NO_VALUE or folded(a) in real for a in answers), False])
-        valid = ", ".join(list(code)[:10]) + (", ..." if len(code) > 10 else "")
-        expected = f"an empty cell or a value of {roles.names[i]!r} that its learner can choose"
-        if (bad := (query == i) & answered[given] & (codes < 0)).any():
-            problem = problem or f"{expected} ({valid})"
-            strays |= bad
-        offered += code
-        response = np.where(query == i, codes, response)
-    refuse_strays(column, strays, problem, offered)
-    return response

@@ -62,15 +62,9 @@ def accuracies(trials: "Trials") -> Accuracies:
     )
 
 
-def answered(trials: "Trials") -> Bools:
-    """Whether each coded trial has a response or a rating."""
-    coded = trials.coded
-    return coded.response >= 0 if coded.rating is None else ~np.isnan(coded.rating)
-
-
 def choices(trials: "Trials") -> Choices:
     """The trials that have a response or a rating."""
-    coded, given = trials.coded, answered(trials)
+    coded, given = trials.coded, trials.coded.answered
     if not given.any():
         raise InputError(
             "these trials have no responses; name their response column or rating, "
@@ -98,7 +92,7 @@ def label_cells(trials: "Trials", columns: Mapping[str, Floats]) -> pd.DataFrame
 
 def label_responses(trials: "Trials", columns: Mapping[str, Floats]) -> pd.DataFrame:
     """The table's rows that have a response, in its own order and with its own index."""
-    return _label(trials, answered(trials), columns)
+    return _label(trials, trials.coded.answered, columns)
 
 
 def _label(trials: "Trials", kept: Bools, columns: Mapping[str, Floats]) -> pd.DataFrame:

@@ -1,31 +1,28 @@
 """The trials of an experiment on category learning or conditioning."""
 
 import dataclasses
-import functools
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Bools, Ints
+from cuelearn.core.arrays import Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.frozen import freeze
-from cuelearn.core.labels import Ragged, offsets
 from cuelearn.core.spelling import tidy_column
 from cuelearn.io.folders import source_name
 from cuelearn.io.tables import Rows, renumbered
 from cuelearn.io.tables.answers import Answers
 from cuelearn.io.tables.headers import Wanted
 from cuelearn.io.tables.keys import key_columns
-from cuelearn.trials import scoring
-from cuelearn.trials.coding import Coding, Roles
+from cuelearn.trials import scoring, subsets
+from cuelearn.trials.coding import Coded, Coding, Roles
 from cuelearn.trials.curves import Curves, check_shares, read_curves
 from cuelearn.trials.files import files_of, refuse_shared_names, refuse_unowned_files
-from cuelearn.trials.reading import Coded, check_roles, code_trials, read_frame
+from cuelearn.trials.reading import check_roles, code_trials, read_frame
 from cuelearn.trials.responses import with_answers
 from cuelearn.trials.scales import check_ranges, share_scale
-from cuelearn.trials.units import find_units
 
 T = TypeVar("T")
 Columns = str | Sequence[str]
@@ -132,9 +129,8 @@ class Trials:
         if learner is None:
             refuse_unowned_files(table, frame)
         try:
-            table, (roles, coded, starts, coding) = with_answers(
-                table, response or rating, meanings, functools.partial(code_trials, roles=roles)
-            )
+            table = with_answers(table, response or rating, meanings)
+            roles, coded, starts, coding = code_trials(table, roles, drops=meanings.drops_others)
         except InputError as error:
             named = isinstance(frame, pd.DataFrame) or any(f in str(error) for f in files_of(table))
             raise InputError(str(error) if named else f"{source_name(frame)}: {error}") from None
@@ -298,11 +294,11 @@ class Trials:
     def __getstate__(self) -> dict[str, Any]:
         return {**self.__dict__, "_derived": {}}
 
-    def derived(self, make: Callable[["Trials"], T]) -> T:
-        """`make(self)`, computed once. A fit asks for the same arrays hundreds of times."""
-        if make not in self._derived:
-            self._derived[make] = make(self)
-        return self._derived[make]
+    def derived(self, make: Callable[..., T], *arguments: Any) -> T:
+        """`make(self, *arguments)`, computed once. A fit asks for it hundreds of times."""
+        if (key := (make, *arguments)) not in self._derived:
+            self._derived[key] = make(self, *arguments)
+        return self._derived[key]
 
     def columns(self, names: Columns) -> pd.DataFrame:
         """Some columns of the table, in the order of the coded trials."""
@@ -315,12 +311,6 @@ class Trials:
         """Put an array with a row for each coded trial in the order of the table."""
         places = self.derived(_places)
         return values if places is None else values.take(places, axis=0)
-
-    def keep(self, kept: Bools) -> Self:
-        """The coded trials that are `kept`. Every learner must keep some."""
-        starts = offsets(kept)[self.starts]
-        trials = np.flatnonzero(kept)
-        return self._take(trials, np.zeros_like(trials), starts, self.coding)
 
     # What fitting asks of data: see `core.data.Data`.
 
@@ -346,41 +336,7 @@ class Trials:
     observed, with_responses = scoring.observed, scoring.with_responses
     fingerprint = scoring.hash_trials
 
-    def units(self, by: Columns | None = None) -> pd.DataFrame:
-        """The learners, or the values of columns that are constant within a learner.
-
-        With curves, the default is those of their columns that are, such as the condition.
-        """
-        return self._units(by)[1].copy()
-
-    def members(self, by: Columns | None = None) -> Ragged:
-        """The learners of each of `units(by)`."""
-        return self._units(by)[0]
-
-    def select(self, rows: Ints, by: Columns | None = None) -> Self:
-        """The trials of those rows of `units(by)`. A row given twice counts twice."""
-        members = self._units(by)[0].take(np.asarray(rows, np.int64))
-        learners = members.codes.astype(np.int64)
-        copy = pd.Series(rows).groupby(np.asarray(rows)).cumcount().to_numpy()
-        lengths = np.diff(self.starts)[learners]
-        starts = offsets(lengths)
-        trials = np.arange(starts[-1]) + np.repeat(self.starts[learners] - starts[:-1], lengths)
-        keys = self.coding.learners.iloc[learners].reset_index(drop=True)
-        coding = self.coding._replace(learners=keys, group=self.coding.group[learners])
-        return self._take(trials, copy.repeat(members.lengths).repeat(lengths), starts, coding)
-
-    def _take(self, trials: Ints, copy: Ints, starts: Ints, coding: Coding) -> Self:
-        coded = self.coded.take(trials)
-        rows, places = np.sort(coded.rows), np.argsort(np.argsort(coded.rows, kind="stable"))
-        curves = None if self.curves is None else self.curves.take(trials, copy)
-        frame = self.frame.iloc[rows]
-        return type(self)(frame, self.roles, coded._replace(rows=places), starts, coding, curves)
-
-    def _units(self, by: Columns | None) -> tuple[Ragged, pd.DataFrame]:
-        names = key_columns(by)
-        if names not in self._derived:
-            self._derived[names] = find_units(self, names)
-        return self._derived[names]
+    units, members, select, keep = subsets.units, subsets.members, subsets.select, subsets.keep
 
 
 def _column(frame: pd.DataFrame, name: str) -> pd.Series:
