@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from cuelearn.core.errors import InputError
 from cuelearn.io.tables import Rows, Source, read_table
-from cuelearn.io.tables.headers import column_key, match_column
+from cuelearn.io.tables.headers import match_column
 
 KEYS = ("condition", "participant")
 TRAINING = ("words", "objects", "trial")
@@ -69,11 +69,15 @@ def share_rows(training: Request, test: Request, rows: Rows) -> tuple[Request, R
     """Each of two tables is picked by those columns of `rows` that it has."""
     if not rows or training.phases or not isinstance(rows, Mapping):
         return with_rows(training, rows), with_rows(test, rows)
-    has = []
-    for request in training, test:
-        how = {"names": request.names, "encoding": request.encoding}
-        found = read_table(request.source, optional=rows, text=True, **how).columns
-        has.append({name for name in rows if column_key(name) in map(column_key, found)})
-    first = {name: rows[name] for name in rows if name in has[0]}
-    second = {name: rows[name] for name in rows if name in has[1] or name not in has[0]}
-    return with_rows(training, first), with_rows(test, second)
+    first = _in_table(training, rows)
+    # A column that the training lacks must be the test's, which then says so if it is not.
+    second = {name: rows[name] for name in rows if name not in first}
+    return with_rows(training, first), with_rows(test, second | _in_table(test, first))
+
+
+def _in_table(request: Request, rows: Mapping[str, Any]) -> dict[str, Any]:
+    if not rows:
+        return {}
+    how = {"names": request.names, "encoding": request.encoding}
+    found = read_table(request.source, optional=rows, text=True, **how)
+    return {name: rows[name] for name in rows if name in found}
