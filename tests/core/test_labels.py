@@ -50,3 +50,10 @@ def test_people_have_one_code_each_while_plain_labels_stay_as_written():
     assert len(code_labels(names)[1]) == 5
     with pytest.raises(cl.InputError, match="both 'Al' and 'al'"):
         ndl.trace([("a", "x"), ("a", "x")], alpha=0.1, participant=["Al", "al"])
+
+
+@given(st.lists(st.integers(0, 5)))
+def test_each_owner_gets_its_places_in_order(owner):
+    rows = Ragged.from_owners(np.array(owner, np.int64), 6)
+    expected = [[i for i, own in enumerate(owner) if own == row] for row in range(6)]
+    assert [rows.row(row).tolist() for row in range(rows.n_rows)] == expected
