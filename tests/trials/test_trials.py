@@ -187,3 +187,12 @@ def test_the_codes_cannot_be_edited():
     for copy in (trials, pickle.loads(pickle.dumps(trials))):
         with pytest.raises(ValueError, match="read-only"):
             copy.coded.answer[0] = 7
+
+
+@pytest.mark.parametrize("choice", ["rare one", "Rare.One"])
+def test_a_choice_names_its_column_as_any_argument_does(choice):
+    frame = pd.DataFrame({"x": [1, 2], "category": ["A", "B"], "rare_one": "B"})
+    shares = pd.DataFrame({"x": [1], "category": choice, "prop": 0.8})
+    trials = category.Trials.from_frame(frame, "x", "category").with_choices(shares, "x")
+    run = category.run(category.Guessing(), trials)
+    assert run.shares()[["p_choice", "share"]].to_numpy().tolist() == [[0.5, 0.8]]

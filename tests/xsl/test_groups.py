@@ -115,6 +115,16 @@ def test_a_run_has_the_groups_that_its_rows_share():
     assert list(table) == ["Age group", *results, "spacing", "first", "perf_input"]
 
 
+def test_one_row_of_parameters_is_everyones():
+    conditions = xsl.read_conditions(TRAINING, responses())
+    plain = xsl.run(xsl.RescorlaWagner(C=0.9), conditions).to_frame()
+    table = xsl.run(MODEL, conditions, params=pd.DataFrame({"C": [0.9], "lapse": 0.3})).to_frame()
+    assert list(table) == list(plain)
+    np.testing.assert_allclose(table["p_correct"], 0.7 * plain["p_correct"] + 0.3 / 3)
+    with pytest.raises(cl.InputError, match="several rows for everyone"):
+        xsl.run(MODEL, conditions, params=pd.DataFrame({"C": [0.9, 1]}))
+
+
 def test_groups_are_no_part_of_the_fingerprint():
     test = responses()
     bare = test[["participant", "condition", "word", "response"]]

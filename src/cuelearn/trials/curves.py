@@ -10,6 +10,7 @@ from cuelearn.core.checks import check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import nominal, spelling
 from cuelearn.io.tables import Rows, read_located
+from cuelearn.io.tables.headers import match_column
 from cuelearn.io.tables.keys import describe_row, match_rows, number_rows
 from cuelearn.trials.columns import refuse
 from cuelearn.trials.learners import own_codes
@@ -91,7 +92,7 @@ def counted_answers(trials: "Trials") -> Ints:
     for choice in trials.curves.choices:
         if spelling(choice) in categories:
             category = np.full(len(trials), categories.get_loc(spelling(choice)))
-        elif choice in trials.frame:
+        elif match_column(list(trials.frame), choice):
             codes, found = nominal(trials.columns(choice)[choice])
             category = categories.get_indexer([*map(spelling, found), None])[codes]
         else:

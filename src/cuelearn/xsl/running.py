@@ -151,7 +151,8 @@ def run(
         seed: The seed of a stochastic model's random numbers. None takes a fresh one.
         params: A table, or its path, that gives each `participant` or each `condition` its own
             parameters, such as the result of `fit_each`. Parameters that it lacks are the
-            model's. A column `lapse` mixes in that share of guesses, as the fit did.
+            model's. A column `lapse` mixes in that share of guesses, as the fit did. One row
+            that names nobody is everyone's.
         start_matrix: Strengths to start from, as a labelled word × object DataArray or DataFrame.
             It is aligned by label, and the cells that it lacks are 0.
         test_noise: A number, at least 0, that is added to every strength before a Luce choice.
@@ -239,20 +240,24 @@ def _prepare(model: WordModel, conditions: Any, **options: Any) -> Study:
 def _parts(model: WordModel, study: Study, params: Any) -> list[_Part]:
     if params is None:
         return [_Part(model, study)]
-    people, parts = People.read(model, params), []
-    if not (by := people.keys.columns.tolist()):
-        raise InputError("the first column of params must be participant, condition or a group")
+    people = People.read(model, params)
+
+    def part(row: int, study: Study, person: Any = None) -> _Part:
+        own = model.replace({name: values[row] for name, values in people.params.items()})
+        return _Part(own, study, people.lapse[row], person)
+
+    if not (by := people.keys.columns.tolist()):  # its one row is everyone's
+        return [part(people.rows_of(pd.DataFrame(index=[0]))[0], study)]
     # A condition without a label is known by its place, which selecting would change.
     study = study.with_conditions(
         [c if c.label is not None else c.replace(label=i) for i, c in enumerate(study.conditions)]
     )
-    units = study.units(by)
+    units, parts = study.units(by), []
     for unit, row in enumerate(people.rows_of(units)):
-        own = model.replace({name: values[row] for name, values in people.params.items()})
         person = (
             None if by == ["condition"] else units.iloc[unit].drop("condition", errors="ignore")
         )
-        parts.append(_Part(own, study.select(np.array([unit]), by), people.lapse[row], person))
+        parts.append(part(row, study.select(np.array([unit]), by), person))
     return parts
 
 
