@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 import cuelearn as cl
 from cuelearn import ndl
-from cuelearn.ndl.learning import trace_pass
+from cuelearn.ndl.learning import recording
 from tests.ndl import delta_rule
 from tests.ndl.delta_rule import assert_close, random_events
 
@@ -20,8 +20,8 @@ def test_every_participant_and_rate_equals_the_plain_rule(n, n_people, once, see
     betas = [(0.1, 0.1), (0.3, 0.1), (0.2, 0.2)]
     options = {"history": ["c3", "c0"], "weights": start, "remove_duplicates": once}
     with pytest.MonkeyPatch.context() as patch:  # so that the work is cut in every way
-        patch.setattr(trace_pass, "_COLUMNS", 4)
-        patch.setattr(trace_pass, "_THREADS_PAY", 0)
+        patch.setattr(recording, "_COLUMNS", 4)
+        patch.setattr(recording, "_THREADS_PAY", 0)
         found = ndl.trace(events, alphas, betas, 2, participant="who", **options)
     assert found.history.dims == ("rate", "event", "cue", "outcome")
     for who, own in events.groupby("Who"):

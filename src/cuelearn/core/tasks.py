@@ -109,6 +109,11 @@ def progress(label: str | None, total: int | None) -> Iterator[Callable[[int], o
         yield bar.update
 
 
+def slices(n: int, step: int) -> list[slice]:
+    """The numbers below `n`, in runs of `step`."""
+    return [slice(start, min(start + step, n)) for start in range(0, n, step)]
+
+
 def map_tasks(
     function: Callable[[S, T], R],
     shared: S,

@@ -13,9 +13,8 @@ from scipy import sparse
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.jit import kernel
-from cuelearn.core.tasks import check_stop
+from cuelearn.core.tasks import check_stop, slices
 from cuelearn.ldl.vectors import TIE, centred, entries, make_room, map_rows, moments, over
-from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.tiles import activate
 from cuelearn.ndl.predictions.summing import count_above

@@ -14,12 +14,11 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import check_stop
+from cuelearn.core.tasks import check_stop, slices
 from cuelearn.ldl.items import Learnt
 from cuelearn.ldl.mappings import form_weights
 from cuelearn.ldl.vectors import TIE, centred, dot, entries, make_room, map_rows, moments
 from cuelearn.ndl.equilibrium.danks import incidence
-from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.events.coding import BOUNDARY
 
 _BLOCK = 256  # meanings

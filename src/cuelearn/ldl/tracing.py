@@ -9,13 +9,12 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import OVERSHOT, STABLE_GAIN, DivergenceError, InputError
 from cuelearn.core.labels import Ragged
 from cuelearn.core.spelling import code_people
-from cuelearn.core.tasks import check_stop, map_tasks
+from cuelearn.core.tasks import check_stop, map_tasks, slices
 from cuelearn.io.tables.many import check_participants, named_participant
 from cuelearn.ldl.forms import by_row
 from cuelearn.ldl.items import Items, Learnt
 from cuelearn.ldl.measures import OF_FORM, Columns, of_form, of_meaning, spoken, stacked
 from cuelearn.ldl.vectors import blas_for, entries
-from cuelearn.ndl.equilibrium.least_squares import slices
 from cuelearn.ndl.events.roles import is_table
 from cuelearn.ndl.learning.streams import Stream
 from cuelearn.ndl.learning.vector_passes import BATCH, learn_batch, predictions

@@ -9,9 +9,8 @@ import numpy as np
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline, kernel
 from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import map_tasks, n_threads
+from cuelearn.core.tasks import map_tasks, n_threads, slices
 from cuelearn.ndl.blas import blas_threads
-from cuelearn.ndl.equilibrium.least_squares import slices
 
 _SMALL = 2e9  # steps
 

@@ -21,7 +21,7 @@ from scipy.linalg import blas
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.tasks import map_tasks, progress
+from cuelearn.core.tasks import map_tasks, progress, slices
 from cuelearn.ndl.equilibrium.cholesky import cholesky, dense, inverse, pivoted_cholesky
 
 # XᵀX is scaled to a unit diagonal. In a lexicon of 5,000 words, true pivots are then above 1e-3 and
@@ -157,11 +157,6 @@ class _Shared:
 
 def _array(y: Any) -> Floats:
     return y.toarray() if sparse.issparse(y) else y
-
-
-def slices(n: int, step: int) -> list[slice]:
-    """The numbers below `n`, in runs of `step`."""
-    return [slice(start, min(start + step, n)) for start in range(0, n, step)]
 
 
 def product(a: Floats, b: Floats) -> Floats:

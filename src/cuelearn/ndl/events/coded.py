@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from cuelearn.core.arrays import Floats, Ints
+from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.labels import Ragged
 from cuelearn.ndl.events.coding import WordCoding
 
@@ -52,6 +52,10 @@ class Side:
     labels: pd.Index  # sorted
     rows: Ragged
     index: Ints  # uint32
+
+    def at(self, events: Ints | Bools) -> Self:
+        """Those events, in that order. Rows and labels stay, even if none of them has one."""
+        return type(self)(self.labels, self.rows, self.index[events])
 
     def distinct(self, remove_duplicates: bool = True) -> Self:
         """The same events with each row sorted, and one row for each distinct set of labels.

@@ -10,6 +10,7 @@ import xarray as xr
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.core.jit import kernel
 from cuelearn.core.tasks import map_tasks
 from cuelearn.io.matrices.encoding import blocks
 from cuelearn.ndl.weights import in_store
@@ -22,6 +23,7 @@ class InitialWeights:
     values: xr.Variable
     on_disk: bool
     rows: Ints  # for each of their cues, its new row
+    sources: Ints  # for each new cue, their row, or -1
     columns: Ints  # for each new outcome, their column, or -1
     largest: float  # in absolute value
     digest: bytes
@@ -51,9 +53,10 @@ class InitialWeights:
         if not np.isfinite(largest):
             raise InputError("the earlier weights must be finite, but some are NaN or infinite")
         rows = cues.get_indexer(weights.indexes["cue"])
+        sources = weights.indexes["cue"].get_indexer(cues)
         columns = weights.indexes["outcome"].get_indexer(outcomes)
         digest = b"".join(part for _, part in found)
-        return cls(values, on_disk, rows, columns, float(largest), digest)
+        return cls(values, on_disk, rows, sources, columns, float(largest), digest)
 
     def read(self, columns: Ints) -> tuple[Floats, Ints]:
         """A C-ordered matrix with those of their columns, and where each is in it, or -1."""
@@ -67,22 +70,20 @@ class InitialWeights:
         places = np.where(columns >= 0, np.searchsorted(wanted, columns), -1)
         return np.require(part.values, np.float64, ["C", "W"]), places
 
-    def dense(self, n_cues: int) -> Floats:
-        """The weights under the new labels, with zeros for those that they lack."""
-        return self.part(np.arange(n_cues), np.arange(len(self.columns)), n_cues)
-
-    def part(self, rows: Ints, columns: Ints, n_cues: int) -> Floats:
-        """Those rows and columns of `dense(n_cues)`."""
+    def part(self, rows: Ints, columns: Ints) -> Floats:
+        """Those rows and columns under the new labels, with zeros for the ones that they lack."""
         values, places = self.read(self.columns[columns])
-        source = np.full(n_cues, -1)
-        source[self.rows] = np.arange(len(self.rows))
-        source = source[rows]
-        known = values[np.ix_(source[source >= 0], places[places >= 0])]
-        if known.shape == (len(rows), len(columns)):
-            return np.ascontiguousarray(known)
         weights = np.zeros((len(rows), len(columns)))
-        weights[np.ix_(source >= 0, places >= 0)] = known
+        _gather(values, self.sources[rows], places, weights)
         return weights
+
+
+@kernel(allocates=False)
+def _gather(values: Floats, rows: Ints, columns: Ints, out: Floats) -> None:
+    for i in range(len(rows)):
+        for k in range(len(columns)):
+            if rows[i] >= 0 and columns[k] >= 0:
+                out[i, k] = values[rows[i], columns[k]]
 
 
 def _survey(shared: tuple[xr.Variable, bool], block: tuple[slice, slice]) -> tuple[float, bytes]:

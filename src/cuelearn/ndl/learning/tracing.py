@@ -20,11 +20,12 @@ from cuelearn.ndl.events.coded import Events
 from cuelearn.ndl.events.reading import EventSource, Reading
 from cuelearn.ndl.events.roles import is_table
 from cuelearn.ndl.events.words import check_capitals
+from cuelearn.ndl.learning.experiment import Experiment
 from cuelearn.ndl.learning.initial_weights import InitialWeights
+from cuelearn.ndl.learning.measuring import trial_table
 from cuelearn.ndl.learning.rates import alpha_and_betas, cue_alphas, is_per_cue, rate_lists
+from cuelearn.ndl.learning.recording import record_trials
 from cuelearn.ndl.learning.schedule import make_schedule
-from cuelearn.ndl.learning.trace_pass import Experiment, run_trials
-from cuelearn.ndl.learning.trial_table import trial_table
 from cuelearn.ndl.predictions.lines import check_measures
 from cuelearn.ndl.weights import check_weights
 
@@ -188,76 +189,54 @@ def trace(
     person, people = _participants(participant, events)
     check_participants(events.table, source if is_table(source) else None, given, person)
     person, teaches = person[order], _feedback(feedback, events)[order]
-    steps = np.argsort(person, kind="stable")
-    starts = np.searchsorted(person[steps], np.arange(len(people) + 1))
-    trial = np.empty(len(order), np.int64)
-    trial[steps] = np.arange(len(order)) - starts[person[steps]] + 1
-    by_cue = [cue_alphas(value, schedule) for value in alphas]
+    followed = _chosen("outcomes", outcomes, known)
+    kept = _chosen("history", () if history is None else history, cues)
+    by_cue = np.array([cue_alphas(value, schedule) for value in alphas])
+    initial = InitialWeights.align(start, cues, known)
+    experiment = Experiment(schedule, initial, person, teaches, by_cue, rates, kept)
+    row, trial = order.astype(np.int64), experiment.trial_at - experiment.starts[person] + 1
     numbers = [np.nan if is_per_cue(value) else float(value) for value in alphas]
     by_rate = dict(zip(("alpha", "beta1", "beta2", "lambda_"), (numbers, *rates.T), strict=True))
 
     if asked is not None:
-        by_step = {"row": order.astype(np.int64), "step": trial}
+        by_step = {"row": row, "step": trial}
         if not isinstance(participant, str | None):
             by_step["participant"] = people.to_numpy()[person]
-        names = [{k: v[i] for k, v in by_rate.items() if several} for i in range(len(rates))]
-        learners = list(zip(by_cue, rates, names, strict=True))
-        initial = InitialWeights.align(start, cues, known)
-        return trial_table(events, schedule, initial, person, teaches, learners, by_step, asked)
+        return trial_table(experiment, events, asked, by_rate if several else {}, by_step)
 
-    followed = _chosen("outcomes", outcomes, known)
-    kept = _chosen("history", () if history is None else history, cues)
     shape = len(order), len(alphas), len(followed)
     check_memory(
         "a trace of {:,} events × {:,} rates × {:,} outcomes".format(*shape),
         (17 + 8 * len(kept)) * np.prod(shape, dtype=float) + 8 * len(cues) * len(followed),
         "follow fewer outcomes, rates or cues at once, or ask for measures",
     )
-
-    initial = InitialWeights.align(start, cues, known[followed])
-    column = np.full(len(known), -1)
-    column[followed] = np.arange(len(followed))
-    experiment = Experiment(
-        cues=schedule.cues,
-        outcomes=schedule.outcomes,
-        column=column,
-        steps=steps,
-        starts=starts,
-        alpha=np.column_stack(by_cue),
-        rates=rates,
-        initial=initial.dense(len(cues)) if initial else np.zeros((len(cues), len(followed))),
-        kept=kept,
-        largest_start=initial.largest if initial else 0.0,
-        feedback=teaches,
-    )
-    results = run_trials(experiment)
-
+    results = record_trials(experiment, followed)
     coords: dict[str, Any] = {
         "event": pd.RangeIndex(len(order)),
         "outcome": label_index(known[followed]),
-        "row": ("event", order.astype(np.int64)),
+        "row": ("event", row),
         "trial": ("event", trial),
     }
     if participant is not None:
         coords["participant"] = ("event", people.to_numpy()[person])
-    present = xr.DataArray(results.present, coords, ("event", "outcome"), "present")
     if several:
         coords["rate"] = pd.RangeIndex(len(alphas))
         coords |= {name: ("rate", values) for name, values in by_rate.items()}
+    coords["cue"] = label_index(cues[kept])
 
-    def label(name: str, values: Floats, **more: Any) -> xr.DataArray:
-        dims = ("rate", "event", *more, "outcome")
+    def by_dimension(values: Floats, *more: str) -> xr.Variable:
         values = np.moveaxis(values.reshape(*values.shape[:-1], *shape[1:]), -2, 0)
-        if not several:
-            dims, values = dims[1:], values[0]
-        return xr.DataArray(values, coords | more, dims, name, schedule.attrs)
+        variable = xr.Variable(("rate", "event", *more, "outcome"), values, schedule.attrs)
+        return variable if several else variable[0]
 
-    return Trace(
-        label("activation", results.activation),
-        label("error", results.error),
-        present,
-        label("weight", results.history, cue=label_index(cues[kept])) if len(kept) else None,
-    )
+    arrays = {
+        "activation": by_dimension(results.activation),
+        "error": by_dimension(results.error),
+        "present": (("event", "outcome"), results.present),
+        "weight": by_dimension(results.history, "cue"),
+    }
+    found = xr.Dataset(arrays, coords)
+    return Trace(found.activation, found.error, found.present, found.weight if len(kept) else None)
 
 
 def _by_row(name: str, given: Any, events: Events) -> Any:

@@ -105,7 +105,8 @@ def widrow_hoff(
         "use shorter vectors, or fewer labels",
     )
     initial = InitialWeights.align(start, rows, columns)
-    W = initial.dense(len(rows)) if initial else np.zeros((len(rows), len(columns)))
+    shape = len(rows), len(columns)
+    W = initial.part(*map(np.arange, shape)) if initial else np.zeros(shape)
     if W.size and len(schedule.order):
         with blas_threads(0 if X is None else len(schedule.order) * W.size):
             W = vector_passes.learn(W, schedule.cues, X, schedule.outcomes, Y, eta)

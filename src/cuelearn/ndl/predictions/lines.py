@@ -1,5 +1,6 @@
 """The table of measures, which has a *line* for each event and each of its own outcomes."""
 
+import functools
 import logging
 from collections.abc import Sequence
 from typing import Any
@@ -11,6 +12,7 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_option
 from cuelearn.core.data import beside
 from cuelearn.core.labels import Ragged
+from cuelearn.ndl.events.coded import Side
 from cuelearn.ndl.predictions.summing import DIVERSITY, EXP_SUM, PEAK, PEAK_AT, Cases, Summary
 
 MEASURES = (
@@ -26,9 +28,6 @@ MEASURES = (
 )
 OF_ALL_OUTCOMES = {"diversity", "support", "rank", "probability", "predicted"}
 
-Found = dict[str, Any]
-"""Each measure, by line."""
-
 
 def check_measures(columns: str | Sequence[str] | None) -> list[str]:
     """The names of the measures that `columns` asks for."""
@@ -38,62 +37,100 @@ def check_measures(columns: str | Sequence[str] | None) -> list[str]:
     return [check_option("a measure", name, MEASURES) for name in names]
 
 
-def as_lines(outcomes: Ragged, n_labels: int) -> Ragged:
-    """With no outcome there is still one line, whose code is past the labels."""
-    codes = np.insert(outcomes.codes, outcomes.starts[:-1][outcomes.lengths == 0], n_labels)
-    return Ragged.from_lengths(np.maximum(outcomes.lengths, 1), codes)
+class Lines:
+    """The lines of some events. Those with the same cues and outcomes are measured only once.
+
+    Event i has set `which[i]` of `n_sets` sets of cues. `outcomes` are the events' own, with each
+    row distinct, and `known` are those of the weights.
+    """
+
+    def __init__(
+        self, which: Ints, n_sets: int, outcomes: Side, known: pd.Index, asked: list[str]
+    ) -> None:
+        case, pairs = pd.factorize(which.astype(np.int64) << 32 | outcomes.index, sort=True)
+        own, sets = outcomes.rows.take(pairs & 0xFFFFFFFF), pairs >> 32
+        # With no outcome there is still one line, whose code is past the labels.
+        codes = np.insert(own.codes, own.starts[:-1][own.lengths == 0], len(outcomes.labels))
+        by_case = Ragged.from_lengths(np.maximum(own.lengths, 1), np.arange(len(codes)))
+        columns = np.append(known.get_indexer(outcomes.labels), -1)[codes]
+        starts, by_event = np.searchsorted(sets, np.arange(n_sets + 1)), by_case.take(case)
+        self.known, self.asked = known, asked
+        self.need_all_outcomes = len(codes) and len(known) and OF_ALL_OUTCOMES.intersection(asked)
+        # For the lines that are measured:
+        self.cases = Cases(starts, by_case.starts, columns, np.zeros(0))  # activations come first
+        self.sets = sets.repeat(by_case.lengths)
+        # For those of the table:
+        self.event, self.line = np.arange(len(case)).repeat(by_event.lengths), by_event.codes
+        self.outcome = _labels_at(outcomes.labels, codes[self.line])
+
+    def columns(
+        self, own: Floats, parts: list[Summary], n_unknown: Ints, all_unknown: Bools
+    ) -> dict[str, Any]:
+        """The outcomes and their measures, as users see them.
+
+        `own` has the activation, prior and mad of each measured line, and `parts` the summaries of
+        spans of outcomes. The cues that are unknown are by event.
+        """
+        parts = parts or [start_summary(self.cases, self.asked)[1]]
+        summary, rival, n_above = functools.reduce(_merged, parts)
+        a, summary = own[0], summary.take(self.sets, axis=0)
+        rival = rival.repeat(np.diff(self.cases.line_starts))
+        measured = {
+            "activation": a,
+            "diversity": summary[:, DIVERSITY],
+            "prior": own[1],
+            "mad": own[2],
+            "support": np.where(rival > -np.inf, a - rival, np.nan),
+            "rank": np.where(self.cases.own >= 0, 1.0 + n_above, np.nan),
+            "predicted": summary[:, PEAK_AT].astype(np.int64),
+        }
+        if "probability" in self.asked:
+            measured["probability"] = np.exp(a - summary[:, PEAK]) / summary[:, EXP_SUM]
+        found = {
+            name: n_unknown[self.event] if name == "unknown_cues" else measured[name][self.line]
+            for name in self.asked
+        }
+        # Where no cue says anything, no outcome is best.
+        silent = all_unknown[self.event] | (measured["diversity"] == 0)[self.line]
+        if "rank" in found:
+            found["rank"][silent] = np.nan
+        if "predicted" in found:
+            found["predicted"][silent] = len(self.known)
+            found["predicted"] = _labels_at(self.known, found["predicted"])
+        return {"outcome": self.outcome} | found
 
 
-def labels_at(labels: pd.Index, codes: Ints) -> Any:
+def _labels_at(labels: pd.Index, codes: Ints) -> Any:
     """The labels, and a missing value for the code just past them."""
     return pd.Series([*labels.tolist(), None]).array.take(codes)
 
 
-def nothing_found(n_lines: int, n_outcomes: int) -> Found:
-    """The measures of lines to which no weight has yet added."""
-    found: Found = {name: np.full(n_lines, np.nan) for name in MEASURES}
-    return found | {"diversity": np.zeros(n_lines), "predicted": np.full(n_lines, n_outcomes)}
-
-
 def start_summary(cases: Cases, asked: Sequence[str]) -> tuple[Cases, Summary]:
     """The cases that `asked` needs a look at, and the summary of no outcomes."""
+    if "rank" not in asked and "support" not in asked:
+        cases = cases._replace(starts=np.zeros_like(cases.starts))
     rival = np.full(len(cases.line_starts) - 1, -np.inf)
     found = Summary(np.zeros((len(cases.starts) - 1, 4)), rival, np.zeros(len(cases.own), np.int64))
     found.by_set[:, PEAK] = -np.inf
-    if "rank" not in asked and "support" not in asked:
-        cases = cases._replace(starts=np.zeros_like(cases.starts))
     return cases, found
 
 
-def from_summaries(parts: list[Summary], cases: Cases, which: Ints, asked: Sequence[str]) -> Found:
-    """The measures of all outcomes, from those of their spans. `which` is each line's set."""
-    summary, rival, n_above = parts[0]
-    for more, more_rival, more_above in parts[1:]:
-        peak = np.maximum(summary[:, PEAK], more[:, PEAK])
-        summary[:, EXP_SUM] = sum(
-            x[:, EXP_SUM] * np.exp(x[:, PEAK] - peak) for x in (summary, more)
-        )
-        np.copyto(summary[:, PEAK_AT], more[:, PEAK_AT], where=peak > summary[:, PEAK])
-        summary[:, PEAK] = peak
-        summary[:, DIVERSITY] += more[:, DIVERSITY]
-        rival, n_above = np.maximum(rival, more_rival), n_above + more_above
-    a, summary, rival = cases.activation, summary[which], rival.repeat(np.diff(cases.line_starts))
-    return {
-        "diversity": summary[:, DIVERSITY],
-        "support": np.where(rival > -np.inf, a - rival, np.nan),
-        "rank": np.where(cases.own >= 0, 1.0 + n_above, np.nan),
-        "probability": np.exp(a - summary[:, PEAK]) / summary[:, EXP_SUM]
-        if "probability" in asked
-        else None,
-        "predicted": summary[:, PEAK_AT].astype(np.int64),
-    }
+def _merged(earlier: Summary, later: Summary) -> Summary:
+    """The summary of two spans of outcomes. `earlier` is overwritten."""
+    summary, more = earlier.by_set, later.by_set
+    peak = np.maximum(summary[:, PEAK], more[:, PEAK])
+    summary[:, EXP_SUM] = sum(x[:, EXP_SUM] * np.exp(x[:, PEAK] - peak) for x in (summary, more))
+    np.copyto(summary[:, PEAK_AT], more[:, PEAK_AT], where=peak > summary[:, PEAK])
+    summary[:, PEAK] = peak
+    summary[:, DIVERSITY] += more[:, DIVERSITY]
+    return Summary(summary, np.maximum(earlier.rival, later.rival), earlier.n_above + later.n_above)
 
 
-def spread(columns: Floats, mad: bool) -> Floats:
+def spread(columns: Floats, asked: Sequence[str]) -> Floats:
     """The prior and the mad of columns of weights, which are given as rows and are overwritten."""
     found = np.full((2, len(columns)), np.nan)
     found[0] = np.abs(columns).sum(axis=1)
-    if mad and columns.shape[1]:
+    if "mad" in asked and columns.shape[1]:
         columns -= _medians(columns)[:, None]
         found[1] = _medians(np.abs(columns, out=columns))
     return found
@@ -106,16 +143,6 @@ def _medians(rows: Floats) -> Floats:
     return (
         rows[:, half].copy() if rows.shape[1] % 2 else (rows[:, :half].max(1) + rows[:, half]) / 2
     )
-
-
-def finished(found: Found, silent: Bools, outcomes: pd.Index) -> Found:
-    """The measures as users see them. On a `silent` line no cue says anything, so none is best."""
-    if "rank" in found:
-        found["rank"][silent] = np.nan
-    if "predicted" in found:
-        found["predicted"][silent] = len(outcomes)
-        found["predicted"] = labels_at(outcomes, found["predicted"])
-    return found
 
 
 def beside_table(table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:

@@ -10,24 +10,11 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import map_tasks
+from cuelearn.core.tasks import map_tasks, slices
 from cuelearn.io.matrices.labels import has_outcome_vectors, label_text, some
-from cuelearn.ndl.events.coded import Events, Side
+from cuelearn.ndl.events.coded import Events
 from cuelearn.ndl.events.reading import EventSource, read_probes
-from cuelearn.ndl.predictions.lines import (
-    OF_ALL_OUTCOMES,
-    Found,
-    as_lines,
-    as_table,
-    check_measures,
-    finished,
-    from_summaries,
-    labels_at,
-    nothing_found,
-    spread,
-    start_summary,
-)
+from cuelearn.ndl.predictions.lines import Lines, as_table, check_measures, spread, start_summary
 from cuelearn.ndl.predictions.matching import (
     Columns,
     CueSets,
@@ -119,24 +106,25 @@ def measures(
             "for diversity alone, or compare the vectors that estimate_activations gives"
         )
     events = read_probes(events, weights, words=words, **reading)
-    n_unknown, all_unknown = unknown_cues(events.cue_side, weights)
+    unknown, sets = unknown_cues(events.cue_side, weights), match_cues(events.cue_side, weights)
     outcomes = weights.indexes["outcome"]
-    sets, side = match_cues(events.cue_side, weights), events.outcome_side.distinct()
-    set_of_case, lines, case_of_event = _cases(sets, side)
-    own = np.append(outcomes.get_indexer(side.labels), -1)[lines.codes]
-    case_starts = np.searchsorted(set_of_case, np.arange(sets.rows.n_rows + 1))
-    sets = sets._replace(which=np.repeat(set_of_case, lines.lengths))
-    cases = Cases(case_starts, lines.starts, own, np.zeros(0))  # activations come first
-    found = _measure(_Job(Columns(weights), sets, cases, asked), executor)
+    lines = Lines(sets.which, sets.rows.n_rows, events.outcome_side.distinct(), outcomes, asked)
+    job = _Job(Columns(weights), sets._replace(which=lines.sets), lines.cases, asked)
 
-    rows = Ragged(lines.starts, np.arange(len(own))).take(case_of_event)
-    event = np.repeat(np.arange(len(events)), rows.lengths)
-    keys = {"event": event, "outcome": labels_at(side.labels, lines.codes).take(rows.codes)}
-    silent = all_unknown[event] | (found["diversity"] == 0)[rows.codes]
-    found = {n: n_unknown[event] if n == "unknown_cues" else found[n][rows.codes] for n in asked}
+    # The spans follow from the sizes alone, so that no sum depends on the number of workers. Each
+    # sends back a few numbers per line, so there are more only where there is work to pay for it.
+    most = max(4, 2**23 // max(1, len(lines.sets)))
+    spans = job.columns.spans(int(np.clip(len(outcomes) // 4096, 4, most)))
+    own, parts = np.full((3, len(lines.sets)), np.nan), []
+    for at, values in map_tasks(_of_own, job, spans, executor=executor, label="own outcomes"):
+        own[:, at] = values
+    if lines.need_all_outcomes:
+        job = job._replace(cases=job.cases._replace(activation=own[0]))
+        parts = map_tasks(_of_all, job, spans, executor=executor, label="all outcomes")
     if events.table is not None and not _OF_VECTORS.issuperset(asked):
-        _mention_gaps(events, outcomes, len(event))
-    return as_table(keys | finished(found, silent, outcomes), events.table, event)
+        _mention_gaps(events, outcomes, len(lines.event))
+    found = {"event": lines.event} | lines.columns(own, parts, *unknown)
+    return as_table(found, events.table, lines.event)
 
 
 def _mention_gaps(events: Events, known: pd.Index, n_lines: int) -> None:
@@ -184,33 +172,6 @@ class _Job(NamedTuple):
     asked: list[str]
 
 
-def _cases(sets: CueSets, outcomes: Side) -> tuple[Ints, Ragged, Ints]:
-    """Each case's set of cues, in rising order; its outcomes; and each event's case."""
-    pairs = sets.which.astype(np.int64) << 32 | outcomes.index
-    case_of_event, pairs = pd.factorize(pairs, sort=True)
-    lines = as_lines(outcomes.rows.take(pairs & 0xFFFFFFFF), len(outcomes.labels))
-    return pairs >> 32, lines, case_of_event
-
-
-def _measure(job: _Job, executor: Any) -> Found:
-    n_lines, n_outcomes = len(job.cases.own), job.columns.n_outcomes
-    found = nothing_found(n_lines, n_outcomes)
-    if not (n_lines and n_outcomes):
-        return found
-    # The spans follow from the sizes alone, so that no sum depends on the number of workers. Each
-    # sends back a few numbers per line, so there are more only where there is work to pay for it.
-    spans = job.columns.spans(int(np.clip(n_outcomes // 4096, 4, max(4, 2**23 // n_lines))))
-    for lines, values in map_tasks(_of_own, job, spans, executor=executor, label="own outcomes"):
-        for name, value in zip(("activation", "prior", "mad"), values, strict=True):
-            found[name][lines] = value
-    if OF_ALL_OUTCOMES.isdisjoint(job.asked):
-        return found
-
-    job = job._replace(cases=job.cases._replace(activation=found["activation"]))
-    parts = map_tasks(_of_all, job, spans, executor=executor, label="all outcomes")
-    return found | from_summaries(parts, job.cases, job.sets.which, job.asked)
-
-
 def _of_own(job: _Job, span: range) -> tuple[Ints, Floats]:
     """The lines whose outcome is in the span, and their activation, prior and mad."""
     lines = np.flatnonzero((job.cases.own >= span.start) & (job.cases.own < span.stop))
@@ -228,19 +189,13 @@ def _of_own(job: _Job, span: range) -> tuple[Ints, Floats]:
         found[0, here] = np.bincount(line, terms, cues.n_rows)
         if "prior" in job.asked or "mad" in job.asked:
             distinct, place = np.unique(column, return_inverse=True)
-            found[1:, here] = _spread(w, distinct, "mad" in job.asked)[:, place]
+            spreads = [
+                spread(finite(np.ascontiguousarray(w.T[distinct[part]], np.float64)), job.asked)
+                for part in slices(len(distinct), max(1, 2**17 // max(1, len(w))))
+            ]
+            found[1:, here] = np.hstack(spreads)[:, place]
         del w  # before the next block is read
     return lines, found
-
-
-def _spread(w: Floats, chosen: Ints, mad: bool) -> Floats:
-    """The prior and the mad of the chosen columns of `w`."""
-    found = np.full((2, len(chosen)), np.nan)
-    step = max(1, 2**17 // max(1, len(w)))
-    for start in range(0, len(chosen), step):
-        part = slice(start, start + step)
-        found[:, part] = spread(finite(np.ascontiguousarray(w.T[chosen[part]], np.float64)), mad)
-    return found
 
 
 def _of_all(job: _Job, span: range) -> Summary:
