@@ -18,6 +18,8 @@ from cuelearn.plot import style
 from cuelearn.plot.inputs import By, groups, numbered, numbers, table
 from cuelearn.plot.results import as_run, design_groups, is_rated
 
+Curves = dict[tuple[str, ...], pd.Series]
+
 _PEOPLE: dict[str, Any] = {"linestyle": ":", "linewidth": 1.1, "markerfacecolor": "white"}
 _LONG, _N_BINS = 60, 32
 
@@ -70,10 +72,8 @@ def learning_curves(
     if x == "block" and hasattr(model_curves, "curve") and x not in table(model_curves, [], [x]):
         x = None
     if is_rated(model_curves) and y in (None, "rating"):
-        y, by = (
-            "rating",
-            [*design_groups(model_curves), *model_curves.data.roles.cues] if by is None else by,
-        )
+        y = "rating"
+        by = [*design_groups(model_curves), *model_curves.data.roles.cues] if by is None else by
         model_curves, x = _ratings(model_curves, x)
     y, by = y or "error", key_columns(by)
     if x is None:
@@ -103,36 +103,41 @@ def learning_curves(
             for curves in (model, observed)
         )
     ax = style.axes(ax)
-    handles: list[Any] = []
-    labels: list[Any] = []
     if not by or len(keys) > style.MAX_SERIES:
-        for i, (name, curves) in enumerate([("model", model), ("people", observed)]):
-            if curves:
-                faint_lines(ax, curves if len(curves) > 1 else {}, style.COLOURS[i])
-                mean = pd.concat(curves.values()).groupby(level=0).mean()
-                halo = [withStroke(linewidth=4, foreground="white")] if len(curves) > 1 else []
-                look = {"zorder": 3, "path_effects": halo, **(_PEOPLE if i else {})}
-                handles.append(line(ax, mean, i, **look))
-                labels.append(f"{name}, mean of {len(curves):,}" if len(curves) > 1 else name)
-        if len(keys) > 1 or observed:
-            style.legend(ax, handles, labels)
+        _draw_means(ax, model, observed)
     elif keys:
-        for i, key in enumerate(keys):
-            drawn = [line(ax, model[key], i, zorder=3)] if key in model else []
-            drawn += [line(ax, observed[key], i, **_PEOPLE)] if key in observed else []
-            handles.append(drawn[0])
-        if observed:
-            handles.append(Line2D([], [], linestyle=""))  # a gap, since these are not groups
-            handles += [
-                Line2D([], [], color=style.GREY, marker="o", markersize=4.5, **look)
-                for look in ({}, _PEOPLE)
-            ]
-        labels = [*keys, "", "model", "people"][: len(handles)]
-        style.legend(ax, handles, labels, by)
+        _draw_groups(ax, model, observed, by)
     style.name_axes(ax, f"{x} (in bins of {width:g})" if width else x, y)
     if (steps % 1 == 0).all():
         style.whole_ticks(ax.xaxis)
     return ax
+
+
+def _draw_means(ax: Axes, model: Curves, people: Curves) -> None:
+    """The model's mean and people's, each over its own curves if it has several."""
+    lines = {}
+    for i, (name, curves, look) in enumerate([("model", model, {}), ("people", people, _PEOPLE)]):
+        if len(curves) > 1:
+            faint_lines(ax, curves, style.COLOURS[i])
+            name += f", mean of {len(curves):,}"
+            look = look | {"path_effects": [withStroke(linewidth=4, foreground="white")]}
+        if curves:
+            mean = pd.concat(curves.values()).groupby(level=0).mean()
+            lines[name] = line(ax, mean, i, zorder=3, **look)
+    if len(model) > 1 or people:
+        style.legend(ax, list(lines.values()), list(lines))
+
+
+def _draw_groups(ax: Axes, model: Curves, people: Curves, by: Sequence[str]) -> None:
+    """Each group in a colour of its own."""
+    names, handles = list(model | people), []
+    for i, name in enumerate(names):
+        drawn = [line(ax, model[name], i, zorder=3)] if name in model else []
+        drawn += [line(ax, people[name], i, **_PEOPLE)] if name in people else []
+        handles.append(drawn[0])
+    grey: Any = {"color": style.GREY, "marker": "o", "markersize": 4.5}
+    key = {"model": Line2D([], [], **grey), "people": Line2D([], [], **grey, **_PEOPLE)}
+    style.legend(ax, handles, names, by, key if people else None)
 
 
 def line(ax: Axes, curve: pd.Series, i: int, **look: Any) -> Line2D:
@@ -144,16 +149,14 @@ def line(ax: Axes, curve: pd.Series, i: int, **look: Any) -> Line2D:
     )[0]
 
 
-def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> LineCollection:
+def faint_lines(ax: Axes, curves: Mapping[Any, pd.Series], colour: str) -> None:
     """Draw many curves as a background."""
     points = [np.column_stack([curve.index, curve]) for curve in curves.values()]
     alpha = float(np.clip(min(2 / np.sqrt(len(points) + 1), 40 / (len(points) + 1)), 0.01, 0.35))
     lines = LineCollection(points, colors=colour, linewidths=0.6, alpha=alpha, zorder=1)
     lines.set_rasterized(sum(map(len, points)) > 20_000)  # or a PDF would be huge
-    if points:
-        ax.add_collection(lines)
-        ax.autoscale_view()
-    return lines
+    ax.add_collection(lines)
+    ax.autoscale_view()
 
 
 def _ratings(run: Any, x: str | None) -> tuple[pd.DataFrame, str]:
@@ -184,7 +187,7 @@ def _middles(steps: Floats, width: float) -> Floats:
     return pd.Series(steps).groupby(bins // 1).transform("mean").to_numpy()
 
 
-def _curves(source: Any, x: str, y: str, by: Sequence[str]) -> dict[tuple[str, ...], pd.Series]:
+def _curves(source: Any, x: str, y: str, by: Sequence[str]) -> Curves:
     keys = list(by)
     frame = table(source, [x, *keys, y])
     frame = frame[keys].assign(**{name: numbers(frame[name], name) for name in (x, y)})

@@ -10,7 +10,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.io.tables.keys import key_columns
 from cuelearn.plot import style
 from cuelearn.plot.curves import faint_lines, learning_curves, line
-from cuelearn.plot.inputs import By, held, in_reading_order, numbered, numbers
+from cuelearn.plot.inputs import By, held, in_reading_order, labelled, numbered, numbers
 from cuelearn.plot.results import design_groups
 
 _MAX_STEPS, _MAX_FAINT, _N_NAMED = 2000, 1000, 6
@@ -48,8 +48,7 @@ def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
     if not weights.size:
         return ax
     values = weights.to_numpy()[shown].reshape(len(shown), -1)
-    named = np.arange(values.shape[1])
-    handles: list[Any] = []
+    named, rest = np.arange(values.shape[1]), {}
     if len(named) > style.MAX_SERIES:
         final = pd.DataFrame(values).ffill().to_numpy()[-1]
         ranked = np.argsort(-np.abs(final), kind="stable")
@@ -57,14 +56,13 @@ def weight_history(history: Any, *, ax: Axes | None = None) -> Axes:
         faint = others[:: -(-len(others) // _MAX_FAINT)]
         faint_lines(ax, {i: pd.Series(values[:, i], trials) for i in faint}, style.GREY)
         count = f"{len(faint):,} of " * (len(faint) < len(others)) + f"{len(others):,} others"
-        handles = ax.plot([], [], color=style.GREY, linewidth=0.6)
-    rest = [count] if handles else []
-    handles[:0] = [line(ax, pd.Series(values[:, j], trials), i) for i, j in enumerate(named)]
+        rest[count] = ax.plot([], [], color=style.GREY, linewidth=0.6)[0]
+    handles = [line(ax, pd.Series(values[:, j], trials), i) for i, j in enumerate(named)]
     ax.axhline(0, color=style.GREY, linewidth=0.5, zorder=0)
     if dims:
         places = zip(dims, np.unravel_index(named, weights.shape[1:]), strict=True)
-        labels = list(zip(*(weights[dim].to_numpy()[at] for dim, at in places), strict=True))
-        style.legend(ax, handles, [*labels, *rest], dims)
+        labels = zip(*(weights[dim].to_numpy()[at] for dim, at in places), strict=True)
+        style.legend(ax, [*handles, *rest.values()], [*labels, *rest], dims)
     return ax
 
 
@@ -172,11 +170,8 @@ def _means(columns: dict[str, Any], frame: pd.DataFrame, x: str, what: str) -> A
 
 
 def _as_array(frame: pd.DataFrame) -> Any:
-    import xarray as xr
-
-    dims = (frame.index.name or "trial", frame.columns.name or "weight")
-    labels = (frame.index.to_numpy(), frame.columns.to_flat_index().to_numpy(object))
-    return xr.DataArray(frame.to_numpy(float), dict(zip(dims, labels, strict=True)), dims)
+    array = labelled(frame, ("trial", "weight"))
+    return array.assign_coords({array.dims[0]: frame.index.to_numpy()})  # numbers, not labels
 
 
 def _by_trial(source: Any) -> Any:

@@ -12,10 +12,13 @@ from cuelearn.core.errors import InputError
 from cuelearn.core.spelling import tidy_column
 from cuelearn.io.tables import read_table
 from cuelearn.io.tables.cells import as_text
+from cuelearn.io.tables.headers import listing
 from cuelearn.io.tables.keys import key_columns
 
-By = str | Sequence[str] | None
+Names = str | Sequence[str] | None
+By = Names
 
+_MOST_PANELS = 24
 _NUMBER = re.compile(r"((?:^-)?[0-9]+(?:\.[0-9]+)?)")
 
 
@@ -46,6 +49,33 @@ def numbers(values: Any, name: str) -> Floats:
         return pd.Series(values).to_numpy(float, na_value=np.nan)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name!r} must hold numbers ({error})") from None
+
+
+def labelled(frame: pd.DataFrame, dims: tuple[str, str]) -> Any:
+    """A table of numbers as a DataArray. `dims` name the axes that have no names of their own."""
+    import xarray as xr
+
+    names = (frame.index.name or dims[0], frame.columns.name or dims[1])
+    names = dims if names[0] == names[1] else names
+    try:
+        values = frame.to_numpy(float, na_value=np.nan)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"a matrix must hold numbers, with labels as its index ({error})"
+        ) from None
+    labels = [axis.to_flat_index().to_numpy(object) for axis in frame.axes]
+    return xr.DataArray(values, dict(zip(names, labels, strict=True)), names)
+
+
+def chosen(known: list[str], parameters: Names) -> list[str]:
+    """The parameters that each get a panel: those that are asked for, or else all."""
+    names = list(key_columns(parameters)) or known
+    for name in names:
+        if name not in known:
+            raise InputError(f"there is no parameter {name!r}; there are {listing(known)}")
+    if len(names) > _MOST_PANELS:
+        raise InputError(f"{len(names)} parameters are too many for one plot; name those to draw")
+    return names
 
 
 def natural(label: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.plot import style
-from cuelearn.plot.inputs import held, in_reading_order
+from cuelearn.plot.inputs import held, in_reading_order, labelled
 
 _CELLS_PER_INCH = 60  # so that each has a pixel of its own, and none is lost
 _PAGE = 10  # inches
@@ -43,7 +43,7 @@ def heatmap(matrix: Any, *, label: str | None = None, ax: Axes | None = None) ->
         >>> [tick.get_text() for tick in ax.get_yticklabels()]
         ['bim', 'tol']
     """
-    matrix = in_reading_order(_labelled(held(matrix, "matrix", "activation_matrix", "weights")))
+    matrix = in_reading_order(_as_matrix(held(matrix, "matrix", "activation_matrix", "weights")))
     n_rows, n_columns = matrix.shape
     ax = _axes(ax, matrix, _side(n_columns, 3, 7.5), _side(n_rows, 2.5, 6.5))
     style.name_axes(ax, *matrix.dims[::-1])
@@ -98,7 +98,7 @@ def confusion(table: Any, *, ax: Axes | None = None) -> Axes:
         >>> ax.get_ylabel(), ax.get_xlabel()
         ('true', 'chosen')
     """
-    matrix = in_reading_order(_labelled(table, ("true", "chosen")))
+    matrix = in_reading_order(_as_matrix(table, ("true", "chosen")))
     counts = matrix.to_numpy().astype(float)
     if not (counts >= 0).all():
         raise InputError("a confusion table must hold counts, none negative or missing")
@@ -120,21 +120,12 @@ def confusion(table: Any, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def _labelled(matrix: Any, dims: tuple[str, str] = ("row", "column")) -> Any:
+def _as_matrix(matrix: Any, dims: tuple[str, str] = ("row", "column")) -> Any:
     """A DataArray of numbers with two dimensions. One that is on disk stays there."""
     import xarray as xr
 
     if isinstance(matrix, pd.DataFrame):
-        names = (matrix.index.name or dims[0], matrix.columns.name or dims[1])
-        names = dims if names[0] == names[1] else names
-        try:
-            values = matrix.to_numpy(float, na_value=np.nan)
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"a matrix must hold numbers, with labels as its index ({error})"
-            ) from None
-        labels = [axis.to_flat_index().to_numpy(object) for axis in matrix.axes]
-        return xr.DataArray(values, dict(zip(names, labels, strict=True)), names)
+        return labelled(matrix, dims)
     given = matrix if isinstance(matrix, xr.DataArray) else np.asarray(matrix)
     if given.ndim != 2 or given.dtype.kind not in "biuf":
         found = f"the shape {given.shape}" if given.ndim else type(matrix).__name__

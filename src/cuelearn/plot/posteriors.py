@@ -1,6 +1,6 @@
 """People's parameters, group effects and predictive checks."""
 
-from collections.abc import Sequence
+import itertools
 from typing import Any
 
 import numpy as np
@@ -15,11 +15,9 @@ from cuelearn.fitting.hierarchy.predictive import summarise
 from cuelearn.fitting.hierarchy.tables import variable
 from cuelearn.io.tables.keys import key_columns
 from cuelearn.plot import style
-from cuelearn.plot.inputs import By, groups, numbers, table
+from cuelearn.plot.inputs import By, Names, chosen, groups, numbers, table
 
-Names = str | Sequence[str] | None
-
-_MOST_PANELS, _MOST_POINTS = 24, 40
+_MOST_POINTS = 40
 _COUNT = "response_number"
 
 
@@ -93,9 +91,7 @@ def predictive(
         f"{100 * posterior.level:g}% interval": Patch(color=style.GREY, alpha=0.18, linewidth=0),
         "people": Line2D([], [], color=style.GREY, marker="o", ms=4.5, mfc="white", linestyle=""),
     }
-    named = [*zip(curves, handles, strict=True), ("", Line2D([], [], linestyle=""))] if by else []
-    labels, shown = zip(*named, *kinds.items(), strict=True)
-    style.legend(ax, shown, labels, tuple(by) or None)
+    style.legend(ax, handles if by else [], list(curves) if by else [], tuple(by) or None, kinds)
     style.name_axes(ax, label, "rating" if posterior._target().problem.rated else "accuracy")
     if levels is None:
         style.whole_ticks(ax.xaxis)
@@ -131,14 +127,14 @@ def people(fits: Any, parameters: Names = None, *, by: By = None, ax: Axes | Non
     ends = {}
     if isinstance(fits, Posterior):
         frame, by = fits.people.dropna(subset="loss").reset_index(drop=True), _grouping(fits, by)
-        names = _chosen(list(fits.population.index), parameters)
+        names = chosen(list(fits.population.index), parameters)
         tails, draws = [(1 - fits.level) / 2, (1 + fits.level) / 2], fits.draws["posterior"]
         ends = {name: np.quantile(draws[variable(name)], tails, axis=(0, 1)) for name in names}
         by = [f"{name}_input" if f"{name}_input" in frame else name for name in by]
         frame = table(frame, [*by, *names])
     else:
         by, whole = list(key_columns(by)), table(fits, [])
-        names = _chosen(list(whole) if parameters else _estimated(whole), parameters)
+        names = chosen(list(whole) if parameters else _estimated(whole), parameters)
         frame = table(whole, [*by, *names])
     parts, panels = _few(groups(frame, by), by), style.panels(ax, len(names), 3.2, 2.9)
     for panel, name in zip(panels, names, strict=True):
@@ -186,7 +182,7 @@ def effects(posterior: Posterior, parameters: Names = None, *, ax: Axes | None =
     """
     if (found := _checked(posterior).effects).empty:
         raise InputError("this fit has no effects to draw; give fit_hierarchical covariates")
-    names = _chosen(list(posterior.population.index), parameters)
+    names = chosen(list(posterior.population.index), parameters)
     n_terms = len(found) // len(posterior.population)
     panels = style.panels(ax, len(names), 2.6 + 1.4 / min(len(names), 4), 1.2 + 0.35 * n_terms)
     for panel, name in zip(panels, names, strict=True):
@@ -236,21 +232,11 @@ def _few(parts: dict[Any, pd.DataFrame], by: list[str]) -> dict[Any, pd.DataFram
 
 def _estimated(fits: pd.DataFrame) -> list[str]:
     """The columns of estimates, which are the fractions that stand just before the loss."""
-    if "loss" not in fits:
-        raise InputError("this table has no column loss, as that of fit_each has; name parameters")
-    names: list[str] = []
-    for name in fits.columns[: list(fits).index("loss")][::-1]:
-        if fits[name].dtype.kind != "f":
-            break
-        names.insert(0, name)
-    return names
-
-
-def _chosen(known: list[str], parameters: Names) -> list[str]:
-    names = list(key_columns(parameters)) or known
-    for name in names:
-        if name not in known:
-            raise InputError(f"there is no parameter {name!r}; there are {', '.join(known)}")
-    if not 0 < len(names) <= _MOST_PANELS:
-        raise InputError(f"a plot has 1 to {_MOST_PANELS} panels; name the parameters to draw")
-    return names
+    before = fits.columns[: list(fits).index("loss")] if "loss" in fits else []
+    names = list(itertools.takewhile(lambda name: fits[name].dtype.kind == "f", before[::-1]))
+    if not names:
+        raise InputError(
+            "this table has no estimates before a column loss, as that of fit_each has; "
+            "name the parameters to draw"
+        )
+    return names[::-1]

@@ -12,7 +12,7 @@ from cuelearn.core.errors import InputError
 from cuelearn.io.tables.headers import listing
 from cuelearn.io.tables.keys import key_columns
 from cuelearn.plot import style
-from cuelearn.plot.inputs import By, groups, numbers, table
+from cuelearn.plot.inputs import By, chosen, groups, numbers, table
 from cuelearn.plot.results import Pair, paired
 
 _FEW, _MAX_BINS, _LEAST_IN_BIN = 30, 20, 10
@@ -149,12 +149,7 @@ def recovery(frame: Any, parameter: str | None = None, *, ax: Axes | None = None
         name: rows[["true", "estimate"]].to_numpy()
         for name, rows in pairs.groupby("parameter", sort=False, observed=True)
     }
-    if parameter is not None:
-        if parameter not in parts:
-            raise InputError(f"there is no parameter {parameter!r}; there are {listing([*parts])}")
-        parts = {parameter: parts[parameter]}
-    if len(parts) > 24:
-        raise InputError(f"{len(parts)} parameters are too many for one plot; name one of them")
+    parts = {name: parts[name] for name in chosen(list(parts), parameter)}
     side = 4.6 if len(parts) < 2 else 2.8
     panels = style.panels(ax, max(len(parts), 1), side, side)
     for panel, (name, points) in zip(panels, parts.items(), strict=False):

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from cuelearn.core.errors import InputError
@@ -104,8 +105,16 @@ def _label_side(ax: Axes, side: str, labels: Any) -> None:
     (ax.set_xticks if side == "x" else ax.set_yticks)(at, shown, **look)
 
 
-def legend(ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], title: Any = None) -> None:
-    """A legend beside the axes, where it hides nothing."""
+def legend(
+    ax: Axes, handles: Sequence[Artist], labels: Sequence[Any], title: Any = None, key: Any = None
+) -> None:
+    """A legend beside the axes, where it hides nothing.
+
+    `key` maps names to the styles that all the groups share. It follows them, after a gap.
+    """
+    if key:
+        key = {"": Line2D([], [], linestyle="")} | key if handles else key
+        handles, labels = [*handles, *key.values()], [*labels, *key]
     # Matplotlib leaves out a label that starts with _, so the labels are set afterwards.
     box = ax.legend(
         handles,
