@@ -60,8 +60,13 @@ class Ragged(NamedTuple):
     def take(self, rows: Ints) -> Self:
         """The given rows, in the given order."""
         lengths = self.starts[1:][rows] - self.starts[:-1][rows]
-        shift = np.repeat(self.starts[rows] - (np.cumsum(lengths) - lengths), lengths)
-        return self.from_lengths(lengths, self.codes[shift + np.arange(len(shift))])
+        return self.from_lengths(lengths, self.codes[ranges(self.starts[rows], lengths)])
+
+
+def ranges(first: Ints, lengths: Ints) -> Ints:
+    """`range(first[i], first[i] + lengths[i])` for each i, end to end."""
+    shift = np.repeat(first - (np.cumsum(lengths) - lengths), lengths)
+    return shift + np.arange(len(shift))
 
 
 def plain_label(value: Any) -> Label:

@@ -14,16 +14,17 @@ import pyarrow.compute as pc
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress
+from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress, slices
 from cuelearn.io.folders import is_several, source_name
 from cuelearn.io.tables import describe_place, read_blocks, read_table
 from cuelearn.io.tables.cells import is_number
 from cuelearn.io.tables.headers import column_key
 from cuelearn.io.tables.single import BLOCK_ROWS
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
+from cuelearn.ndl.events.ngrams import ngram_cues
 from cuelearn.ndl.events.roles import COLUMNS, Roles, is_table
 
-_ITEMS_PER_BLOCK = 100_000
+_ITEMS_PER_BLOCK, _TEXTS_PER_BLOCK = 100_000, 2**14
 _Part: TypeAlias = tuple[pa.Array, Ragged, Ints]  # a Side whose labels are not yet sorted
 
 
@@ -68,9 +69,13 @@ def code_events(source: Any, roles: Roles, origin: str | None = None, **options:
     return Events(cues, outcomes, np.concatenate([np.zeros(0), *(part[2] for part in in_order)]))
 
 
-def side_of(texts: pa.Array) -> Side:
-    """The side whose events have these labels, joined by underscores."""
-    return _merge([_code(texts)])
+def side_of(texts: pa.Array, grams: Sequence[int] = (), sep_token: str = "") -> Side:
+    """A side with an event for each text, whose labels are its n-grams, or else the text itself."""
+
+    def code(_: None, block: slice) -> _Part:
+        return _code(ngram_cues(texts[block], grams, sep_token) if grams else texts[block])
+
+    return _merge(map_tasks(code, None, slices(len(texts), _TEXTS_PER_BLOCK), label="n-grams"))
 
 
 def _threads_pay(source: Any) -> bool:

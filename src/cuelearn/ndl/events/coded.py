@@ -54,8 +54,16 @@ class Side:
     index: Ints  # uint32
 
     def at(self, events: Ints | Bools) -> Self:
-        """Those events, in that order. Rows and labels stay, even if none of them has one."""
+        """Those events, in that order. If they are not all, `compact` drops what is left over."""
         return type(self)(self.labels, self.rows, self.index[events])
+
+    def compact(self) -> Self:
+        """The same events, with only the rows and the labels that they have."""
+        index, used = pd.factorize(self.index)
+        starts, codes = self.rows.take(used)
+        has = np.bincount(codes, minlength=len(self.labels)) > 0
+        rows = Ragged(starts, (np.cumsum(has) - 1).astype(np.uint32)[codes])
+        return type(self)(self.labels[has], rows, index.astype(np.uint32))
 
     def distinct(self, remove_duplicates: bool = True) -> Self:
         """The same events with each row sorted, and one row for each distinct set of labels.

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from cuelearn.core.arrays import Bools
 from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
@@ -69,7 +68,7 @@ def filter_events(
     kept = (cues.rows.lengths > 0)[cues.index]
     coding = events.coding if rename_cues is None else None
     table = None if events.table is None else events.table[kept]
-    sides = _of(cues, kept), _of(outcomes, kept)
+    sides = cues.at(kept).compact(), outcomes.at(kept).compact()
     return Events(*sides, events.frequency[kept], coding, table, events.words)
 
 
@@ -122,15 +121,6 @@ def _labels(name: str, given: Any) -> list[str]:
     if isinstance(given, pd.Series) and given.index.dtype.kind == "O" and given.dtype.kind != "O":
         given = given.index[given] if given.dtype == bool else given.index
     return [given] if isinstance(given, str) else [label_text(label) for label in given]
-
-
-def _of(side: Side, events: Bools) -> Side:
-    """Those events, with only the rows and the labels that they use."""
-    index, used = pd.factorize(side.index[events])
-    starts, codes = side.rows.take(used)
-    has = np.bincount(codes, minlength=len(side.labels)) > 0
-    rows = Ragged(starts, (np.cumsum(has) - 1).astype(np.uint32)[codes])
-    return Side(side.labels[has], rows, index.astype(np.uint32))
 
 
 def bandsample(

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import offsets, ranges
 from cuelearn.ndl.events.coded import SEPARATOR, joined
 from cuelearn.ndl.events.coding import BOUNDARY
 
@@ -112,8 +113,8 @@ def _letters(words: pa.Array) -> tuple[pa.Array, Ints]:
     """Every code point of every word, and how many each word has."""
     data = joined(np.array([0, len(words)]), words, "")[0].as_buffer()
     starts = np.flatnonzero(np.frombuffer(data, np.uint8) & 0xC0 != 0x80)  # UTF-8's lead bytes
-    offsets = pa.py_buffer(np.append(starts, data.size).astype(np.int64, copy=False))
-    letters = pa.LargeStringArray.from_buffers(len(starts), offsets, data)
+    bounds = pa.py_buffer(np.append(starts, data.size).astype(np.int64, copy=False))
+    letters = pa.LargeStringArray.from_buffers(len(starts), bounds, data)
     return letters, pc.utf8_length(words).to_numpy()
 
 
@@ -127,15 +128,12 @@ def _tokens(words: pa.Array, sep_token: str) -> tuple[pa.Array, Ints]:
 
 def _ngrams(units: pa.Array, lengths: Ints, n: int) -> tuple[Ints, pa.Array]:
     counts = np.maximum(lengths - n + 1, np.minimum(lengths, 1))  # a short word is one n-gram
-    offsets = np.concatenate([[0], np.cumsum(counts)])
-    first = np.arange(offsets[-1]) + np.repeat(np.cumsum(lengths) - lengths - offsets[:-1], counts)
+    first = ranges(np.cumsum(lengths) - lengths, counts)
     last = first + np.repeat(np.minimum(lengths, n), counts)
     # The units lie end to end, so an n-gram is a range of their bytes.
     _, bounds, data = units.buffers()
     bounds = np.frombuffer(bounds, np.int64, len(units) + 1)
     start, size = bounds[first], bounds[last] - bounds[first]
-    ends = np.concatenate([[0], np.cumsum(size)])
-    source = np.arange(ends[-1]) + np.repeat(start - ends[:-1], size)
-    text = np.frombuffer(data or b"", np.uint8)[source]
-    grams = pa.LargeStringArray.from_buffers(len(size), pa.py_buffer(ends), pa.py_buffer(text))
-    return offsets, grams
+    text = np.frombuffer(data or b"", np.uint8)[ranges(start, size)]
+    buffers = pa.py_buffer(offsets(size)), pa.py_buffer(text)
+    return offsets(counts), pa.LargeStringArray.from_buffers(len(size), *buffers)

@@ -14,15 +14,15 @@ import pyarrow.compute as pc
 from cuelearn.core.arrays import Ints
 from cuelearn.core.checks import check_count, check_memory, check_option
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Ragged, code_labels
-from cuelearn.core.tasks import map_tasks, progress
+from cuelearn.core.labels import Ragged, code_labels, ranges
+from cuelearn.core.tasks import progress
 from cuelearn.io.streams import Lines, check_input, count_lines, open_bytes
+from cuelearn.ndl.events.blocks import side_of
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 from cuelearn.ndl.events.coding import BOUNDARY, WordCoding
-from cuelearn.ndl.events.ngrams import check_sizes, ngram_cues
-from cuelearn.ndl.events.reading import read_events
+from cuelearn.ndl.events.ngrams import check_sizes
 
-_BLOCK_BYTES, _BLOCK_LINES, _BLOCK_PHRASES = 2**23, 2**16, 2**14
+_BLOCK_BYTES, _BLOCK_LINES = 2**23, 2**16
 _JOINERS = "\u200c\u200d"  # part of the spelling in Persian and in Indic scripts
 _SOFT_HYPHEN = "\u00ad"  # only a hint of where a line may break
 _END_OF_DOCUMENT = r"(?i)---end\.of\.document---"  # pyndl's marker, which is not text
@@ -92,20 +92,23 @@ def text_to_events(
     min_count = check_count("min_count", min_count, 0)
     max_words = None if max_words is None else check_count("max_words", max_words)
     words, lines = _read_words(text_blocks(text, encoding), lower_case, _separators(keep))
-    words, lines = _frequent(words, lines, min_count, max_words)
+    lines = _frequent(lines, min_count, max_words)
 
-    each_word = Side(
-        words, Ragged.from_lengths(np.ones(len(words), int), np.arange(len(words))), lines.codes
-    )
+    def side(rows: Ragged) -> Side:
+        return Side(words, rows, np.arange(rows.n_rows))
+
+    each_word = side(Ragged.from_lengths(np.ones(len(words), int), np.arange(len(words))))
     if cues == "words" and reach is not None:
         rows, has_cues = _neighbours(lines, *reach)
-        sides = _side(words, rows), _side(words, each_word.rows, lines.codes[has_cues])
+        sides = side(rows).compact(), each_word.at(lines.codes[has_cues]).compact()
     else:
         if reach is None:
-            phrases = _side(words, lines.take(np.flatnonzero(lines.lengths)))
+            phrases = side(lines).at(lines.lengths > 0)
         else:
-            phrases = each_word if reach[0] == 1 else _side(words, _runs(lines, reach[0]))
-        sides = _letters(phrases, sizes) if cues == "letters" else phrases, phrases
+            phrases = each_word.at(lines.codes) if reach[0] == 1 else side(_runs(lines, reach[0]))
+        sides = (phrases := phrases.compact()), phrases
+        if cues == "letters":
+            sides = side_of(phrases.row_texts(BOUNDARY), sizes).at(phrases.index), phrases
     if remove_duplicates:
         sides = sides[0].distinct(), sides[1].distinct()
     coding = WordCoding(tuple(sizes) if cues == "letters" else (), "", bool(lower_case))
@@ -189,33 +192,19 @@ def _read_words(
     return pd.Index(labels.tolist()), Ragged(lines.starts, codes.astype(np.uint32)[lines.codes])
 
 
-def _frequent(
-    words: pd.Index, lines: Ragged, min_count: int, max_words: int | None
-) -> tuple[pd.Index, Ragged]:
-    counts = np.bincount(lines.codes, minlength=len(words))
-    kept = counts >= max(1, min_count)
+def _frequent(lines: Ragged, min_count: int, max_words: int | None) -> Ragged:
+    """The lines without their rare words."""
+    counts = np.bincount(lines.codes)
+    kept = counts >= min_count
     if max_words is not None:  # of equally frequent words, the first in the alphabet stay
         kept[np.argsort(-counts, kind="stable")[max_words:]] = False
-    if counts[~kept].any():
-        lines = lines.where(kept[lines.codes])
-    return words[kept], Ragged(lines.starts, (np.cumsum(kept) - 1).astype(np.uint32)[lines.codes])
-
-
-def _side(words: pd.Index, rows: Ragged, index: Ints | None = None) -> Side:
-    """The events that have the given rows, with only the words that they use."""
-    if index is None:
-        index = np.arange(rows.n_rows)
-    else:
-        index, used = pd.factorize(index)
-        rows = rows.take(used)
-    return Side(*_frequent(words, rows, 1, None), index.astype(np.uint32))
+    return lines.where(kept[lines.codes]) if counts[~kept].any() else lines
 
 
 def _cut(codes: Ints, first: Ints, lengths: Ints) -> Ragged:
     """Rows that are ranges of `codes`, which may overlap."""
     check_memory("these events", 28.0 * lengths.sum(), "use a smaller window, or less text")
-    shift = np.repeat(first - (np.cumsum(lengths) - lengths), lengths)
-    return Ragged.from_lengths(lengths, codes[shift + np.arange(len(shift))])
+    return Ragged.from_lengths(lengths, codes[ranges(first, lengths)])
 
 
 def _neighbours(lines: Ragged, before: int, after: int) -> tuple[Ragged, Any]:
@@ -233,16 +222,6 @@ def _runs(lines: Ragged, n: int) -> Ragged:
     size = np.minimum(n, lines.lengths)
     counts = np.maximum(0, lines.lengths + size - 1)
     start, stop = np.repeat(lines.starts[:-1], counts), np.repeat(lines.starts[1:], counts)
-    end = start + 1 + np.arange(counts.sum()) - np.repeat(np.cumsum(counts) - counts, counts)
+    end = ranges(lines.starts[:-1] + 1, counts)
     first = np.maximum(start, end - np.repeat(size, counts))
     return _cut(lines.codes, first, np.minimum(end, stop) - first)
-
-
-def _letters(phrases: Side, sizes: list[int]) -> Side:
-    """The n-grams of each row of words."""
-    joined = phrases.row_texts(BOUNDARY)
-    blocks = [joined[i : i + _BLOCK_PHRASES] for i in range(0, len(joined), _BLOCK_PHRASES)]
-    cues = map_tasks(lambda _, block: ngram_cues(block, sizes), None, blocks, label="n-grams")
-    column = pd.arrays.ArrowExtensionArray(pa.chunked_array(cues, pa.large_string()))
-    side = read_events(pd.DataFrame({"Cues": column}), require_outcomes=False).cue_side
-    return Side(side.labels, side.rows, side.index[phrases.index])

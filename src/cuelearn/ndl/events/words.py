@@ -16,7 +16,7 @@ from cuelearn.io.tables.cells import text_series
 from cuelearn.ndl.events.blocks import side_of
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 from cuelearn.ndl.events.coding import WordCoding, is_lower, unknown_coding
-from cuelearn.ndl.events.ngrams import check_sizes, ngram_cues
+from cuelearn.ndl.events.ngrams import check_sizes
 
 
 def choose_coding(
@@ -86,13 +86,9 @@ def word_sides(
                 "rows (--rows)"
             )
 
-    def side(texts: pa.Array) -> Side:
-        each = side_of(texts)
-        return Side(each.labels, each.rows, each.index[index])
-
     texts = pa.array(words, pa.large_string())
-    cues = ngram_cues(texts, coding.grams, coding.sep_token) if coding.grams and words else texts
-    return side(cues), side(texts) if as_outcomes else None
+    cues = side_of(texts, coding.grams, coding.sep_token).at(index)
+    return cues, side_of(texts).at(index) if as_outcomes else None
 
 
 def _clean(word: Any, coding: WordCoding) -> str:

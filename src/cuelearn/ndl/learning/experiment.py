@@ -19,6 +19,7 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.errors import DIVERGED, OVERSHOT
 from cuelearn.core.jit import inline
+from cuelearn.core.labels import offsets
 from cuelearn.core.tasks import check_stop
 from cuelearn.ndl.learning.divergence import diverged, overshoots
 from cuelearn.ndl.learning.initial_weights import InitialWeights
@@ -75,7 +76,7 @@ class Experiment:
     ) -> None:
         self.schedule, self.initial, self.rates = schedule, initial, rates
         self.steps = np.argsort(person, kind="stable")
-        self.starts = np.append(0, np.bincount(person).cumsum())  # by participant
+        self.starts = offsets(np.bincount(person))  # by participant
         self.trial_at = np.empty_like(self.steps)
         self.trial_at[self.steps] = np.arange(len(person))
         has_row = schedule.in_use.copy()
