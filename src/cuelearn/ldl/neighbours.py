@@ -13,11 +13,10 @@ from scipy import sparse
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.jit import kernel
+from cuelearn.core.labels import Ragged
 from cuelearn.core.tasks import check_stop, slices
 from cuelearn.ldl.vectors import TIE, centred, entries, make_room, map_rows, moments, over
-from cuelearn.ndl.learning.streams import Stream
-from cuelearn.ndl.learning.tiles import activate
-from cuelearn.ndl.predictions.summing import count_above
+from cuelearn.ndl.predictions.summing import count_above, sum_rows
 
 _STRIP = 256
 _N_PARTS = 16  # of the known meanings. It is fixed, so that no result depends on the threads.
@@ -48,10 +47,9 @@ def neighbours(
     if factors is None or n < len(factors[1]):
         factors = sparse.eye_array(n, format="csr"), predicted
     C, F = factors[0], centred(factors[1])  # or large means would cost digits
-    steps = Stream(*entries(C), np.arange(n))
     means, lengths = moments(predicted)
     scale = over(np.ones(n), lengths)
-    shared = F, steps, scale, means, np.zeros(0) if own_r is None else own_r, known, top
+    shared = F, entries(C), scale, means, np.zeros(0) if own_r is None else own_r, known, top
     step = _STRIP * -(-len(known) // (_STRIP * _N_PARTS))
     parts = map_rows(_scan, shared, len(known), step, executor=executor, label="comprehending")
     rs, bests, n_higher, distance, closest, sums = zip(*parts, strict=True)
@@ -68,7 +66,7 @@ def neighbours(
 
 
 def _scan(shared: Any, part: slice) -> tuple[Any, ...]:
-    F, steps, scale, means, own_r, known, top = shared
+    F, cues, scale, means, own_r, known, top = shared
     n, d = len(scale), known.shape[1]
     r, best = np.full((n, top), -np.inf), np.full((n, top, 1), -1)
     n_higher, distance, closest = np.zeros(n, np.int64), np.full(n, np.inf), np.zeros(n, np.int64)
@@ -81,14 +79,14 @@ def _scan(shared: Any, part: slice) -> tuple[Any, ...]:
         Z /= lengths[:, None]
         total += Z.sum(axis=0)
         geometry, found = (d, means, centres, lengths), (r, best, n_higher, distance, closest)
-        _compare(F @ Z.T, steps, scale, own_r, geometry, first, found, np.empty(len(S)))
+        _compare(F @ Z.T, cues, scale, own_r, geometry, first, found, np.empty(len(S)))
     return r, best[:, :, 0], n_higher, distance, closest, total
 
 
 @kernel(allocates=False, reorder=True)
 def _compare(
     FZ: Floats,
-    steps: Stream,
+    cues: Ragged,
     scale: Floats,
     own_r: Floats,
     geometry: Any,
@@ -99,7 +97,7 @@ def _compare(
     """Bring what has been `found` up to date with one strip. Counting first lets it vectorise."""
     r, best, n_higher, distance, closest = found
     for i in range(len(scale)):
-        activate(a, FZ, steps, i)
+        sum_rows(a, FZ, cues, i, 0.0)
         if count_above(a, (r[i, -1] + TIE) / scale[i]):
             for j in range(len(a)):
                 if a[j] * scale[i] > r[i, -1] + TIE:

@@ -11,6 +11,7 @@ from cuelearn.core.checks import check_memory, check_option
 from cuelearn.core.labels import Ragged
 from cuelearn.ndl.blas import blas_threads
 from cuelearn.ndl.equilibrium.least_squares import minimum_norm
+from cuelearn.ndl.events.coded import with_label
 from cuelearn.ndl.events.coding import BACKGROUND, check_no_background, coding_attrs
 from cuelearn.ndl.events.reading import EventSource, read_events
 from cuelearn.ndl.weights import label_weights
@@ -66,12 +67,11 @@ def estimate_weights(
     check_option("remove_duplicates", remove_duplicates, (True, False))
     events = read_events(events, words=words, **reading)
     cues, outcomes = events.cue_side.distinct(remove_duplicates), events.outcome_side.distinct()
-    labels = cues.labels
-    x = incidence(cues.rows, len(labels))
+    labels, rows = cues.labels, cues.rows
     if add_background:
         check_no_background(labels)
-        labels = labels.insert(len(labels), BACKGROUND)
-        x = sparse.hstack([x, sparse.csr_array(np.ones((x.shape[0], 1)))], format="csr")
+        labels, rows = labels.insert(len(labels), BACKGROUND), with_label(rows, len(labels))
+    x = incidence(rows, len(labels))
     shape = x.shape[0], outcomes.rows.n_rows
     together = sparse.csr_array((events.frequency, (cues.index, outcomes.index)), shape)
     values = _solve(x, together, incidence(outcomes.rows, len(outcomes.labels)))

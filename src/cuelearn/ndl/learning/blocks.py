@@ -9,7 +9,7 @@ import xarray as xr
 
 from cuelearn.core.arrays import Floats
 from cuelearn.core.checks import check_memory
-from cuelearn.core.tasks import map_tasks, n_threads
+from cuelearn.core.tasks import map_tasks, n_threads, slices
 from cuelearn.io.matrices.storage import CHUNK_VALUES, is_already_learnt
 from cuelearn.ndl.learning import backward, forward
 from cuelearn.ndl.learning.tiles import tile_width
@@ -30,14 +30,13 @@ class _Plan(NamedTuple):
     dtype: Any
 
     def blocks(self) -> list[slice]:
-        length = self.training.shape[0 if self.backwards else 1]
-        return [slice(i, min(i + self.size, length)) for i in range(0, length, self.size)]
+        return slices(self.training.shape[0 if self.backwards else 1], self.size)
 
     def check_overshooting(self, executor: Any) -> None:
         """A block of rows cannot tell an event's activation, so that takes a pass of its own."""
         rows = self.training.overshooting
         if self.backwards and len(rows):
-            groups = [rows[i : i + self.size] for i in range(0, len(rows), self.size)]
+            groups = [rows[part] for part in slices(len(rows), self.size)]
             check = backward.check_overshooting
             map_tasks(check, self.training, groups, executor=executor, label="checking rates")
 

@@ -6,6 +6,7 @@ from cuelearn.core.arrays import Floats
 from cuelearn.core.jit import inline
 from cuelearn.core.numba_internals import full, row
 from cuelearn.ndl.learning.streams import Stream, labels_at
+from cuelearn.ndl.predictions.summing import sum_rows
 
 _WIDE, _NARROW = 64, 16  # columns. A wide row fills eight registers of 512 bits.
 
@@ -31,11 +32,6 @@ def row_sum(like: Any, tile: Floats, steps: Stream, t: int) -> Any:
 @inline
 def activate(a: Floats, W: Floats, steps: Stream, t: int) -> None:
     """Write to `a` what `row_sum` gives, for weights of any width."""
-    for k in range(len(a)):
-        a[k] = TINY
-    for j in labels_at(steps, t):
-        c = steps.codes[j]
-        for k in range(len(a)):
-            a[k] += W[c, k]
+    sum_rows(a, W, steps, steps.rows[t], TINY)
     for k in range(len(a)):
         a[k] -= TINY if a[k] else 0.0  # weights that cancel have swallowed it

@@ -20,7 +20,7 @@ from cuelearn.core.errors import STABLE_GAIN
 from cuelearn.core.jit import kernel
 from cuelearn.core.lanes import aligned_zeros, fma
 from cuelearn.core.numba_internals import row, set_row
-from cuelearn.core.tasks import check_stop, map_tasks, progress
+from cuelearn.core.tasks import check_stop, map_tasks, progress, slices
 from cuelearn.ndl.learning.divergence import largest_activation, overshoots
 from cuelearn.ndl.learning.streams import AHEAD, Span, Stream, labels_at, look_ahead, spans
 from cuelearn.ndl.learning.tiles import row_sum, tile_width
@@ -33,27 +33,27 @@ def learn(
 ) -> Floats:
     """Learn on from `W`, which may be overwritten. `X` and `Y` hold each label's vector."""
     if X is None:
-        map_tasks(_learn_tile, (W, cues, outcomes, Y, eta, None), _tiles(W), label="learning")
+        _learn_tiles(W, cues, outcomes, Y, eta, None, "learning")
         return W
     n_steps, (n_in, n_out) = len(cues.rows), W.shape
     with np.errstate(all="ignore"):  # divergence is reported afterwards
         if 2 * n_steps * n_out <= n_in * (2 * n_steps + n_out):
-            for x, start, stop in _batches(cues, X, range(0, n_steps, BATCH)):
-                learn_batch(W, x, _sums(outcomes, Y, n_out, start, stop), eta)
+            for x, batch in _batches(cues, X):
+                learn_batch(W, x, _sums(outcomes, Y, n_out, batch), eta)
             return W
         # With more outputs than inputs it is cheaper to go backwards, as `backward` explains.
         # That is the same rule, for P, with the events reversed and a target of 0.
         P, totals = np.eye(n_in), np.zeros((n_out if Y is None else len(Y), n_in))
-        for x, _, stop in _batches(cues, X, range(0, n_steps, BATCH)[::-1]):
+        for x, batch in _batches(cues, X, -1):
             changes = eta * learn_batch(P, x[::-1].copy(), np.zeros(x.shape), eta)
-            _subtract(totals, outcomes, changes, stop)
+            _subtract(totals, outcomes, changes, batch.stop)
         return P.T @ W + (totals.T if Y is None else totals.T @ Y)
 
 
 def predictions(W: Floats, cues: Stream, outcomes: Stream, Y: Floats, eta: float) -> Floats:
     """Each step's Wᵀx before it is learnt. A step with no outcome is not learnt. `W` is kept."""
     record = np.empty((len(cues.rows), W.shape[1]))
-    map_tasks(_learn_tile, (W, cues, outcomes, Y, eta, record), _tiles(W))
+    _learn_tiles(W, cues, outcomes, Y, eta, record, None)
     return record
 
 
@@ -66,19 +66,20 @@ def largest_overshoot(W: Floats, cues: Stream, X: Floats | None, eta: float) -> 
     longest = np.diff(cues.starts)[rows] * np.linalg.norm(X, axis=1).max()  # that |x| could be
     suspects = cues._replace(rows=rows[eta * longest**2 > STABLE_GAIN].astype(cues.rows.dtype))
     largest = 0.0
-    for x, _, _ in _batches(suspects, X, range(0, len(suspects.rows), BATCH)):
+    for x, _ in _batches(suspects, X):
         with np.errstate(all="ignore"):
             overshooting = x[eta * np.einsum("ij,ij->i", x, x) > STABLE_GAIN]
             largest = np.abs(overshooting @ W).max(initial=largest)
     return largest
 
 
-def _batches(cues: Stream, X: Floats, starts: range) -> Iterator[tuple[Floats, int, int]]:
-    with progress("learning", len(starts)) as advance:
-        for start in starts:
+def _batches(cues: Stream, X: Floats, direction: int = 1) -> Iterator[tuple[Floats, slice]]:
+    """The x of each event in a batch, and the batch's steps."""
+    batches = slices(len(cues.rows), BATCH)
+    with progress("learning", len(batches)) as advance:
+        for batch in batches[::direction]:
             check_stop()
-            stop = min(start + BATCH, len(cues.rows))
-            yield _sums(cues, X, X.shape[1], start, stop), start, stop
+            yield _sums(cues, X, X.shape[1], batch), batch
             advance(1)
 
 
@@ -94,9 +95,9 @@ def learn_batch(W: Floats, X: Floats, Y: Floats, eta: float | Floats) -> Floats:
     return errors.T
 
 
-def _sums(steps: Stream, vectors: Floats | None, length: int, start: int, stop: int) -> Floats:
-    sums = np.zeros((stop - start, length))
-    _add_vectors(sums, steps, np.zeros((0, 0)) if vectors is None else vectors, start)
+def _sums(steps: Stream, vectors: Floats | None, length: int, batch: slice) -> Floats:
+    sums = np.zeros((batch.stop - batch.start, length))
+    _add_vectors(sums, steps, np.zeros((0, 0)) if vectors is None else vectors, batch.start)
     return sums
 
 
@@ -121,24 +122,25 @@ def _subtract(totals: Floats, outcomes: Stream, changes: Floats, stop: int) -> N
                 totals[o, k] -= changes[i, k]
 
 
-def _tiles(W: Floats) -> list[slice]:
+def _learn_tiles(
+    W: Floats, cues: Stream, outcomes: Stream, Y: Any, eta: float, record: Any, label: str | None
+) -> None:
+    """Write the record, or without one, the new weights."""
     width = tile_width(W.shape[1], len(W))
-    return [slice(j, j + width) for j in range(0, W.shape[1], width)]
 
+    def run(_: None, columns: slice) -> None:
+        n = columns.stop - columns.start
+        tile, targets = aligned_zeros(len(W), width), aligned_zeros(len(Y), width)
+        tile[:, :n], targets[:, :n] = W[:, columns], Y[:, columns]
+        predicted = None if record is None else np.empty((len(record), width))
+        for span in spans(0, len(cues.rows), cues.mean_length + outcomes.mean_length):
+            _learn((0,) * width, tile, targets, cues, outcomes, eta, span, predicted)
+        if predicted is None:
+            W[:, columns] = tile[:, :n]
+        else:
+            record[:, columns] = predicted[:, :n]
 
-def _learn_tile(shared: tuple[Floats, Stream, Stream, Any, float, Any], columns: slice) -> None:
-    """Write these columns of the record, or without one, those of the new weights."""
-    W, cues, outcomes, Y, eta, record = shared
-    width, n = columns.stop - columns.start, W[:, columns].shape[1]
-    tile, targets = aligned_zeros(len(W), width), aligned_zeros(len(Y), width)
-    tile[:, :n], targets[:, :n] = W[:, columns], Y[:, columns]
-    predicted = None if record is None else np.empty((len(record), width))
-    for span in spans(0, len(cues.rows), cues.mean_length + outcomes.mean_length):
-        _learn((0,) * width, tile, targets, cues, outcomes, eta, span, predicted)
-    if predicted is None:
-        W[:, columns] = tile[:, :n]
-    else:
-        record[:, columns] = predicted[:, :n]
+    map_tasks(run, None, slices(W.shape[1], width), label=label)
 
 
 @kernel(allocates=False)

@@ -14,7 +14,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory, check_option
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
-from cuelearn.core.tasks import map_tasks, n_workers
+from cuelearn.core.tasks import map_tasks, n_workers, slices
 from cuelearn.io.matrices.storage import CHUNK_VALUES, check_matrix_path, is_store, load
 from cuelearn.io.tables.cells import text_series
 from cuelearn.ndl.events.coded import Events, row_groups
@@ -98,36 +98,31 @@ def estimate_activations(
     path = None if out is None else _check_store(out, unique)
     weights = check_weights(weights)
     events = read_probes(events, weights, **reading)
-    sets, columns = match_cues(events.cue_side, weights), Columns(weights)
-    kept = _firsts(sets.which) if unique else np.arange(len(events))
     if path is None:
-        check_memory(
-            f"the activations of {len(kept):,} events for {columns.n_outcomes:,} outcomes",
-            8.0 * len(kept) * columns.n_outcomes * (3 if unique else 1),
-            "write them to a .zarr store, or use ndl.measures, which never holds them all",
-        )
-        values = _activations(columns, sets, sets.which[kept], executor)
+        matrix = _in_memory(events, weights, unique, executor)
     else:
-        values = np.broadcast_to(0.0, (len(kept), columns.n_outcomes))  # only its shape is used
-    if unique:  # different cues can have the same sum
-        distinct = _firsts(
-            row_groups(np.arange(len(values) + 1) * values.shape[1], values.reshape(-1))
-        )
-        values, kept = values[distinct], kept[distinct]
-    matrix = _labelled(values, kept, events, weights)
-    if path is not None:
-        _to_file(columns, sets, matrix, path, executor)
+        save_activations(events, weights, path, "float64", executor)
         matrix = load(path)
     new_cues = unknown_labels(events.cue_side, weights.indexes["cue"])
     new_outcomes = unknown_labels(events.outcome_side, weights.indexes["outcome"])
     return Activations(matrix, new_cues, new_outcomes)
 
 
-def save_activations(events: Events, weights: xr.DataArray, path: Path, dtype: str) -> None:
-    """Write the activations to a `.nc` file or a store as they are computed, never holding all."""
-    nothing = np.broadcast_to(np.zeros((), dtype), (len(events), weights.shape[1]))
-    like = _labelled(nothing, np.arange(len(events)), events, weights)
-    _to_file(Columns(weights), match_cues(events.cue_side, weights), like, path, None)
+def _in_memory(events: Events, weights: xr.DataArray, unique: bool, executor: Any) -> xr.DataArray:
+    sets, columns = match_cues(events.cue_side, weights), Columns(weights)
+    kept = _firsts(sets.which) if unique else np.arange(len(events))
+    check_memory(
+        f"the activations of {len(kept):,} events for {columns.n_outcomes:,} outcomes",
+        8.0 * len(kept) * columns.n_outcomes * (3 if unique else 1),
+        "write them to a .zarr store, or use ndl.measures, which never holds them all",
+    )
+    values = _activations(columns, sets, sets.which[kept], executor)
+    if unique:  # different cues can have the same sum
+        distinct = _firsts(
+            row_groups(np.arange(len(values) + 1) * values.shape[1], values.reshape(-1))
+        )
+        values, kept = values[distinct], kept[distinct]
+    return _labelled(values, kept, events, weights)
 
 
 def _labelled(values: Any, kept: Ints, events: Events, weights: xr.DataArray) -> xr.DataArray:
@@ -145,16 +140,19 @@ def _check_store(out: str | os.PathLike[str], unique: bool) -> Path:
     return check_matrix_path(out)
 
 
-def _to_file(
-    columns: Columns, sets: CueSets, like: xr.DataArray, path: Path, executor: Any
+def save_activations(
+    events: Events, weights: xr.DataArray, path: Path, dtype: str, executor: Any = None
 ) -> None:
+    """Write the activations to a `.nc` file or a store as they are computed, never holding all."""
+    sets, columns = match_cues(events.cue_side, weights), Columns(weights)
+    nothing = np.broadcast_to(np.zeros((), dtype), (len(events), columns.n_outcomes))
+    like = _labelled(nothing, np.arange(len(events)), events, weights)
     width = max(1, min(columns.chunk, columns.n_outcomes, CHUNK_VALUES))
     height = CHUNK_VALUES // width
-    band = height * _CHUNKS_PER_TASK
     parts = [
-        (slice(i, i + band), range(columns.n_outcomes)[j : j + width])
-        for j in range(0, columns.n_outcomes, width)
-        for i in range(0, len(like), band)
+        (band, range(columns.n_outcomes)[span])
+        for span in slices(columns.n_outcomes, width)
+        for band in slices(len(like), height * _CHUNKS_PER_TASK)
     ]
     with contextlib.ExitStack() as stack:
         if is_store(path):

@@ -4,7 +4,7 @@ Each row of `sets` is a set of cues, which are rows of the tile. The tile begins
 at `column` of the weights, and `a` is room for a row as wide.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -48,15 +48,21 @@ def _sum_of_sizes(a: Floats) -> float:
 
 
 @inline
+def sum_rows(a: Floats, W: Floats, sets: Any, s: int, start: float) -> None:
+    """Write to `a` the sum of `start` and the rows of W in set s, always in the same order."""
+    for o in range(len(a)):
+        a[o] = start
+    for i in range(np.uint64(sets.starts[s]), np.uint64(sets.starts[s + 1])):
+        c = sets.codes[i]
+        for o in range(len(a)):
+            a[o] += W[c, o]
+
+
+@inline
 def _sum(tile: Floats, sets: Ragged, s: int, a: Floats) -> None:
     if s % _SETS_PER_STOP == _SETS_PER_STOP - 1:
         check_stop()
-    for o in range(len(a)):
-        a[o] = 0.0
-    for i in range(sets.starts[s], sets.starts[s + 1]):
-        w = tile[sets.codes[i]]
-        for o in range(len(a)):
-            a[o] += w[o]
+    sum_rows(a, tile, sets, s, 0.0)
 
 
 @inline
