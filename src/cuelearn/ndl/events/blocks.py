@@ -112,8 +112,8 @@ def _join_lists(frame: pd.DataFrame, roles: Roles) -> pd.DataFrame:
         return frame  # whole, so that the error can list its columns
     named = set(map(column_key, [*wanted["columns"], *wanted["optional"]]))
     kinds = (dtype.kind for dtype in frame.dtypes)
-    used = frame.loc[:, [k in named or kind in "fiu" for k, kind in zip(keys, kinds, strict=True)]]
-    where = _Place("the events", 0)
+    is_used = [key in named or kind in "fiu" for key, kind in zip(keys, kinds, strict=True)]
+    used, where = frame if all(is_used) else frame.loc[:, is_used], _Place("the events", 0)
     for name, cells in list(used.items()):
         if cells.dtype == object and pd.api.types.infer_dtype(cells) in ("mixed", "mixed-integer"):
             used = used.copy(deep=False)

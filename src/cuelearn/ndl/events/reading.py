@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
+import numpy as np
 import pandas as pd
 
 from cuelearn.core.errors import InputError
@@ -154,7 +155,9 @@ class Reading:
         """
         source = self._as_source(source)
         if isinstance(source, Events):
-            return self._counted(source)
+            if self.frequency is False and (source.frequency != 1).any():
+                return dataclasses.replace(source, frequency=np.ones(len(source)))
+            return source
         try:
             return self._read(source, weights, keep_table, needs)
         except MissingColumn as error:
@@ -167,7 +170,7 @@ class Reading:
 
     def _read(self, source: Any, weights: Any, keep_table: bool, needs: Sequence[str]) -> Events:
         is_standard = self.words is None and self.cues is None and self.outcomes is None
-        cues = None if self.words is not None else self.cues or COLUMNS[0]
+        cues = self.words if self.words is not None else self.cues or COLUMNS[0]
         outcomes = self._spelt(self.outcomes or COLUMNS[1])
         roles = Roles(cues, outcomes, self.require_outcomes, self.frequency, is_standard)
         options: Any = {"rows": self.rows, "names": self.names, "encoding": self.encoding}
@@ -178,9 +181,7 @@ class Reading:
 
         needs = list(map(self._spelt, needs))
         # A word may be its own outcome, so a word list needs no column of them.
-        wanted = dataclasses.replace(
-            roles, cues=self.words or cues, require_outcomes=False
-        ).wanted()
+        wanted = dataclasses.replace(roles, require_outcomes=False).wanted()
         wanted["columns"] = list(dict.fromkeys([*wanted["columns"], *needs]))
         # A DataFrame's columns keep their types.
         wanted["text"] = [] if isinstance(source, pd.DataFrame) else [*wanted["text"], *needs]
@@ -201,8 +202,6 @@ class Reading:
         coding = choose_coding(weights, column, *self._coding)
         as_outcomes = roles.outcomes not in table or roles.outcomes == self.words
         cue_side, word_side = word_sides(column, coding, as_outcomes, where)
-        # The words stand in for the cues, so that no block is without a column.
-        roles = dataclasses.replace(roles, cues=self.words)
         if as_outcomes:
             roles = dataclasses.replace(roles, outcomes=None, require_outcomes=False)
         rest = code_events(table, roles, where)
@@ -224,8 +223,3 @@ class Reading:
             if getattr(self, name) is not None and getattr(self, name) is not False:
                 raise InputError(f"{name} is for a table, and these events have no columns")
         return source
-
-    def _counted(self, events: Events) -> Events:
-        if self.frequency is False and (events.frequency != 1).any():
-            return dataclasses.replace(events, frequency=events.frequency * 0 + 1)
-        return events

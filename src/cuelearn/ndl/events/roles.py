@@ -33,13 +33,13 @@ def is_table(source: Any) -> bool:
 
 @dataclasses.dataclass(frozen=True)
 class Roles:
-    """The names of the columns. A word list has no `cues`, and its `outcomes` may be the words.
+    """The names of the columns. In a word list, `cues` names the words, and `outcomes` may too.
 
     Only in ndl's own layout does `Frequency` surely mean repeats. In a table whose columns the
     user names, it is as likely to be a predictor, so it counts only if it is named too.
     """
 
-    cues: str | None
+    cues: str
     outcomes: str | None
     require_outcomes: bool
     frequency: str | Literal[False] | None

@@ -191,6 +191,13 @@ def trace(
     person, teaches = person[order], _feedback(feedback, events)[order]
     followed = _chosen("outcomes", outcomes, known)
     kept = _chosen("history", () if history is None else history, cues)
+    shape = len(order), len(alphas), len(followed)
+    if asked is None:
+        check_memory(
+            "a trace of {:,} events × {:,} rates × {:,} outcomes".format(*shape),
+            (17 + 8 * len(kept)) * np.prod(shape, dtype=float) + 8 * len(cues) * len(followed),
+            "follow fewer outcomes, rates or cues at once, or ask for measures",
+        )
     by_cue = np.array([cue_alphas(value, schedule) for value in alphas])
     initial = InitialWeights.align(start, cues, known)
     experiment = Experiment(schedule, initial, person, teaches, by_cue, rates, kept)
@@ -204,12 +211,6 @@ def trace(
             by_step["participant"] = people.to_numpy()[person]
         return trial_table(experiment, events, asked, by_rate if several else {}, by_step)
 
-    shape = len(order), len(alphas), len(followed)
-    check_memory(
-        "a trace of {:,} events × {:,} rates × {:,} outcomes".format(*shape),
-        (17 + 8 * len(kept)) * np.prod(shape, dtype=float) + 8 * len(cues) * len(followed),
-        "follow fewer outcomes, rates or cues at once, or ask for measures",
-    )
     results = record_trials(experiment, followed)
     coords: dict[str, Any] = {
         "event": pd.RangeIndex(len(order)),
