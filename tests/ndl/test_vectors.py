@@ -101,3 +101,19 @@ def test_earlier_weights_must_be_of_the_same_kind():
     events = [("a", "x")]
     with pytest.raises(cl.InputError, match="not learnt with outcome vectors"):
         ndl.widrow_hoff(events, outcome_vectors={"x": [1.0]}, weights=ndl.learn(events))
+
+
+@pytest.mark.parametrize(
+    ("call", "cues"),
+    [
+        (ndl.learn, {}),
+        (ndl.trace, {}),
+        (ndl.widrow_hoff, {}),
+        (ndl.widrow_hoff, {"cue_vectors": {"a": [1.0]}}),
+    ],
+)
+def test_dimensions_are_never_taken_for_outcomes(call, cues):
+    events = [("a", "x")]
+    start = ndl.widrow_hoff(events, outcome_vectors={"x": [1.0, 2.0]}, **cues)
+    with pytest.raises(cl.InputError, match=r"predict vectors.*outcome_vectors"):
+        call(events, weights=start, **cues)

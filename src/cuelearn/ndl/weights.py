@@ -12,7 +12,13 @@ import xarray as xr
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.tasks import map_tasks
-from cuelearn.io.matrices.labels import axis_of, label_index, text_labels, weights_in
+from cuelearn.io.matrices.labels import (
+    axis_of,
+    has_outcome_vectors,
+    label_index,
+    text_labels,
+    weights_in,
+)
 from cuelearn.io.matrices.storage import load
 from cuelearn.ndl.events.coding import BACKGROUND
 
@@ -88,3 +94,12 @@ def check_weights(weights: Any) -> xr.DataArray:
             'only where an event lists it; to add it to all, set attrs["add_background"] = True'
         )
     return checked
+
+
+def refuse_outcome_vectors(start: xr.DataArray | None) -> None:
+    """Learning of plain outcomes would take the dimensions of vectors for absent outcomes."""
+    if start is not None and has_outcome_vectors(start):
+        raise InputError(
+            "these weights predict vectors, so only widrow_hoff can go on from them, with "
+            "outcome_vectors (--outcome-vectors)"
+        )

@@ -18,7 +18,7 @@ from cuelearn.ndl.learning.rates import alpha_and_betas, check_betas, cue_alphas
 from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.learning.streams import occurrences
 from cuelearn.ndl.learning.training import Training
-from cuelearn.ndl.weights import check_weights, label_weights
+from cuelearn.ndl.weights import check_weights, label_weights, refuse_outcome_vectors
 
 
 def learn(
@@ -112,6 +112,7 @@ def learn(
     path = None if out is None else storage.check_matrix_path(out)
     store = path if storage.is_store(path) else None
     start = None if weights is None else check_weights(weights)
+    refuse_outcome_vectors(start)
     events = Reading(words, **reading).events(events, start)
     order = shuffle, seed, epochs
     schedule = make_schedule(events, start, remove_duplicates, *order, add_background)

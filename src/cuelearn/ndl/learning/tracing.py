@@ -13,7 +13,7 @@ from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import code_labels
 from cuelearn.core.spelling import code_people, truth
-from cuelearn.io.matrices.labels import has_outcome_vectors, label_index, label_text
+from cuelearn.io.matrices.labels import label_index, label_text
 from cuelearn.io.tables import read_table
 from cuelearn.io.tables.many import check_participants, named_participant
 from cuelearn.ndl.events.coded import Events
@@ -27,7 +27,7 @@ from cuelearn.ndl.learning.rates import alpha_and_betas, cue_alphas, is_per_cue,
 from cuelearn.ndl.learning.recording import record_trials
 from cuelearn.ndl.learning.schedule import make_schedule
 from cuelearn.ndl.predictions.lines import check_measures
-from cuelearn.ndl.weights import check_weights
+from cuelearn.ndl.weights import check_weights, refuse_outcome_vectors
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -173,8 +173,7 @@ def trace(
             "column of outcomes, use outcome_column"
         )
     start = None if weights is None else check_weights(weights)
-    if start is not None and has_outcome_vectors(start):
-        raise InputError("these weights predict vectors, so only widrow_hoff can go on from them")
+    refuse_outcome_vectors(start)
     if words is not None and reading.get("frequency") is None:
         reading["frequency"] = False
     needs = [name for name in (participant, feedback) if isinstance(name, str) and name]

@@ -19,7 +19,7 @@ from cuelearn.ndl.learning import vector_passes
 from cuelearn.ndl.learning.initial_weights import InitialWeights
 from cuelearn.ndl.learning.rescorla_wagner import learn
 from cuelearn.ndl.learning.schedule import make_schedule
-from cuelearn.ndl.weights import check_weights, label_weights
+from cuelearn.ndl.weights import check_weights, label_weights, refuse_outcome_vectors
 
 _PYNDL_DIMS = {"cue_vector_dimensions": "cue_dimension", "outcome_vector_dimensions": "outcome"}
 
@@ -94,7 +94,7 @@ def widrow_hoff(
             return learn(events, 1, (eta, eta), weights=weights, **options, **reading)
         except DivergenceError:
             raise _divergence(eta) from None
-    start = None if weights is None else _check_start(weights, cue_vectors is not None)
+    start = None if weights is None else _check_start(weights, **sides)
     events = Reading(**reading).events(events, start if cue_vectors is None else None)
     schedule = make_schedule(events, start, **options, **sides)
     X, rows = _vectors("cue", cue_vectors, schedule.cue_labels, start)
@@ -136,12 +136,14 @@ def _divergence(eta: float) -> DivergenceError:
     )
 
 
-def _check_start(weights: Any, has_cue_vectors: bool) -> xr.DataArray:
+def _check_start(weights: Any, cue_vectors: bool, outcome_vectors: bool) -> xr.DataArray:
     if isinstance(weights, str | os.PathLike):
         weights = load(weights)
     if hasattr(weights, "dims"):
         weights = weights.rename({k: v for k, v in _PYNDL_DIMS.items() if k in weights.dims})
-        if has_cue_vectors and "cue_dimension" in weights.dims:
+        if not outcome_vectors:
+            refuse_outcome_vectors(weights)
+        if cue_vectors and "cue_dimension" in weights.dims:
             weights = weights.rename(cue_dimension="cue")
     return check_weights(weights)
 
