@@ -17,12 +17,13 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.lanes import where
 from cuelearn.core.random import check_seed
+from cuelearn.engine.contents import Contents
 from cuelearn.engine.driver import Feed, Record
 from cuelearn.engine.trial import Trial
 from cuelearn.io.folders import is_several, source_name
 from cuelearn.io.tables import read_table, without_files
 from cuelearn.trials.axes import Axis
-from cuelearn.trials.plan import Plan, contents, read_only
+from cuelearn.trials.plan import Plan, read_only
 
 _REQUIRED = ("r", "beta", "d", "eta", "lambda", "dims", "colskip")
 _OPTIONAL = ("tau", "cluster", "w", "maxcat", "k")
@@ -119,11 +120,11 @@ def slp_sustain(
     plan = _plan(len(dims), n_units).fed(_feed(table, ctrl, colskip, dims, unsupervised))
     slots = plan.layout.slots
     if len(H):
-        plan.given = contents(plan.layout, {"learner": [0] * len(H), "H": H, "w": w}, 1)
+        plan.given = Contents.of(plan.layout, {"learner": [0] * len(H), "H": H, "w": w}, 1)
     after = np.array([slots[name][0] for name in _EXTENDED if xtdo], np.int64)
     record = Record(after=after, final=True)
-    outcome = plan.run(model, model.candidates(), record, range(1), check_seed(seed))
-    columns, (fixed, rows, *_) = outcome.values[0, 0], outcome.final(np.array([-1]))
+    values, final = plan.run(model, model.candidates(), record, range(1), check_seed(seed))
+    columns, (fixed, rows, _) = values[0, 0], final.take([plan.order.argmax()]).tables(plan.layout)
     if unsupervised:
         columns[:n_inputs, ctrl < 3] = np.nan
     if xtdo:

@@ -7,7 +7,8 @@ import numpy as np
 from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.lanes import WIDTH
-from cuelearn.engine.driver import Contents, Feed, Jobs, Record, drive
+from cuelearn.engine.contents import Contents
+from cuelearn.engine.driver import Feed, Jobs, Record, drive
 from cuelearn.engine.state import Layout
 
 
@@ -29,14 +30,9 @@ def check_lanes(model: Any, feed: Feed, layout: Layout, given: Contents, jobs: J
     record = Record(after=np.array(fixed), final=True).only(own)
 
     def results(n_spare_rows: int) -> Floats:
-        outcome = drive(
-            model, feed, layout, given, jobs._replace(n_spare_rows=n_spare_rows), record
-        )
-        memory, found = outcome.memories[-1], [outcome.values.ravel()]
-        for k, n_rows in enumerate(memory[0].astype(int)):
-            rows = memory[layout.n_fixed :, k][: n_rows * layout.row_size]
-            found.append(rows.reshape(n_rows, layout.row_size)[:, in_rows].ravel())
-        return np.concatenate(found)
+        spared = jobs._replace(n_spare_rows=n_spare_rows)
+        values, final = drive(model, feed, layout, given, spared, record)
+        return np.concatenate([values, final.tables(layout)[1][:, in_rows]], axis=None)
 
     alone, beside = results(0), results(WIDTH)
     if alone.shape != beside.shape or not np.isclose(alone, beside, 1e-7)[np.isfinite(alone)].all():

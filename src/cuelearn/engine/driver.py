@@ -33,11 +33,9 @@ from cuelearn.core.tasks import check_stop, map_tasks, n_threads
 from cuelearn.engine import compiling
 from cuelearn.engine.choice import softmax, with_lapses
 from cuelearn.engine.compiling import bind, new_state, new_trial
+from cuelearn.engine.contents import UNSET, Contents
 from cuelearn.engine.model import TrialModel
 from cuelearn.engine.state import Layout, OutOfRoom
-
-UNSET = math.inf
-"""In `Contents`, an entry that is left to the model's `start`."""
 
 # Work is counted as entries of the state, summed over the trials of packs.
 _WORK_PER_TASK, _WORK_PER_STOP = 200_000, 20_000_000
@@ -65,15 +63,6 @@ class Feed(NamedTuple):
     unsupervised: bool  # a trial with no answer teaches too
     n_cues: int = 0  # the first features, where they are cues; the outcomes then follow the label
     has_outcomes: bool = False
-
-
-class Contents(NamedTuple):
-    """Learners' states, as `Layout` places them. One row of `fixed` may serve all learners."""
-
-    fixed: Floats  # learner × entry; the first is its number of rows
-    rows: Floats  # row × entry
-    first_row: Ints  # per row of `fixed`
-    resumed: bool = False  # it prevails over what the model's `start` sets
 
 
 class Jobs(NamedTuple):
@@ -112,29 +101,17 @@ class Outcome(NamedTuple):
     """The results of `drive`."""
 
     values: Floats  # candidate × run × column × trial; the first column is NaN if it diverged
-    order: Ints
-    memories: list[Floats]
-    bases: Ints  # per pack: where its final state begins, among all the memories
-    layout: Layout
-
-    def final(self, learners: Ints) -> Contents:
-        """The final states of some learners, after one job for each."""
-        n_fixed, row_size = self.layout.n_fixed, self.layout.row_size
-        memory = np.concatenate(self.memories or [np.zeros((0, 1))])
-        pack, lanes = np.divmod(self.order.argsort()[learners], memory.shape[1])
-        bases = self.bases[pack]
-        fixed = memory[bases[:, None] + np.arange(n_fixed), lanes[:, None]]
-        count = fixed[:, 0].astype(np.int64)
-        first = count.cumsum() - count
-        begin = (bases + n_fixed - first * row_size).repeat(count)[:, None]
-        entries = begin + np.arange(len(begin) * row_size).reshape(len(begin), row_size)
-        return Contents(fixed, memory[entries, lanes.repeat(count)[:, None]], first, True)
+    final: Contents  # if it was asked for, the state of each job in turn
 
 
 def drive(
     model: TrialModel, feed: Feed, layout: Layout, given: Contents, jobs: Jobs, record: Record
 ) -> Outcome:
-    """Run the jobs, on as many threads as they are worth."""
+    """Run the jobs, on as many threads as they are worth.
+
+    `given` has one state for all of them, one for each learner, or one for each job.
+    """
+    given = given.take(jobs.order) if len(given.first) == len(feed.group) else given
     width, n_options = compiling.width(model), int(feed.n_options.max(initial=0))
     n_columns = (1 if len(record.wanted) else n_options) + len(record.before) + len(record.after)
     n_places = int(record.place.max()) + 1 if len(record.place) else len(feed.query)
@@ -143,9 +120,10 @@ def drive(
         shape = (jobs.n_candidates, jobs.n_runs, 1, len(jobs.order))
     check_memory("the results", 8 * math.prod(shape), "lower n_sim, or run fewer learners at once")
     out = np.empty(math.prod(shape) + 1)  # lanes whose learners have ended write to the last
-    n_packs = -(-len(jobs.order) * shape[0] * shape[1] // width)
+    n_jobs = len(jobs.order) * shape[0] * shape[1]
+    n_packs = -(-n_jobs // width)
     bases, lanes = np.zeros(n_packs, np.int64), (width,) * (width > 1)
-    typical = layout.n_fixed + layout.row_size * (len(given.rows) // max(len(given.fixed), 1) + 8)
+    typical = layout.n_fixed + layout.row_size * (int(given.cells[given.first].max(initial=0)) + 8)
     n_scratch = feed.values.shape[1] + n_options + jobs.columns.shape[1] + 8
     patience = _WORK_PER_STOP * bool(model.compiled)
 
@@ -164,7 +142,7 @@ def drive(
                 compiling.call(_run_packs, model, feed, given, jobs, record, fixed, space)
             except OutOfRoom:
                 room *= 4
-            kept.append((first, memory[: cursor[2]].reshape(-1, width)))
+            kept.append((first, memory[: cursor[2]]))
             cursor[2] = 0
         check_draws(jobs.seed >= 0 or not streams.any())
         return kept
@@ -178,9 +156,13 @@ def drive(
         n_tasks = min(n_tasks, 8 * threads)
         tasks = list(itertools.pairwise(n_packs * i // n_tasks for i in range(n_tasks + 1)))
         parts = list(itertools.chain(*map_tasks(run_packs, None, tasks, label="learners")))
-    for (_, earlier), (first, _) in itertools.pairwise(parts if record.final else []):
+    if not record.final:
+        return Outcome(out[:-1].reshape(shape), given)
+    for (_, earlier), (first, _) in itertools.pairwise(parts):
         bases[first:] += len(earlier)
-    return Outcome(out[:-1].reshape(shape), jobs.order, [m for _, m in parts], bases, layout)
+    cells = np.concatenate([memory for _, memory in parts] or [[]], axis=None)
+    starts = (bases[:, None] * width + np.arange(width)).ravel()[:n_jobs]
+    return Outcome(out[:-1].reshape(shape), Contents(cells, starts, width, True))
 
 
 def _run_packs(
@@ -215,8 +197,9 @@ def _run_packs(
         together = not any_lane(learner != lane(learner, 0))
 
         memory = as_lanes(all_memory)[cursor[2] :]
-        who = int(minimum(learner, len(given.fixed) - 1))
-        in_use[0] = _most(given.fixed[who, 0]) + jobs.n_spare_rows
+        origin = given.first[int(job // (len(jobs.order) * per_learner // len(given.first)))]
+        n_rows = given.cells[int(origin)]
+        in_use[0] = _most(n_rows) + jobs.n_spare_rows
         in_use[1], in_use[2] = n_fixed + in_use[0] * row_size, row_size
         if in_use[1] > len(memory):
             raise OutOfRoom
@@ -255,7 +238,7 @@ def _run_packs(
             trial = new_trial(options, memory, places, fields)
             if step < 0:
                 for again in range(1 + given.resumed):
-                    _load(given, who, memory)
+                    _load(given, origin, n_fixed + n_rows * row_size, memory)
                     if not again:
                         model.start(state, trial)
                 continue
@@ -360,13 +343,7 @@ def _fetch(feed: Feed, record: Record, t: Any, group: Any, features: Floats, cod
 
 
 @inline
-def _load(given: Contents, who: Any, memory: Floats) -> None:
-    n_fixed, row_size, n_rows = given.fixed.shape[1], given.rows.shape[1], given.fixed[who, 0]
-    for i in range(n_fixed):
-        value = given.fixed[who, i]
-        memory[i] = where(value == UNSET, memory[i], value)
-    for j in range(_most(n_rows)):
-        row = int(where(j < n_rows, given.first_row[who] + j, 0))
-        for i in range(row_size):
-            value, at = given.rows[row, i], n_fixed + j * row_size + i
-            memory[at] = where((value == UNSET) | (j >= n_rows), memory[at], value)
+def _load(given: Contents, origin: Any, size: Any, memory: Floats) -> None:
+    for i in range(_most(size)):
+        value = given.cells[int(origin + where(i < size, i * given.step, 0))]
+        memory[i] = where((value == UNSET) | (i >= size), memory[i], value)

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,11 +10,12 @@ import pandas as pd
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.data import beside
 from cuelearn.core.errors import InputError
-from cuelearn.engine.driver import UNSET, Contents
+from cuelearn.engine.contents import UNSET, Contents
+from cuelearn.engine.state import Layout
 from cuelearn.io.tables.keys import describe_row, match_rows
 from cuelearn.trials.axes import Axis
 from cuelearn.trials.coding import Coding, Roles
-from cuelearn.trials.plan import Plan, axes_for, contents, plan_for
+from cuelearn.trials.plan import Plan, axes_for, plan_for
 from cuelearn.trials.reading import code_trials
 from cuelearn.trials.table import Trials
 
@@ -32,26 +32,27 @@ class FinalState:
     _roles: Roles
     _coding: Coding
     _rows: str | None
-    _variables: dict[str, tuple[Axis, Ints, bool, str]]  # its labels, slots, rows and role
-    _collect: Callable[[], Contents]  # most runs never ask
+    _variables: dict[str, tuple[Axis, str]]  # its labels and its role
+    _layout: Layout
+    _contents: Contents
 
     @classmethod
-    def of(cls, plan: Plan, trials: Trials, collect: Callable[[], Contents]) -> "FinalState":
-        layout, variables = plan.layout, {}
-        for name, variable in plan.state.variables().items():
-            if variable.role in ("learned", "position"):
-                place = layout.slots[name], name in layout.growing
-                variables[name] = (plan.labels[name], *place, variable.role)
-        return cls(trials.roles, trials.coding, plan.state.rows, variables, collect)
+    def of(cls, plan: Plan, trials: Trials, contents: Contents) -> "FinalState":
+        variables = {
+            name: (plan.labels[name], variable.role)
+            for name, variable in plan.state.variables().items()
+            if variable.role in ("learned", "position")
+        }
+        return cls(trials.roles, trials.coding, plan.state.rows, variables, plan.layout, contents)
 
     @functools.cached_property
-    def _contents(self) -> Contents:
-        return self._collect()
+    def _tables(self) -> tuple[Floats, Floats, Ints]:
+        return self._contents.tables(self._layout)  # most runs never ask
 
     def __getattr__(self, name: str) -> pd.DataFrame:
         if name[0] == "_" or name not in self._variables:
             raise AttributeError(f"the state has no variable {name!r}")
-        return self._table([name], self._variables[name][2])
+        return self._table([name], name in self._layout.growing)
 
     def __dir__(self) -> list[str]:
         return ["rows", *self._variables]
@@ -64,26 +65,26 @@ class FinalState:
         """
         if self._rows is None:
             raise InputError("this model has no clusters or exemplars")
-        return self._table([name for name, v in self._variables.items() if v[2]], True)
+        return self._table([name for name in self._variables if name in self._layout.growing], True)
 
     def _owners(self, has_rows: bool) -> Ints:
-        counts = self._contents.fixed[:, 0].astype(np.int64)
-        return np.arange(len(counts)).repeat(counts if has_rows else 1)
+        fixed, _, owners = self._tables
+        return owners if has_rows else np.arange(len(fixed))
 
     def _values(self, name: str) -> Floats:
         """A variable with a column for each of its labels."""
-        axis, slots, has_rows, _ = self._variables[name]
-        table = self._contents.rows if has_rows else self._contents.fixed
-        return axis.spread(table[:, slots], self._coding.group[self._owners(has_rows)])
+        (fixed, rows, _), has_rows = self._tables, name in self._layout.growing
+        values = (rows if has_rows else fixed)[:, self._layout.slots[name]]
+        return self._variables[name][0].spread(values, self._coding.group[self._owners(has_rows)])
 
     def _table(self, names: list[str], has_rows: bool) -> pd.DataFrame:
         learner, ranges = self._owners(has_rows), self._roles.continuous
         levels = dict(zip(self._roles.dimensions, self._coding.levels, strict=False))
         columns: dict[Any, Any] = {}
         if has_rows:
-            columns[self._rows] = np.arange(len(learner)) - self._contents.first_row[learner] + 1
+            columns[self._rows] = np.arange(len(learner)) - learner.searchsorted(learner) + 1
         for name in names:
-            axis, _, _, role = self._variables[name]
+            axis, role = self._variables[name]
             by_unit = any("=" in label for label in axis.labels)
             for column, values in zip(axis.labels, self._values(name).T, strict=True):
                 label = column[len(name) + 1 :]
@@ -126,12 +127,13 @@ class FinalState:
         """The start of recoded trials. Entries are matched by label, and new ones start afresh."""
         plan, roles = plan_for(model, trials), trials.roles._replace(label=self._roles.label)
         named_alike = Plan(model, axes_for(model, dataclasses.replace(trials, roles=roles)))
-        later = FinalState.of(named_alike, trials, self._collect)
+        later = FinalState.of(named_alike, trials, self._contents)
         if later._variables.keys() != self._variables.keys():
             raise InputError(f"this state is of another model; it holds {list(self._variables)}")
         now = match_rows(self._coding.learners, trials.coding.learners)
         given = {"learner": (owners := now[self._owners(True)])[owners >= 0]}
-        for name, (axis, _, has_rows, role) in later._variables.items():
+        for name, (axis, role) in later._variables.items():
+            has_rows = name in plan.layout.growing
             learner, values = now[self._owners(has_rows)], self._values(name)
             was = self._variables[name][0].labels
             for i, label in enumerate(was if role == "position" else ()):
@@ -141,7 +143,7 @@ class FinalState:
             rows = rows if has_rows else rows[np.argsort(learner[rows])]
             columns = columns[np.minimum(trials.coding.group[learner[rows]], len(columns) - 1)]
             given[name] = np.where(columns < 0, UNSET, values[rows[:, None], columns])
-        return _with_new_rows(contents(plan.layout, given, trials.n_learners), plan)
+        return _with_new_rows(Contents.of(plan.layout, given, trials.n_learners), plan)
 
     def _recoded(self, codes: Floats, dimension: str, trials: Trials) -> Floats:
         """A position's codes on a nominal dimension, among the levels of later trials."""
@@ -157,15 +159,11 @@ class FinalState:
 
 def _with_new_rows(state: Contents, plan: Plan) -> Contents:
     """Add the rows that the later trials give, such as exemplars, unless the learner has them."""
-    both = state, plan.given
-    learner = np.concatenate(
-        [np.arange(len(c.fixed)).repeat(c.fixed[:, 0].astype(int)) for c in both]
-    )
-    rows = np.concatenate([c.rows for c in both])
-    stated = rows[:, (plan.given.rows != UNSET).any(axis=0)]
-    keys = pd.DataFrame(np.where(stated == UNSET, 0, stated)).assign(learner=learner)
-    kept = np.flatnonzero(~keys.duplicated() | (np.arange(len(rows)) < len(state.rows)))
-    fixed = np.where(state.fixed == UNSET, plan.given.fixed, state.fixed)
-    fixed[:, 0] = count = np.bincount(learner[kept], minlength=len(fixed))
-    kept = kept[np.argsort(learner[kept], kind="stable")]
-    return Contents(fixed, rows[kept], count.cumsum() - count, True)
+    fixed, old, old_owner = state.tables(plan.layout)
+    stated, new, new_owner = plan.given.tables(plan.layout)
+    rows, owner = np.concatenate([old, new]), np.concatenate([old_owner, new_owner])
+    keys = rows[:, (new != UNSET).any(axis=0)]
+    is_new = ~pd.DataFrame(np.where(keys == UNSET, 0, keys)).assign(owner=owner).duplicated()
+    kept = np.flatnonzero(is_new | (np.arange(len(rows)) < len(old)))
+    fixed = np.where(fixed == UNSET, stated, fixed)
+    return Contents.from_tables(plan.layout, fixed, rows[kept], owner[kept])._replace(resumed=True)

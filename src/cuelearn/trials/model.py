@@ -14,7 +14,8 @@ from cuelearn.core.data import Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import Candidates, Scorer
 from cuelearn.engine import state
-from cuelearn.engine.driver import Contents, Record
+from cuelearn.engine.contents import Contents
+from cuelearn.engine.driver import Record
 from cuelearn.engine.model import TrialModel
 from cuelearn.engine.trial import Trial
 from cuelearn.trials.axes import find_axis

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from cuelearn.core.arrays import Ints
-from cuelearn.core.errors import InputError
 from cuelearn.core.model import Candidates, fingerprint
 from cuelearn.engine.adopting import is_ours
 from cuelearn.engine.checking import check_lanes
-from cuelearn.engine.driver import UNSET, Contents, Feed, Jobs, Outcome, Record, drive
-from cuelearn.engine.state import Layout, lay_out_state
+from cuelearn.engine.contents import Contents
+from cuelearn.engine.driver import Feed, Jobs, Outcome, Record, drive
+from cuelearn.engine.state import lay_out_state
 from cuelearn.trials.axes import (
     Axis,
     as_cues,
@@ -50,7 +50,7 @@ class Plan:
                 self.labels[name] = functools.reduce(Axis.times, each, Axis([name], _ONE))
         sizes = {name: axis.own.shape[1] for name, axis in self.axes.items()}
         self.layout = lay_out_state(self.state, sizes)
-        self.given = contents(self.layout, {}, 1)
+        self.given = Contents.of(self.layout, {}, 1)
         self._places: dict[Any, tuple[Ints, Ints]] = {}
         shares = self.state.rows or "cue" in axes  # with the other lanes
         self._suspect = model.compiled == "lanes" and shares and not is_ours(type(model))
@@ -107,8 +107,8 @@ def plan_for(model: Any, trials: Trials) -> Plan:
         feed = trials.derived(_cue_feed if model.reads_cues else _feed)
         feed = feed._replace(unsupervised=model.unsupervised or feed.has_outcomes)
         plan = Plan(model, axes_for(model, trials)).fed(feed)
-        if given := dict(without_parameters(model).given(trials)):
-            plan.given = contents(plan.layout, given, trials.n_learners)
+        if given := without_parameters(model).given(trials):
+            plan.given = Contents.of(plan.layout, given, trials.n_learners)
         plans[key] = plan
     return plans[key]
 
@@ -123,20 +123,6 @@ def without_parameters(model: Any) -> Any:
     blank = copy.copy(model)
     vars(blank).update(dict.fromkeys(model.parameters()))
     return blank
-
-
-def contents(layout: Layout, given: dict[str, Any], n_learners: int) -> Contents:
-    """States from the values of some variables. `given["learner"]` says whose each row is."""
-    learner = np.asarray(given.pop("learner", ()), np.int64)
-    fixed = np.full((n_learners, layout.n_fixed), UNSET)
-    rows = np.full((len(learner), layout.row_size), UNSET)
-    fixed[:, 0] = count = np.bincount(learner, minlength=n_learners)
-    for name, values in given.items():
-        table, slots = rows if name in layout.growing else fixed, layout.slots.get(name, ())
-        if np.size(values) != len(table) * len(slots):
-            raise InputError(f"given {name!r} must be a variable of the state, and of its shape")
-        table[:, slots] = np.reshape(values, (len(table), len(slots)))
-    return Contents(fixed, rows[np.argsort(learner, kind="stable")], count.cumsum() - count)
 
 
 def read_only(array: Any, dtype: Any) -> Any:

@@ -1,7 +1,6 @@
 """One run of a model, with all that it can report."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -76,8 +75,7 @@ def trace(
         if not n_answers:
             model.check_finite(values[:1])
         columns = without_parameters(model).report(_columns(plan, trials, names, values), trials)
-        ended = outcome._replace(values=np.zeros(0))
-        final = FinalState.of(plan, trials, partial(ended.final, np.arange(trials.n_learners)))
+        final = FinalState.of(plan, trials, outcome.final.take(plan.order.argsort()))
     else:
         p = model.answer(trials, candidates, range(1), seed, own=own)[0, 0]
     if model.stochastic:
