@@ -79,3 +79,13 @@ def test_restarts_agree_if_they_end_close_to_the_best_unaided(objective, losses)
     found = [Found({}, loss, True, 1) for loss in losses]
     found.append(found[0]._replace(unaided=False))
     assert n_agreeing(found, Problem.make(Coin(), answers([1, 1]), objective, 0), 1e-6) == 2
+
+
+def test_a_noisy_search_ends_near_the_bottom_once_its_losses_stop_falling():
+    def rough(points, which):
+        noise = np.sin(1e9 * points.sum(axis=0))
+        return 100 + 2000 * ((points.T - [0.3, 0.6]) ** 2).sum(axis=1) + noise
+
+    usual, noisy = (evolve(rough, 1, 2, range(8), 32, 1000, 1e-4, None, n) for n in (False, True))
+    assert noisy.converged.all() and noisy.n_evaluations.sum() < 0.8 * usual.n_evaluations.sum()
+    np.testing.assert_allclose(noisy.point[0], [[0.3, 0.6]] * 8, atol=0.02)

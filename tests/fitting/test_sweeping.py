@@ -7,6 +7,7 @@ import pytest
 
 import cuelearn as cl
 from cuelearn import category, xsl
+from cuelearn.fitting.problem import Problem
 
 RW = xsl.RescorlaWagner()
 ONE = {"beta": [0.1]}
@@ -36,7 +37,7 @@ def test_a_stochastic_likelihood_averages_whole_sequences():
     assert np.ptp(p, axis=0).max() > 0
     logs = np.log(np.maximum(p, 1e-10)).sum(axis=2)
     expected = -(np.logaddexp.reduce(logs, axis=0) - np.log(7)).sum()
-    loss = cl.sweep(model, trials, {"d": [model.d]}, "likelihood", n_sim=7)[0]
+    loss = Problem.make(model, trials, "likelihood", 0, n_sim=7).plain().own_loss()
     assert loss == pytest.approx(expected, rel=1e-12)
 
 

@@ -123,7 +123,7 @@ def slp_sustain(
         plan.given = Contents.of(plan.layout, {"learner": [0] * len(H), "H": H, "w": w}, 1)
     after = np.array([slots[name][0] for name in _EXTENDED if xtdo], np.int64)
     record = Record(after=after, final=True)
-    values, final = plan.run(model, model.candidates(), record, range(1), check_seed(seed))
+    values, final, _ = plan.run(model, model.candidates(), record, range(1), check_seed(seed))
     columns, (fixed, rows, _) = values[0, 0], final.take([plan.order.argmax()]).tables(plan.layout)
     if unsupervised:
         columns[:n_inputs, ctrl < 3] = np.nan

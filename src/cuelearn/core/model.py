@@ -293,6 +293,16 @@ class Model(ABC):
         candidate sees the same random numbers. One that diverges gets NaN.
         """
 
+    def follow(
+        self, data: Any, candidates: Candidates, lapse: Floats, scored: Bools, n_sim: int, seed: int
+    ) -> Floats | None:
+        """Each response's probability given the person's earlier `scored` ones, as one run.
+
+        The likelihood is that of the runs of `predict`, but is estimated more exactly. It is None
+        where the model has no such way. The result has no lapses, but its weights allow for them.
+        """
+        return None
+
     def scorer(self, data: Any, scored: Bools) -> Scorer | None:
         """A way to score any candidate on any person's `scored` responses, if the model has one.
 

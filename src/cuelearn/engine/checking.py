@@ -31,7 +31,7 @@ def check_lanes(model: Any, feed: Feed, layout: Layout, given: Contents, jobs: J
 
     def results(n_spare_rows: int) -> Floats:
         spared = jobs._replace(n_spare_rows=n_spare_rows)
-        values, final = drive(model, feed, layout, given, spared, record)
+        values, final, _ = drive(model, feed, layout, given, spared, record)
         return np.concatenate([values, final.tables(layout)[1][:, in_rows]], axis=None)
 
     alone, beside = results(0), results(WIDTH)

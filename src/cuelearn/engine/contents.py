@@ -24,6 +24,7 @@ class Contents(NamedTuple):
     first: Ints
     step: int = 1
     resumed: bool = False  # it prevails over what the model's `start` sets
+    whole: bool = False  # it is all that a job left, so `start` is not run and nothing is unset
 
     @classmethod
     def of(cls, layout: Layout, values: Mapping[str, Any], n: int) -> Self:

@@ -102,6 +102,7 @@ class Outcome(NamedTuple):
 
     values: Floats  # candidate × run × column × trial; the first column is NaN if it diverged
     final: Contents  # if it was asked for, the state of each job in turn
+    drew: Any  # whether random numbers were drawn on any trial, and not only at the start
 
 
 def drive(
@@ -125,10 +126,10 @@ def drive(
     bases, lanes = np.zeros(n_packs, np.int64), (width,) * (width > 1)
     typical = layout.n_fixed + layout.row_size * (int(given.cells[given.first].max(initial=0)) + 8)
     n_scratch = feed.values.shape[1] + n_options + jobs.columns.shape[1] + 8
-    patience = _WORK_PER_STOP * bool(model.compiled)
+    patience, drew = _WORK_PER_STOP * bool(model.compiled), np.zeros(n_packs, bool)
+    check_memory("the learners' states", 16 * typical * n_jobs * record.final, "lower n_sim")
 
     def run_packs(_: None, packs: tuple[int, int]) -> list[tuple[int, Floats]]:
-        # Memory that holds final states outlives the task, so less of it is taken on trust.
         room = typical * (packs[1] - packs[0] + 4) if record.final else _FIRST_ROOM
         cursor, room, kept = np.array([*packs, 0]), max(min(room, _FIRST_ROOM), 2 * typical), []
         scratch, streams = aligned_empty(n_scratch, *lanes), np.zeros(width, np.uint64)
@@ -136,7 +137,7 @@ def drive(
         while cursor[0] < cursor[1]:
             check_memory("the learners' states", 16 * room * width, "use fewer trials or values")
             memory, saved, first = aligned_empty(room, *lanes), np.empty((room, *lanes)), cursor[0]
-            space = (out, bases, memory, saved, scratch, streams, cues, cursor)
+            space = (out, bases, drew, memory, saved, scratch, streams, cues, cursor)
             fixed = (layout.places, layout.n_fixed, layout.row_size, n_options, n_places, patience)
             try:
                 compiling.call(_run_packs, model, feed, given, jobs, record, fixed, space)
@@ -157,12 +158,12 @@ def drive(
         tasks = list(itertools.pairwise(n_packs * i // n_tasks for i in range(n_tasks + 1)))
         parts = list(itertools.chain(*map_tasks(run_packs, None, tasks, label="learners")))
     if not record.final:
-        return Outcome(out[:-1].reshape(shape), given)
+        return Outcome(out[:-1].reshape(shape), given, drew.any())
     for (_, earlier), (first, _) in itertools.pairwise(parts):
         bases[first:] += len(earlier)
     cells = np.concatenate([memory for _, memory in parts] or [[]], axis=None)
     starts = (bases[:, None] * width + np.arange(width)).ravel()[:n_jobs]
-    return Outcome(out[:-1].reshape(shape), Contents(cells, starts, width, True))
+    return Outcome(out[:-1].reshape(shape), Contents(cells, starts, width, whole=True), drew.any())
 
 
 def _run_packs(
@@ -170,7 +171,7 @@ def _run_packs(
 ) -> None:
     """Run the packs from `cursor[0]` to `cursor[1]`, with their states from `cursor[2]` on."""
     places, n_fixed, row_size, n_answers, n_places, patience = fixed
-    out, bases, all_memory, all_saved, all_scratch, streams, cues, cursor = space
+    out, bases, drew, all_memory, all_saved, all_scratch, streams, cues, cursor = space
     scratch, saved, in_use = as_lanes(all_scratch), as_lanes(all_saved), _counters()
     n_features = feed.values.shape[1] - feed.first_column
     codes, features = scratch[:6], scratch[6 : 6 + n_features]
@@ -226,7 +227,7 @@ def _run_packs(
                 for k in range(n_lanes(lanes)):
                     draw = (int(lane(run, k)) << 40) + step % (1 << 40)
                     start_stream(streams[k:], jobs.seed, int(lane(learner, k)), draw)
-            n_named = len(feed.nominal)
+            n_named, unused = len(feed.nominal), streams[0]
             ranges = (
                 range(feed.n_shown),
                 range(feed.first_asked, n_named),
@@ -239,7 +240,7 @@ def _run_packs(
             if step < 0:
                 for again in range(1 + given.resumed):
                     _load(given, origin, n_fixed + n_rows * row_size, memory)
-                    if not again:
+                    if not again and not given.whole:
                         model.start(state, trial)
                 continue
 
@@ -280,6 +281,7 @@ def _run_packs(
             for m in range(len(record.after) * any_kept):
                 column = n_kept + len(record.before) + m
                 out[int(at + column * stride)] = memory[record.after[m]]
+            drew[pack] |= streams[0] != unused
             work += in_use[1] + 50
             if work > patience:
                 check_stop()
@@ -346,4 +348,4 @@ def _fetch(feed: Feed, record: Record, t: Any, group: Any, features: Floats, cod
 def _load(given: Contents, origin: Any, size: Any, memory: Floats) -> None:
     for i in range(_most(size)):
         value = given.cells[int(origin + where(i < size, i * given.step, 0))]
-        memory[i] = where((value == UNSET) | (i >= size), memory[i], value)
+        memory[i] = where(((value != UNSET) | given.whole) & (i < size), value, memory[i])

@@ -27,10 +27,10 @@ class TrialModel(Model):
     _unset: ClassVar[Any] = math.nan  # what a field that is None reads as in plain Python
 
     @property
-    def scores_jobs(self) -> bool:
-        """Whether one run of the engine is all that stands between a candidate and its loss."""
+    def is_driven(self) -> bool:
+        """Whether the engine's results are the predictions, which no subclass has changed."""
         theirs = [c for c in type(self).__mro__ if not c.__module__.startswith("cuelearn.")]
-        return not (self.stochastic or any({"predict", "answer"} & vars(c).keys() for c in theirs))
+        return not any({"predict", "answer"} & vars(c).keys() for c in theirs)
 
     def check_finite(self, values: Floats, where: str = "") -> None:
         """Refuse results that diverged."""

@@ -68,7 +68,7 @@ def _header(fitter: Fitter, by: str | None) -> dict[str, Any]:
     # Three losses stand for the code of a user's own model or objective, which has no hash.
     probes = {name: np.linspace(*pair, 5)[1:4] for name, pair in bounds.items()}
     some = fitter.space.at([0.5] * fitter.space.size)
-    losses = problem.at({name: some[name] for name in bounds}).losses(probes)
+    losses = problem.plain().at({name: some[name] for name in bounds}).losses(probes)
     header = {
         "cuelearn_checkpoint": FORMAT_VERSION,
         "data": problem.data.fingerprint().hex(),

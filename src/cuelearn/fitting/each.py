@@ -143,15 +143,17 @@ def _resume(
     params = {name: (fitter.problem.model.params | row)[name] for name in space.ranges}
     fitted = fitter.problem.at(params)
     loss = fitted.fresh().own_loss()
-    # A file may hold a stochastic loss as the mean of several, and shares before their division.
-    if not _is_close(loss, row["loss"]) and not (
-        fitted.model.stochastic and _is_close(np.mean(fitted.repeated_losses()), row["loss"])
-    ):
+    # A file may hold a stochastic loss as the mean of several, or from runs that were not
+    # resampled, and shares before their division. The last two are scored again.
+    stands = _is_close(loss, row["loss"])
+    if not stands and fitted.model.stochastic:
+        stands = _is_close(np.mean(fitted.plain().repeated_losses()), row["loss"])
+    if not (stands or _is_close(fitted.plain().fresh().own_loss(), row["loss"])):
         return None
     shares = [name for name in params if name.partition("[")[0] in space.vectors]
     totals = {name: sum(params[other] for other in space.together(name)) for name in shares}
     divided = all(_is_close(total, 1) for total in totals.values())
-    if divided and params.keys() <= row.keys():
+    if stands and divided and params.keys() <= row.keys():
         return row
     params = {name: x / totals.get(name, 1) for name, x in params.items()}
     estimate = fitter.estimate([Found(params, loss, row["converged"], row["n_evaluations"])])

@@ -24,6 +24,7 @@ _LEADERS = 0.15  # the share of a population that the rest move towards
 _CROSSOVER = 0.95  # the chance that an axis of the trial is taken
 _SHRINK, _SHRINKING = 4, 20  # to this part of its size, over this many generations
 _LEVEL, _APART = 1e-6, 0.05  # a plateau's spread in loss, and its least width
+_STALLED = 8  # generations over which a noisy loss must fall
 _HOPELESS = 20  # generations with no finite loss
 
 
@@ -45,12 +46,14 @@ def evolve(
     max_generations: int,
     tol: float,
     near: Floats | None = None,
+    noisy: bool = False,
 ) -> Ends:
     """Search for the least of each of several losses, once with each seed.
 
     `losses(points, which)` gets a whole generation of every search, as axes × points, and which
     loss each point is for. A search depends on its loss and its seed, and not on the others.
     It starts all over the cube, or `near` one of some points, which are losses × points × axes.
+    `noisy` losses never agree, so their search also ends once they stop falling.
     """
     rngs, shape = [np.random.default_rng(seed) for seed in seeds], (n_losses, len(seeds))
     going = np.arange(n_losses * len(seeds))
@@ -69,15 +72,17 @@ def evolve(
     else:
         x = np.stack([_around(np.sqrt(near), rng, 8 * population) for rng in rngs], axis=1)
         x = x.reshape(len(going), -1, n_axes)
-    y = score(x)
+    y, medians = score(x), np.full((_STALLED, len(going)), np.inf)
     for generation in range(max_generations + 1):
         n, each = _size(population, generation), np.arange(len(x))[:, None]
         order = y.argsort(axis=1, kind="stable")[:, :n]
         x, y = x[each, order], y[each, order]
         # A relative tolerance alone is never met near a loss of 0.
         with np.errstate(invalid="ignore"):
-            spread = (y[:, n // 2] - y[:, 0]) / (2 * abs(y[:, 0]) + 2e-4)
-        settled = spread <= tol
+            scale, earlier = 2 * abs(y[:, 0]) + 2e-4, medians[generation % _STALLED]
+            spread, fall = (y[:, n // 2] - y[:, 0]) / scale, (earlier[going] - y[:, n // 2]) / scale
+        earlier[going] = y[:, n // 2]
+        settled = (spread <= tol) | ((fall <= tol) & noisy)
         if (
             generation < min(_SHRINKING, max_generations)
             and (level := settled & (spread <= _LEVEL)).any()

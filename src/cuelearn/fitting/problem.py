@@ -74,6 +74,7 @@ class Problem:
     seed: int
     solved: tuple[str, ...] = ()  # the parameters of ratings that least squares finds
     kept: Bools | None = None  # which rows of `table` are scored, if not all
+    followed: bool = True  # a stochastic likelihood is by `Model.follow`, where there is one
 
     @classmethod
     def make(
@@ -200,6 +201,10 @@ class Problem:
         seed = derive_seed(self.seed, 2, _FRESH_RUNS)
         return self._with(seed=seed, n_sim=_FRESH_RUNS * self.n_sim)
 
+    def plain(self) -> Self:
+        """The problem whose runs are never resampled, by which checkpoints know their model."""
+        return self._with(followed=False)
+
     def repeated_losses(self) -> list[float]:
         """The losses of as many runs as `fresh` has, taken `n_sim` at a time."""
         seeds = [derive_seed(self.seed, 2, run) for run in range(_FRESH_RUNS)]
@@ -226,9 +231,12 @@ class Problem:
 
     def predictions(self, varied: Mapping[str, Floats]) -> tuple[Floats, Floats]:
         """The predictions of each candidate, and its lapse rate or its rule for ratings."""
-        candidates, target = self.model.candidates(varied), self.objective.target
-        p = self.model.predict(self.data, candidates, target, self.n_sim, self.seed)
-        lapse = self.lapses(varied)
+        model, objective, lapse = self.model, self.objective, self.lapses(varied)
+        candidates, runs, p = model.candidates(varied), (self.n_sim, self.seed), None
+        if self.followed and isinstance(objective, Likelihood):
+            p = model.follow(self.data, candidates, lapse, objective.scored, *runs)
+        if p is None:
+            p = model.predict(self.data, candidates, objective.target, *runs)
         if self.rated:
             held = {
                 n: varied.get(n, getattr(self.model, n))

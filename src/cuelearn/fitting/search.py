@@ -125,7 +125,8 @@ def _restart(
 
     seeds = [derive_seed(panel.whole.seed, 1, number) for number in numbers]
     settings = (effort.population or 16 * space.size, effort.max_generations, effort.tol)
-    ends = evolve(losses, len(parts), space.size, seeds, *settings, near)
+    noisy = panel.whole.model.stochastic and panel.whole.loss == "likelihood"
+    ends = evolve(losses, len(parts), space.size, seeds, *settings, near, noisy)
     points = ends.point.reshape(-1, space.size)
     values = space.values(points.T)
     params = [

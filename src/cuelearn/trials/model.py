@@ -20,6 +20,7 @@ from cuelearn.engine.model import TrialModel
 from cuelearn.engine.trial import Trial
 from cuelearn.trials.axes import find_axis
 from cuelearn.trials.drawing import as_answered, draw_responses
+from cuelearn.trials.filtering import follow
 from cuelearn.trials.learners import own_codes
 from cuelearn.trials.plain import Learner, learn_each
 from cuelearn.trials.plan import axes_for, plan_for
@@ -246,9 +247,22 @@ class CategoryModel(TrialModel):
         chosen[np.isnan(p[:, :, 0]).any(axis=2)] = np.nan  # only the first shows divergence
         return chosen
 
+    def follow(
+        self,
+        data: Trials,
+        candidates: Candidates,
+        lapse: Floats,
+        scored: Bools,
+        n_sim: int,
+        seed: int,
+    ) -> Floats | None:
+        if not (self.stochastic and self.is_driven and self.written_as() == "respond"):
+            return None
+        return follow(self, data, candidates, lapse, scored, n_sim, seed)
+
     def scorer(self, data: Trials, scored: Bools) -> Scorer | None:
         """See `Model.scorer`. The driver sums each job's log likelihood as it goes."""
-        if not self.scores_jobs or self.written_as() != "respond" or data.rated:
+        if self.stochastic or not self.is_driven or self.written_as() != "respond" or data.rated:
             return None
         plan, wanted = plan_for(self, data), np.array(data.coded.response, np.int64)
         wanted[np.flatnonzero(wanted >= 0)[~scored]] = -1

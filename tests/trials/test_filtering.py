@@ -1,0 +1,141 @@
+"""The likelihood of stochastic models, against one that is known exactly."""
+
+import dataclasses
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose
+
+import cuelearn as cl
+from cuelearn import category
+from cuelearn.fitting import each
+from cuelearn.fitting.problem import Problem
+from cuelearn.lanes import where
+from cuelearn.trials.filtering import _resample
+
+SURE = 0.9
+
+
+@dataclasses.dataclass(frozen=True)
+class Fickle(category.CategoryModel):
+    """A hidden Markov chain: the learner prefers one answer, and may switch after any trial."""
+
+    switch: float = cl.parameter(0, 1, fit=(0.01, 0.5), default=0.1)
+    once: bool = cl.option(False, True)
+
+    compiled = "lanes"
+    stochastic = True
+
+    class State(cl.State):
+        side = cl.learned()
+        never = cl.learned()  # infinite, which a run must not lose when it is copied
+
+    def start(self, s, trial):
+        s.side, s.never = trial.uniform() < 0.5, np.inf
+
+    def respond(self, s, trial, evidence):
+        for k in range(2):
+            evidence[k] = np.log(where((s.side == k) & (s.never > 1), SURE, 1 - SURE))
+
+    def update(self, s, trial):
+        if not self.once:
+            s.side = where(trial.uniform() < self.switch, 1 - s.side, s.side)
+
+
+def exact(responses, switch, lapse, counts=True):
+    """Each response's probability given the earlier ones that count, by the forward algorithm."""
+    belief, given = np.full(2, 0.5), []
+    for response, counted in zip(responses, np.broadcast_to(counts, len(responses)), strict=True):
+        if response >= 0:
+            p = (1 - lapse) * np.where(np.arange(2) == response, SURE, 1 - SURE) + lapse / 2
+            given.append(belief @ p)
+            belief = belief * p / given[-1] if counted else belief
+        belief = (1 - switch) * belief + switch * belief[::-1]
+    return np.array(given)
+
+
+def people(*lengths, missing=0.1):
+    rng, parts = np.random.default_rng(0), []
+    for who, n in enumerate(lengths):
+        answer = ((rng.random(n) < 0.1).cumsum() + (rng.random(n) > SURE)) % 2
+        answer = np.where(rng.random(n) < missing, None, answer)
+        parts.append(pd.DataFrame({"who": who, "x": 0, "y": np.arange(n) % 2, "answer": answer}))
+    frame = pd.concat(parts, ignore_index=True)
+    return category.Trials.from_frame(frame, ["x"], "y", learner="who", response="answer")
+
+
+def each_exact(trials, switch, lapse):
+    responses = np.split(trials.coded.response, trials.starts[1:-1])
+    return np.concatenate([exact(own, switch, lapse) for own in responses])
+
+
+@pytest.mark.parametrize("lapse", [0, 0.3])
+def test_a_long_sequence_has_its_exact_likelihood(lapse):
+    trials = people(400)
+    best = cl.fit(Fickle(), trials, [], lapse=lapse)
+    p = each_exact(trials, 0.1, lapse)
+    assert best.loss == pytest.approx(-np.log(p).sum(), abs=1.5)
+    assert abs(best.loss + np.log(p).sum()) < 4 * best.loss_error
+    table = best.predict()
+    assert table["loss"].sum() == pytest.approx(best.loss)
+    assert np.sqrt(np.mean((table["p_response"] - p) ** 2)) < 0.03
+    assert Problem.make(Fickle(), trials, None, 0, lapse, 4000).plain().own_loss() > best.loss + 10
+
+
+def test_learners_of_any_length_and_candidates_are_followed_together():
+    trials, varied = people(5, 40, 16, 17, 70, 33), {"switch": np.array([0.3, 0.1, 0.05])}
+    varied["lapse"] = np.array([0.3, 0.4, 0.6])
+    problems = [Problem.make(Fickle(), trials, None, seed, n_sim=170) for seed in range(40)]
+    mean = np.mean(
+        [problem.objective.expected(*problem.predictions(varied)) for problem in problems], 0
+    )
+    for p, switch, lapse in zip(mean, *varied.values(), strict=True):
+        assert_allclose(p, each_exact(trials, switch, lapse), atol=0.04)
+    alone = [problems[0].losses({n: x[[i]] for n, x in varied.items()})[0] for i in range(3)]
+    assert problems[0].losses(varied).tolist() == alone
+    with cl.use_threads(1):
+        assert problems[0].losses(varied).tolist() == alone
+
+
+def test_held_out_responses_do_not_guide_the_runs():
+    trials, kept = people(60, missing=0), np.arange(60) % 6 < 2
+    problem = Problem.make(Fickle(), trials, None, 0, n_sim=4000).only(kept)
+    p = exact(trials.coded.response, 0.1, 0, kept)
+    assert_allclose(problem.predictions({})[0][0, 0], p, atol=0.05)
+
+
+def test_plain_python_gives_the_same_likelihood():
+    plain = type("Plain", (Fickle,), {"compiled": False})()
+    losses = [
+        Problem.make(m, people(40, 20), None, 0, n_sim=12).own_loss() for m in (Fickle(), plain)
+    ]
+    assert losses[0] == pytest.approx(losses[1], rel=1e-9)
+
+
+def test_runs_that_draw_only_at_their_start_are_all_kept():
+    problem = Problem.make(Fickle(once=True), people(100), None, 0, n_sim=50)
+    assert problem.own_loss() == problem.plain().own_loss()
+
+
+def test_each_run_is_copied_in_proportion_to_its_weight():
+    rng = np.random.default_rng(0)
+    weights = np.vstack([rng.random(50) + 1, rng.random((20, 50)) ** 12])
+    weights /= weights.mean(axis=1, keepdims=True)
+    after = weights.copy()
+    copies = np.bincount(_resample(after, 0.3), minlength=weights.size).reshape(weights.shape)
+    assert (copies[0] == 1).all() and (after[0] == weights[0]).all()
+    assert (abs(copies - weights)[1:] < 1).all() and (after[1:] == 1).all()
+
+
+def test_a_stored_fit_from_runs_that_were_not_resampled_is_scored_again(tmp_path, monkeypatch):
+    trials, path = people(100), tmp_path / "fits.jsonl"
+    call = {"checkpoint": path, "n_sim": 16, "restarts": 1, "max_generations": 2, "lapse": 0}
+    with monkeypatch.context() as earlier:
+        earlier.setattr(Fickle, "follow", lambda *_: None)
+        cl.fit_each(Fickle(), trials, **call)
+    stored = json.loads(path.read_text().splitlines()[1])["fit"]
+    monkeypatch.setattr(each, "_fit_units", None)
+    row = cl.fit_each(Fickle(), trials, **call).iloc[0]
+    assert row["switch"] == stored["switch"] and row["loss"] < stored["loss"] - 2
