@@ -37,7 +37,7 @@ def _serve(source, checkout, name, arguments, parent):
 
     harness.best_time, harness.run_r = best_time, lambda *_: None
     harness.report = lambda work, *_: parent.send(work)
-    with open(os.devnull, "w") as sys.stdout:
+    with Path(os.devnull).open("w") as sys.stdout:
         if name != "everything":
             return runpy.run_module(f"benchmarks.{name}", run_name="__main__")
         from benchmarks import everything
@@ -70,7 +70,8 @@ def main(checkout, name, *arguments):
     print("For each timed call: today's seconds, then the old time over it (and by CPU time).")
     try:
         while True:
-            if (label := [pipe.recv() for pipe in pipes][0]) is None:
+            label, _ = (pipe.recv() for pipe in pipes)
+            if label is None:
                 old, new = _take_turns(pipes)
                 cells.append(f"{new[0]:.3g} s {old[0] / new[0]:.2f}× ({old[1] / new[1]:.2f}×)")
             else:

@@ -54,7 +54,7 @@ def test_alcoves_known_values(shepard_600):
 def test_predict_equals_run_however_the_work_is_cut(model, name, work, monkeypatch):
     trials, values = read(experiment(0, 3, inference=False, groups=True)), np.linspace(1, 5, 19)
     expected = [category.run(model.replace({name: v}), trials).trials for v in values[::9]]
-    monkeypatch.setattr(driver, "_WORK_PER_TASK", work)
+    monkeypatch.setattr("cuelearn.engine.packs._WORK_PER_TASK", work)
     monkeypatch.setattr(driver, "_FIRST_ROOM", min(work, 2**15))
     p = model.predict(trials, model.candidates({name: values}), "correct", 1, 0)
     for row, table in zip(p[::9, 0], expected, strict=True):

@@ -121,7 +121,8 @@ def test_a_start_matrix_may_cover_only_some_conditions():
 def test_candidates_however_the_work_is_cut(monkeypatch):
     condition, table = xsl.Condition(WORDS, OBJECTS, {1: 1}), {"C": np.linspace(0.1, 1, 20)}
     whole = cl.sweep(COUNTING, condition, table)
-    monkeypatch.setattr("cuelearn.xsl.engine._LARGE_JOB", 1)
+    monkeypatch.setattr("cuelearn.engine.packs._WORK_PER_TASK", 1)
+    monkeypatch.setattr("cuelearn.xsl.engine._CELLS_PER_STOP", 1)
     monkeypatch.setattr("cuelearn.xsl.engine._TRIALS_PER_STOP", 1)
     assert cl.sweep(COUNTING, condition, table).equals(whole)
 

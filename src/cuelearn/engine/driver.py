@@ -24,21 +24,20 @@ from cuelearn.core.lanes import (
     minimum,
     n_lanes,
     where,
-    with_lane,
 )
 from cuelearn.core.model import FLOOR
 from cuelearn.core.numba_internals import lower_as, new_counters
 from cuelearn.core.random import check_draws, start_stream
-from cuelearn.core.tasks import check_stop, map_tasks, n_threads
+from cuelearn.core.tasks import check_stop
 from cuelearn.engine import compiling
 from cuelearn.engine.choice import softmax, with_lapses
 from cuelearn.engine.compiling import bind, new_state, new_trial
 from cuelearn.engine.contents import UNSET, Contents
 from cuelearn.engine.model import TrialModel
+from cuelearn.engine.packs import lane_numbers, map_spans
 from cuelearn.engine.state import Layout, OutOfRoom
 
-# Work is counted as entries of the state, summed over the trials of packs.
-_WORK_PER_TASK, _WORK_PER_STOP = 200_000, 20_000_000
+_WORK_PER_STOP = 20_000_000
 _FIRST_ROOM = 2**15
 _TRIALS_PER_LOG = 24  # the product of so many probabilities at the floor is still a float
 _NONE = np.zeros(0, np.int64)
@@ -129,9 +128,10 @@ def drive(
     patience, drew = _WORK_PER_STOP * bool(model.compiled), np.zeros(n_packs, bool)
     check_memory("the learners' states", 16 * typical * n_jobs * record.final, "lower n_sim")
 
-    def run_packs(_: None, packs: tuple[int, int]) -> list[tuple[int, Floats]]:
-        room = typical * (packs[1] - packs[0] + 4) if record.final else _FIRST_ROOM
-        cursor, room, kept = np.array([*packs, 0]), max(min(room, _FIRST_ROOM), 2 * typical), []
+    def run_packs(packs: range) -> list[tuple[int, Floats]]:
+        room = typical * (len(packs) + 4) if record.final else _FIRST_ROOM
+        room = max(min(room, _FIRST_ROOM), 2 * typical)
+        cursor, kept = np.array([packs.start, packs.stop, 0]), []
         scratch, streams = aligned_empty(n_scratch, *lanes), np.zeros(width, np.uint64)
         cues = np.empty(feed.n_cues + 1, np.uint32)
         while cursor[0] < cursor[1]:
@@ -148,20 +148,13 @@ def drive(
         check_draws(jobs.seed >= 0 or not streams.any())
         return kept
 
-    n_trials = len(feed.query) * len(jobs.order) // max(len(feed.group), 1)
-    work = (typical + 50) * shape[0] * shape[1] * n_trials // width
-    n_tasks = min(n_packs, work // _WORK_PER_TASK if model.compiled else 1)
-    if n_tasks < 2 or (threads := n_threads()) == 1:
-        parts = run_packs(None, (0, n_packs))
-    else:
-        n_tasks = min(n_tasks, 8 * threads)
-        tasks = list(itertools.pairwise(n_packs * i // n_tasks for i in range(n_tasks + 1)))
-        parts = list(itertools.chain(*map_tasks(run_packs, None, tasks, label="learners")))
+    work = np.full(n_packs, (typical + 50) * len(feed.query) // max(len(feed.group), 1))
+    parts = list(itertools.chain(*map_spans(run_packs, work, model, "learners")))
     if not record.final:
         return Outcome(out[:-1].reshape(shape), given, drew.any())
     for (_, earlier), (first, _) in itertools.pairwise(parts):
         bases[first:] += len(earlier)
-    cells = np.concatenate([memory for _, memory in parts] or [[]], axis=None)
+    cells = np.concatenate([np.zeros(0), *(memory for _, memory in parts)], axis=None)
     starts = (bases[:, None] * width + np.arange(width)).ravel()[:n_jobs]
     return Outcome(out[:-1].reshape(shape), Contents(cells, starts, width, whole=True), drew.any())
 
@@ -180,9 +173,7 @@ def _run_packs(
     n_kept = 1 if len(record.wanted) else n_answers
     n_columns = n_kept + len(record.before) + len(record.after)
     per_learner, work = jobs.n_candidates * jobs.n_runs, 0
-    lanes = scratch[0]
-    for k in range(n_lanes(lanes)):
-        lanes = with_lane(lanes, k, k)
+    lanes = lane_numbers(scratch[0])
 
     for pack in range(cursor[0], cursor[1]):
         # Spare lanes repeat the last job.

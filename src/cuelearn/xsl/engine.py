@@ -5,7 +5,6 @@ run, and differ only in their candidates. That is why word models have a loop of
 """
 
 import functools
-import itertools
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,19 +15,27 @@ from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline
 from cuelearn.core.labels import Ragged
-from cuelearn.core.lanes import any_lane, as_lanes, lane, n_lanes, where, zeros
+from cuelearn.core.lanes import (
+    aligned_empty,
+    any_lane,
+    as_lanes,
+    lane,
+    minimum,
+    n_lanes,
+    where,
+    zeros,
+)
 from cuelearn.core.model import Candidates, count_candidates
 from cuelearn.core.random import check_draws, generator, start_stream
-from cuelearn.core.tasks import check_stop, map_tasks, n_threads
+from cuelearn.core.tasks import check_stop, n_threads
 from cuelearn.engine import compiling
 from cuelearn.engine.adopting import is_ours
 from cuelearn.engine.choice import luce, share, softmax
+from cuelearn.engine.packs import lane_numbers, map_spans
 from cuelearn.engine.state import lay_out
 from cuelearn.xsl.design import Design
 
-# In cells visited, roughly: the least that is worth a thread, and the most in one task.
-_SMALL_JOB, _LARGE_JOB = 300_000, 100_000_000
-_TRIALS_PER_STOP = 2000
+_CELLS_PER_STOP, _TRIALS_PER_STOP = 100_000_000, 2000
 
 tight = functools.partial(inline, allocates=False)
 
@@ -36,9 +43,9 @@ tight = functools.partial(inline, allocates=False)
 class Job(NamedTuple):
     """What to compute, and where to put it."""
 
-    table: Floats  # blocks × (parameters, then phi), and × lanes where there are many candidates
-    places: Ints  # of the parameters in a block
-    shares: Ints  # condition × (its first block, the one after its last, where `p` counts from)
+    table: Floats  # (parameters, then phi) × candidates
+    places: Ints  # of the parameters among those
+    shares: Ints  # condition × (its first candidate, the one after its last, where `p` counts from)
     softmax: bool
     seed: int  # -1 where nothing is drawn
     n_sim: int
@@ -114,10 +121,11 @@ def _spoil_if_diverged(model: Any, state: Any, M: Floats, design: Design, c: int
 
 @tight
 def _test(
-    M: Floats, phi: Any, design: Design, c: int, job: Job, block: int, run: int, weights: Floats
+    M: Floats, phi: Any, design: Design, c: int, job: Job, first: int, run: int, weights: Floats
 ) -> None:
     """Add one learner's choice probabilities to `job.p`."""
-    alternatives, asked, size = design.alternatives, job.asked, n_lanes(phi)
+    alternatives, asked = design.alternatives, job.asked
+    out, skip = job.p[first : job.shares[c, 1], run], job.shares[c, 2]
     for item in range(design.first_item[c], design.first_item[c + 1]):
         word = design.item_words[item]
         offered = alternatives.codes[alternatives.starts[item] : alternatives.starts[item + 1]]
@@ -129,8 +137,9 @@ def _test(
         total = softmax(weights, n, phi) if job.softmax else luce(weights, n, design.test_noise)
         for q in range(asked.starts[item], asked.starts[item + 1]):
             p = share(weights[asked.codes[q]], total, n)
-            for k in range(size):
-                job.p[block * size + k, run, q - job.shares[c, 2]] += lane(p, k)
+            for k in range(n_lanes(phi)):
+                if k < len(out):
+                    out[k, np.uint64(q - skip)] += lane(p, k)  # unsigned, so never wrapped
 
 
 @tight
@@ -147,17 +156,19 @@ def _pool(M: Floats, mean: Floats, run: int, n_sim: int) -> None:
             mean[w, o] = (mean[w, o] if run else 0.0) + M[w, o] / n_sim
 
 
-def _evaluate(options: Any, design: Design, job: Job, span: Any, rng: Any, most: int) -> None:
-    like = as_lanes(job.table[0])
-    weights, patience = zeros(like, (most,)), job.patience
+def _evaluate(options: Any, design: Design, job: Job, span: Any, rng: Any, space: Any) -> None:
+    values, weights = as_lanes(space[0]), as_lanes(space[1])
+    lanes, patience = lane_numbers(values[0]), job.patience
     for c in range(span[0], span[1]):
         if job.shares[c, 0] == job.shares[c, 1]:
             continue
         shape = design.shapes[c, 0], design.shapes[c, 1]
         n_steps = design.reps * (design.first_trial[c + 1] - design.first_trial[c])
-        M, mean = zeros(like, shape), zeros(like, shape if design.pool else (0, 0))
-        for block in range(job.shares[c, 0], job.shares[c, 1]):
-            values = as_lanes(job.table[block])
+        M, mean = zeros(values, shape), zeros(values, shape if design.pool else (0, 0))
+        for pack in range(job.shares[c, 0], job.shares[c, 1], n_lanes(lanes)):
+            row = int(minimum(pack + lanes, job.shares[c, 1] - 1))  # spare lanes repeat the last
+            for i in range(len(values)):
+                values[i] = job.table[i, row]
             candidate = compiling.bind(options, values, job.places, options)
             for run in range(job.n_sim):
                 if job.seed >= 0:
@@ -190,19 +201,7 @@ def _evaluate(options: Any, design: Design, job: Job, span: Any, rng: Any, most:
                     _pool(learned, mean, run, job.n_sim)
                 if not design.pool or run == job.n_sim - 1:
                     tested = mean if design.pool else learned
-                    _test(tested, values[-1], design, c, job, block, run % job.p.shape[1], weights)
-
-
-def _table(model: Any, candidates: Candidates, n: int, width: int) -> Floats:
-    names = [*model.parameters(), "phi"]
-    table = np.full((len(names), -(-n // width) * width), np.nan)
-    for row, name in zip(table, names, strict=True):
-        if name in candidates:
-            if model.parameters()[name].vector:
-                raise InputError(f"{name} is a vector; a word model's parameters are numbers")
-            row[:n], row[n:] = candidates[name], candidates[name][-1]
-    blocks = np.ascontiguousarray(table.reshape(len(names), -1, width).transpose(1, 0, 2))
-    return blocks if width > 1 else blocks[:, :, 0]
+                    _test(tested, values[-1], design, c, job, pack, run % job.p.shape[1], weights)
 
 
 def evaluate(
@@ -219,21 +218,24 @@ def evaluate(
 ) -> Job:
     """Train and test each candidate. `keep` keeps the matrices and each learner's choices.
 
-    With `counts`, each condition in turn takes that many of the candidates, in whole blocks, and a
-    candidate's probabilities are those of its own condition alone.
+    With `counts`, each condition in turn takes that many of the candidates, and a candidate's
+    probabilities are those of its own condition alone.
     """
     n = count_candidates(candidates)
     n_sim, seed = (n_sim, seed) if model.stochastic else (1, -1)
     cells, steps = np.diff(design.first_cell), design.reps * np.diff(design.first_trial)
     width = compiling.width(model) if n > 1 else 1
-    table = _table(model, candidates, n, width)
+    for name in (name for name in candidates if name and model.parameters()[name].vector):
+        raise InputError(f"{name} is a vector; a word model's parameters are numbers")
+    unset = np.full(n, np.nan)
+    table = np.array([candidates.get(name, unset) for name in (*model.parameters(), "phi")])
     first_matrix = np.append(0, np.cumsum(cells * (np.maximum(steps, 1) if trajectory else 1)))
-    shares, n_asked = np.tile([0, len(table), 0], (len(cells), 1)), len(asked.codes)
+    shares, n_asked = np.tile([0, n, 0], (len(cells), 1)), len(asked.codes)
     if counts is not None:
-        ends, first_asked = counts.cumsum() // width, asked.starts[design.first_item]
-        shares = np.column_stack([ends - counts // width, ends, first_asked[:-1]])
+        ends, first_asked = counts.cumsum(), asked.starts[design.first_item]
+        shares = np.column_stack([ends - counts, ends, first_asked[:-1]])
         n_asked = np.diff(first_asked).max()
-    shape = (len(table) * width, n_sim if keep and not design.pool else 1, n_asked)
+    shape = (n, n_sim if keep and not design.pool else 1, n_asked)
     largest = design.shapes.max(axis=0, initial=0).tolist()
     size = model.state_size(*largest)
     check_memory(
@@ -254,32 +256,22 @@ def evaluate(
         np.zeros(first_matrix[-1] * keep),
         first_matrix,
         trajectory,
-        max(_LARGE_JOB // (size + 1), _TRIALS_PER_STOP) if model.compiled else 1,
+        max(_CELLS_PER_STOP // (size + 1), _TRIALS_PER_STOP) if model.compiled else 1,
     )
     if not is_ours(type(model)):  # signed, so that a user's model may subtract them
         signed = [r._replace(codes=r.codes.view(np.int32)) for r in (design.words, design.objects)]
         design = design._replace(words=signed[0], objects=signed[1])
-    most = int(design.alternatives.lengths.max(initial=0))
+    lengths = len(table), int(design.alternatives.lengths.max(initial=0))
 
-    def run_conditions(_: None, span: tuple[int, int]) -> None:
-        rng = np.zeros(1, np.uint64)
-        compiling.call(_evaluate, model, design, job, span, rng, most, allocates=True)
+    def run_conditions(span: range) -> None:
+        rng, ends = np.zeros(1, np.uint64), (span.start, span.stop)
+        space = tuple(aligned_empty(length, *(width,) * (width > 1)) for length in lengths)
+        compiling.call(_evaluate, model, design, job, ends, rng, space, allocates=True)
         check_draws(seed >= 0 or not rng[0])
 
-    work = (shares[:, 1] - shares[:, 0]) * (
-        3 * cells + 4 * steps * design.shapes.sum(axis=1) ** 0.5
-    )
-    map_tasks(run_conditions, None, _split(work * n_sim))
+    n_packs = -((shares[:, 0] - shares[:, 1]) // width)
+    work = 3 * cells + 4 * steps * design.shapes.sum(axis=1) ** 0.5
+    map_spans(run_conditions, n_packs * n_sim * work, model)
     if shape[1] == 1 and n_sim > 1 and not design.pool:
         job.p[...] /= n_sim
-    return job._replace(p=job.p[:n])
-
-
-def _split(work: Floats) -> list[tuple[int, int]]:
-    """Ranges of conditions with about equal work."""
-    total, threads = work.sum(), n_threads()
-    parts = max(total // _LARGE_JOB, min(total // _SMALL_JOB, threads if threads > 1 else 0), 1)
-    if parts == 1:
-        return [(0, len(work))]
-    cuts = np.searchsorted(np.cumsum(work), np.arange(1, min(parts, 1000)) * total / parts)
-    return list(itertools.pairwise(sorted({0, *cuts.tolist(), len(work)})))
+    return job

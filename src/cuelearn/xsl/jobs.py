@@ -10,7 +10,6 @@ from cuelearn.core.jit import kernel
 from cuelearn.core.labels import Ragged
 from cuelearn.core.lanes import maximum
 from cuelearn.core.model import FLOOR, Candidates, Scorer
-from cuelearn.engine import compiling
 from cuelearn.engine.choice import with_lapses
 from cuelearn.xsl.engine import evaluate
 from cuelearn.xsl.study import Study
@@ -29,23 +28,19 @@ def likelihood_scorer(model: Any, study: Study, scored: Bools) -> Scorer:
     order = sitting.argsort(kind="stable")
     responses = Ragged.from_lengths(np.bincount(sitting), order).where(scored[order])
     given = responses.starts, column[responses.codes], chance[responses.codes]
-    width = compiling.width(model)
 
     def score(candidates: Candidates, lapse: Floats, person: Ints, candidate: Ints) -> Floats:
         own = sittings.take(person)
         job, sat = np.arange(len(person)).repeat(own.lengths), keys[own.codes] % n_conditions
-        # The lanes of a block share a condition, so each condition's runs fill whole blocks.
-        run_keys, run = np.unique(sat * len(lapse) + candidate[job], return_inverse=True)
-        counts = np.bincount(run_keys // len(lapse), minlength=n_conditions)
-        spare = -counts % width
-        row = np.arange(len(run_keys)) + (spare.cumsum() - spare).repeat(counts)
-        taken = np.zeros((counts + spare).sum(), np.int64)
-        taken[row] = run_keys % len(lapse)
+        # The lanes of a pack share a condition, so the runs are sorted by it.
+        run_keys, row = np.unique(sat * len(lapse) + candidate[job], return_inverse=True)
+        of_run, taken = np.divmod(run_keys, len(lapse))
+        counts = np.bincount(of_run, minlength=n_conditions)
         table = {name: values[taken] for name, values in candidates.items()}
         table = table or {"": taken}  # with no parameters, something must say how many rows
-        p = evaluate(model, study.design, table, asked, 1, 0, counts=counts + spare).p[:, 0]
+        p = evaluate(model, study.design, table, asked, 1, 0, counts=counts).p[:, 0]
 
-        sums = _log_likelihoods(p, row[run], lapse[candidate[job]], own.codes, *given)
+        sums = _log_likelihoods(p, row, lapse[candidate[job]], own.codes, *given)
         return np.asarray(np.bincount(job, sums, len(person)), float)
 
     return score
