@@ -136,10 +136,11 @@ def _flat(table: pa.Table) -> pa.Table:
 
 def _text(frame: pd.DataFrame, delimiter: str, pack: Callable[[bytes], bytes]) -> Iterator[bytes]:
     """The table in pieces. Either all text is quoted, the header too, or none is."""
-    first = _start_of_matrix(frame)
-    table = _flat(arrow_table(frame.iloc[:, :first], index=True))
-    matrix = frame.iloc[:, first:].to_numpy()
-    names = [*table.column_names, *map(_name, frame.columns[first:].tolist())]
+    columns, matrix, first = frame, np.zeros(0), _start_of_matrix(frame)
+    if first < frame.shape[1]:
+        columns, matrix = frame.iloc[:, :first], frame.iloc[:, first:].to_numpy()
+    table = _flat(arrow_table(columns, index=True))
+    names = [*table.column_names, *map(_name, frame.columns.tolist()[first:])]
     special = '["\r\n\t,;|]|^ '  # any delimiter that a reader might try
     texts = [pa.array(names, pa.string()), *(c for c in table.columns if c.type in _TEXT)]
     quote = any(pc.any(pc.match_substring_regex(text, special)).as_py() for text in texts)
