@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import cuelearn as cl
 from cuelearn import category
+from cuelearn.core.random import derive_seed
 from cuelearn.fitting import each
 from cuelearn.fitting.problem import Problem
 from cuelearn.lanes import where
@@ -129,13 +130,22 @@ def test_each_run_is_copied_in_proportion_to_its_weight():
     assert (abs(copies - weights)[1:] < 1).all() and (after[1:] == 1).all()
 
 
-def test_a_stored_fit_from_runs_that_were_not_resampled_is_scored_again(tmp_path, monkeypatch):
+@pytest.mark.parametrize("pooled", [True, False])
+def test_a_stored_fit_from_runs_that_were_not_resampled_is_scored_again(
+    pooled, tmp_path, monkeypatch
+):
     trials, path = people(100), tmp_path / "fits.jsonl"
     call = {"checkpoint": path, "n_sim": 16, "restarts": 1, "max_generations": 2, "lapse": 0}
     with monkeypatch.context() as earlier:
         earlier.setattr(Fickle, "follow", lambda *_: None)
         cl.fit_each(Fickle(), trials, **call)
-    stored = json.loads(path.read_text().splitlines()[1])["fit"]
+    header, line = map(json.loads, path.read_text().splitlines())
+    stored = line["fit"]
+    if not pooled:  # as version 0.1.0 has it
+        own = Problem.make(Fickle(stored["switch"]), trials, None, derive_seed(0, 0, 0), n_sim=16)
+        stored["loss"] = np.mean(own.plain().repeated_losses())
+        path.write_text(f"{json.dumps(header)}\n{json.dumps(line)}\n")
     monkeypatch.setattr(each, "_fit_units", None)
     row = cl.fit_each(Fickle(), trials, **call).iloc[0]
     assert row["switch"] == stored["switch"] and row["loss"] < stored["loss"] - 2
+    assert "fit again" in row["notes"]

@@ -20,6 +20,7 @@ from cuelearn.fitting.search import Found, best_of
 from cuelearn.fitting.space import Free
 
 NOTHING = "nothing to score"
+_NOT_FOLLOWED = "the stored estimates come from a less exact likelihood, so fit again"
 
 _RESULTS = "loss loss_error aic bic converged loss_spread n_evaluations notes".split()  # noqa: SIM905
 
@@ -145,11 +146,13 @@ def _resume(
     loss = fitted.fresh().own_loss()
     # A file may hold a stochastic loss as the mean of several, or from runs that were not
     # resampled, and shares before their division. The last two are scored again.
-    stands = _is_close(loss, row["loss"])
-    if not stands and fitted.model.stochastic:
-        stands = _is_close(np.mean(fitted.plain().repeated_losses()), row["loss"])
-    if not (stands or _is_close(fitted.plain().fresh().own_loss(), row["loss"])):
-        return None
+    stands = True
+    if not _is_close(loss, row["loss"]):
+        plain = fitted.plain()
+        pooled, mean = plain.fresh().own_loss(), np.mean(plain.repeated_losses())
+        if not (_is_close(pooled, row["loss"]) or _is_close(mean, row["loss"])):
+            return None
+        stands = _is_close(pooled, loss)
     shares = [name for name in params if name.partition("[")[0] in space.vectors]
     totals = {name: sum(params[other] for other in space.together(name)) for name in shares}
     divided = all(_is_close(total, 1) for total in totals.values())
@@ -157,7 +160,9 @@ def _resume(
         return row
     params = {name: x / totals.get(name, 1) for name, x in params.items()}
     estimate = fitter.estimate([Found(params, loss, row["converged"], row["n_evaluations"])])
-    return params | dataclasses.replace(estimate, loss_spread=row["loss_spread"]).summary()
+    estimate = dataclasses.replace(estimate, loss_spread=row["loss_spread"])
+    notes = estimate.notes if stands else [_NOT_FOLLOWED, *estimate.notes]
+    return params | estimate.summary() | {"notes": "; ".join(notes)}
 
 
 def _is_close(a: Any, b: float) -> bool:
