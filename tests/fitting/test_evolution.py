@@ -86,6 +86,11 @@ def test_a_noisy_search_ends_near_the_bottom_once_its_losses_stop_falling():
         noise = np.sin(1e9 * points.sum(axis=0))
         return 100 + 2000 * ((points.T - [0.3, 0.6]) ** 2).sum(axis=1) + noise
 
-    usual, noisy = (evolve(rough, 1, 2, range(8), 32, 1000, 1e-4, None, n) for n in (False, True))
+    usual, exact, noisy = (
+        evolve(rough, 1, 2, range(8), 32, 1000, 1e-4, None, noise)
+        for noise in (None, lambda *_: 0.0, lambda *_: 0.7)
+    )
+    # Without noise, losses that stall and differ may yet lead to a better valley.
+    np.testing.assert_equal(exact, usual)
     assert noisy.converged.all() and noisy.n_evaluations.sum() < 0.8 * usual.n_evaluations.sum()
     np.testing.assert_allclose(noisy.point[0], [[0.3, 0.6]] * 8, atol=0.02)

@@ -12,6 +12,8 @@ import cuelearn as cl
 from cuelearn import category
 from cuelearn.core.random import derive_seed
 from cuelearn.fitting import each
+from cuelearn.fitting.estimation import Fitter
+from cuelearn.fitting.panel import Panel
 from cuelearn.fitting.problem import Problem
 from cuelearn.lanes import where
 from cuelearn.trials.filtering import _resample
@@ -149,3 +151,12 @@ def test_a_stored_fit_from_runs_that_were_not_resampled_is_scored_again(
     row = cl.fit_each(Fickle(), trials, **call).iloc[0]
     assert row["switch"] == stored["switch"] and row["loss"] < stored["loss"] - 2
     assert "fit again" in row["notes"]
+
+
+def test_a_stalled_search_ends_by_the_noise_of_its_own_person(monkeypatch):
+    asked = []
+    monkeypatch.setattr(Problem, "noise", lambda self: asked.append(len(self.data)) or 1e3)
+    fitter = Fitter.make(Fickle(), people(30, 50), None, None, 0, n_sim=8, restarts=2, tol=0)
+    panel = Panel.of_each(fitter.searched, np.arange(2), None)
+    (ends,) = fitter.search_parts(panel, np.array([1]))
+    assert all(end.converged for end in ends) and set(asked) == {50}

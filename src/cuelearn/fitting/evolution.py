@@ -20,6 +20,9 @@ from cuelearn.core.lanes import WIDTH
 MARGIN = 0.05
 """A search overshoots each bound by this share and is clipped, so that it can end exactly there."""
 
+LUCK = 2
+"""The best of many noisy losses is too low by about so many standard deviations of the noise."""
+
 _LEADERS = 0.15  # the share of a population that the rest move towards
 _CROSSOVER = 0.95  # the chance that an axis of the trial is taken
 _SHRINK, _SHRINKING = 4, 20  # to this part of its size, over this many generations
@@ -46,14 +49,15 @@ def evolve(
     max_generations: int,
     tol: float,
     near: Floats | None = None,
-    noisy: bool = False,
+    noise: Callable[[Floats, int], float] | None = None,
 ) -> Ends:
     """Search for the least of each of several losses, once with each seed.
 
     `losses(points, which)` gets a whole generation of every search, as axes × points, and which
     loss each point is for. A search depends on its loss and its seed, and not on the others.
     It starts all over the cube, or `near` one of some points, which are losses × points × axes.
-    `noisy` losses never agree, so their search also ends once they stop falling.
+    Noisy losses never agree, so their search also ends once they have stopped falling and differ
+    by no more than luck. `noise(point, which)` is then the standard deviation of a loss.
     """
     rngs, shape = [np.random.default_rng(seed) for seed in seeds], (n_losses, len(seeds))
     going = np.arange(n_losses * len(seeds))
@@ -82,7 +86,12 @@ def evolve(
             scale, earlier = 2 * abs(y[:, 0]) + 2e-4, medians[generation % _STALLED]
             spread, fall = (y[:, n // 2] - y[:, 0]) / scale, (earlier[going] - y[:, n // 2]) / scale
         earlier[going] = y[:, n // 2]
-        settled = (spread <= tol) | ((fall <= tol) & noisy)
+        settled = spread <= tol
+        if noise is not None:
+            for i in np.flatnonzero((fall <= tol) & ~settled):
+                luck = LUCK * noise(_in_cube(x[i, 0]), going[i] // len(seeds))
+                settled[i] = y[i, n // 2] - y[i, 0] <= luck
+                medians[:, going[i]] = np.inf  # or the noise would be measured in every generation
         if (
             generation < min(_SHRINKING, max_generations)
             and (level := settled & (spread <= _LEVEL)).any()

@@ -210,11 +210,13 @@ class Problem:
         seeds = [derive_seed(self.seed, 2, run) for run in range(_FRESH_RUNS)]
         return [self._with(seed=seed).own_loss() for seed in seeds]
 
+    def noise(self) -> float:
+        """The standard deviation of `own_loss` from one seed to another."""
+        return float(np.std(self.repeated_losses(), ddof=1)) if self.model.stochastic else 0.0
+
     def fresh_error(self) -> float:
         """The Monte Carlo standard error of the loss of `fresh`."""
-        if not self.model.stochastic:
-            return 0.0
-        return float(np.std(self.repeated_losses(), ddof=1)) / math.sqrt(_FRESH_RUNS)
+        return self.noise() / math.sqrt(_FRESH_RUNS)
 
     def _with(self, **changes: Any) -> Self:
         moved = dataclasses.replace(self, **changes)

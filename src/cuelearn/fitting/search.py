@@ -123,10 +123,13 @@ def _restart(
             advance(len(which))
         return panel.losses(space.values(points), parts[which])
 
+    def noise(point: Floats, which: int) -> float:
+        return panel.problem(int(parts[which])).at(space.at(point)).noise()
+
     seeds = [derive_seed(panel.whole.seed, 1, number) for number in numbers]
     settings = (effort.population or 16 * space.size, effort.max_generations, effort.tol)
     noisy = panel.whole.model.stochastic and panel.whole.loss == "likelihood"
-    ends = evolve(losses, len(parts), space.size, seeds, *settings, near, noisy)
+    ends = evolve(losses, len(parts), space.size, seeds, *settings, near, noise if noisy else None)
     points = ends.point.reshape(-1, space.size)
     values = space.values(points.T)
     params = [
