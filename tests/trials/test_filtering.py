@@ -160,3 +160,13 @@ def test_a_stalled_search_ends_by_the_noise_of_its_own_person(monkeypatch):
     panel = Panel.of_each(fitter.searched, np.arange(2), None)
     (ends,) = fitter.search_parts(panel, np.array([1]))
     assert all(end.converged for end in ends) and set(asked) == {50}
+
+
+def test_a_lucky_best_loss_does_not_narrow_the_profile():
+    trials, grid = people(60, missing=0), np.linspace(0.01, 0.5, 99)
+    losses = np.array([-np.log(each_exact(trials, switch, 0)).sum() for switch in grid])
+    width = np.ptp(np.log(grid[losses < losses.min() + 3.841459 / 2]))
+    call = {"lapse": 0, "n_sim": 24, "restarts": 1, "max_generations": 12}
+    fits = [cl.fit(Fickle(), trials, seed=seed, **call) for seed in range(4)]
+    ends = np.log([cl.intervals(best)[["low", "high"]].iloc[0] for best in fits])
+    assert np.ptp(ends, axis=1).min() > 0.9 * width

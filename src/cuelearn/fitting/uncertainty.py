@@ -14,7 +14,7 @@ from cuelearn.core.random import derive_seed
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.diagnosis import is_at_bound
 from cuelearn.fitting.estimation import Estimate, Fitter
-from cuelearn.fitting.evolution import evolve
+from cuelearn.fitting.evolution import LUCK, evolve
 from cuelearn.fitting.panel import Panel
 from cuelearn.fitting.problem import Problem
 from cuelearn.fitting.resampling import refit_samples
@@ -49,7 +49,8 @@ def intervals(
             `"profile"` finds how far each parameter can go, with the others free, before the
             likelihood ratio rejects it. It takes all responses for independent, so with people who
             differ it is much too narrow. It is the default only for the likelihood of one person's
-            responses.
+            responses. A stochastic model's is widened by the noise of its loss, so a larger `n_sim`
+            in the fit narrows it.
         level: The confidence level, from 0.5 to 0.9999.
         n: The number of bootstrap samples. More make the ends depend less on the seed.
         by: What the bootstrap draws, as in `fit_each`. If each person is several learners, name
@@ -144,7 +145,8 @@ def _profiles(
     if not names:
         return {}
     fitter, best = estimate.task, best_of(estimate.found)
-    limit = best.loss + chdtri(1, 1 - level) / 2
+    luck = LUCK * np.nan_to_num(fitter.problem.at(best.params).noise())
+    limit = best.loss + luck + chdtri(1, 1 - level) / 2
     groups = [names] if executor is None else [[name] for name in names]
     done = map_tasks(_reaches, (fitter, best, limit), groups, executor=executor, label="profile")
     return dict(zip(names, np.vstack(done).tolist(), strict=True))
