@@ -16,7 +16,8 @@ from cuelearn.fitting.estimation import Fitter
 from cuelearn.fitting.panel import Panel
 from cuelearn.fitting.problem import Problem
 from cuelearn.lanes import where
-from cuelearn.trials.filtering import _resample
+from cuelearn.trials import plan
+from cuelearn.trials.filtering import _resample, _weigh, follow
 
 SURE = 0.9
 
@@ -107,6 +108,57 @@ def test_held_out_responses_do_not_guide_the_runs():
     problem = Problem.make(Fickle(), trials, None, 0, n_sim=4000).only(kept)
     p = exact(trials.coded.response, 0.1, 0, kept)
     assert_allclose(problem.predictions({})[0][0, 0], p, atol=0.05)
+
+
+def mixed(*learners):
+    """Learners with their own lengths, categories and stimuli, and gaps in what they are told."""
+    parts = []
+    for who, (n, categories) in enumerate(learners):
+        rng = np.random.default_rng(n)
+        part = pd.DataFrame(rng.integers(3, size=(n, 2)), columns=["a", "b"])
+        answer = np.where(rng.random(n) < 0.2, None, rng.choice(list(categories), n))
+        told = {"y": np.resize(list(categories), n), "told": rng.random(n) > 0.2}
+        parts.append(part.assign(who=who, answer=answer, **told))
+    roles = {"learner": "who", "response": "answer", "feedback": "told"}
+    return category.Trials.from_frame(pd.concat(parts, ignore_index=True), ["a", "b"], "y", **roles)
+
+
+@pytest.mark.parametrize(("model", "name"), [(category.Sustain(), "r"), (category.Alcove(), "c")])
+@pytest.mark.parametrize("n_sim", [1, 200])
+def test_clusters_and_exemplars_pass_whole_from_one_stretch_to_the_next(
+    model, name, n_sim, monkeypatch
+):
+    trials = mixed((9, "AB"), (40, "CDE"), (3, "AB"), (16, "CDE"), (33, "AB"))
+    candidates, drive = model.candidates({name: np.array([1.0, 3, 9])}), plan.drive
+    expected = model.predict(trials, candidates, "response", 1, 0)
+    monkeypatch.setattr(plan, "drive", lambda *given: drive(*given)._replace(drew=True))
+    p = follow(model, trials, candidates, np.zeros(3), np.ones(expected.shape[2], bool), n_sim, 0)
+    assert_allclose(p, expected, atol=1e-10)
+
+
+def test_each_learner_has_their_own_chance_level_and_random_numbers():
+    def last_two(categories):
+        trials = mixed((30, categories), (30, "AB"), (30, "AB"))
+        p = Problem.make(Fickle(), trials, None, 0, 0.5, 512).predictions({})[0]
+        return p[0, 0, trials.choices().starts[1] :].reshape(2, -1)
+
+    assert_allclose(p := last_two("AB"), last_two("CDE"), rtol=1e-12)
+    assert not np.allclose(*p)
+
+
+def test_the_weights_outlast_a_response_that_is_ruled_out_but_not_a_run_that_diverged():
+    p = np.array([[[0, 0.2], [0, 0.6]], [[0.5, 0.2], [np.nan, 0.6]]])
+    given = np.zeros(2), np.full(2, 0.5), np.ones(2, bool), np.array([0, 2]), np.ones((1, 2, 2))
+    assert_allclose(_weigh(p, *given), [[1e-10, 0.4], [np.nan, np.nan]])
+
+
+def test_a_subclass_that_changes_the_predictions_is_scored_by_them():
+    class Unsure(Fickle):
+        def predict(self, data, *_):
+            return np.full((1, 1, len(data)), 0.5)
+
+    problem = Problem.make(Unsure(), people(20, missing=0), None, 0, n_sim=4)
+    assert problem.own_loss() == pytest.approx(20 * np.log(2))
 
 
 def test_plain_python_gives_the_same_likelihood():
