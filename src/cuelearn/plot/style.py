@@ -81,17 +81,16 @@ def label_inches(labels: Any) -> float:
 
 def label_ticks(ax: Axes, **sides: Any) -> None:
     """Put the labels of `x` or `y` at 0, 1, 2 and so on, or at as many as can be read."""
-    for side, labels in sides.items():
-        _label_side(ax, side, labels)
-    crowded = any(len(labels) * 0.15 > inches(ax)[side == "y"] for side, labels in sides.items())
+    unsure = [_label_side(ax, side, labels) for side, labels in sides.items()]
     engine = ax.figure.figure.get_layout_engine()
-    if crowded and engine is not None:  # only with their labels do the axes get their true size
+    if any(unsure) and engine is not None:  # only with their labels do the axes get their true size
         engine.execute(ax.figure.figure)
         for side, labels in sides.items():
             _label_side(ax, side, labels)
 
 
-def _label_side(ax: Axes, side: str, labels: Any) -> None:
+def _label_side(ax: Axes, side: str, labels: Any) -> bool:
+    """Returns whether the labels are so close that the exact size of the axes matters."""
     room = inches(ax)[side == "y"]
     # Some labels are only landmarks, so they get air.
     step = 1 if len(labels) * LEAST_LINE <= room else int(np.ceil(len(labels) * 0.18 / room))
@@ -103,6 +102,8 @@ def _label_side(ax: Axes, side: str, labels: Any) -> None:
         level = 9 * room / max((label_inches(shown) + 0.075) * len(at), 1e-9)
         look |= {"rotation": 0, "fontsize": min(size, level)} if level >= 7 else {"rotation": 90}
     (ax.set_xticks if side == "x" else ax.set_yticks)(at, shown, **look)
+    landmarks = len(labels) * LEAST_LINE > 1.5 * room and label_inches(shown) < min(inches(ax)) / 4
+    return len(labels) * 0.15 > room and not landmarks
 
 
 def legend(
