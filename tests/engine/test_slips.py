@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import cuelearn as cl
-from cuelearn import category, xsl
+from cuelearn import category, conditioning, xsl
 from cuelearn.engine.compiling import _options_class
 from cuelearn.lanes import uniform, where
 from tests.category.oracles import experiment, read
@@ -91,6 +91,15 @@ def test_reading_other_lanes_rows_is_refused_wherever_it_shows(name):
     category.run(Averaging(), trials)
     with pytest.raises(cl.InputError, match="other lanes"):
         category.run(Averaging(**{name: 1}), trials)
+
+
+def test_a_candidate_that_overflows_is_not_taken_for_reading_other_lanes():
+    class Own(conditioning.RescorlaWagner):
+        compiled = "lanes"
+
+    trials = conditioning.design(["5B+", "30A+"])
+    with pytest.raises(cl.DivergenceError):
+        conditioning.run(Own(alpha=1e100), trials)
 
 
 def replaces(self, s, trial, evidence):

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from cuelearn.core.arrays import Floats
 from cuelearn.core.errors import InputError
 from cuelearn.core.lanes import WIDTH
 from cuelearn.engine.contents import Contents
@@ -29,12 +28,15 @@ def check_lanes(model: Any, feed: Feed, layout: Layout, given: Contents, jobs: J
     own[slice(*feed.starts[jobs.order[0] :][:2])] = True
     record = Record(after=np.array(fixed), final=True).only(own)
 
-    def results(n_spare_rows: int) -> Floats:
-        spared = jobs._replace(n_spare_rows=n_spare_rows)
-        values, final, _ = drive(model, feed, layout, given, spared, record)
-        return np.concatenate([values, final.tables(layout)[1][:, in_rows]], axis=None)
-
-    alone, beside = results(0), results(WIDTH)
+    outcomes = [
+        drive(model, feed, layout, given, jobs._replace(n_spare_rows=n), record) for n in (0, WIDTH)
+    ]
+    # Where weights have overflowed, even a cue that counts for 0 leaves NaN.
+    sound = ~np.isnan(outcomes[0].values[:, 0, 0]).any(axis=1)
+    alone, beside = (
+        np.concatenate([values[sound], final.take(sound).tables(layout)[1][:, in_rows]], axis=None)
+        for values, final, _ in outcomes
+    )
     if alone.shape != beside.shape or not np.isclose(alone, beside, 1e-7)[np.isfinite(alone)].all():
         cues = "cue i only as much as trial.x[i], and " * bool(feed.n_cues)
         raise InputError(
