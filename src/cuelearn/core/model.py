@@ -15,6 +15,7 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.checks import check_number, check_option
 from cuelearn.core.data import Data, Target
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Ragged
 
 Candidates = Mapping[str, Floats]
 """A C-ordered array for each parameter that is not None, with a row for each candidate."""
@@ -56,10 +57,10 @@ LAPSE = Parameter(0, 1, above=False, fit=(0, 1), vector=False)
 FLOOR = 1e-10
 """The smallest probability in a likelihood, which keeps it finite where there are no lapses."""
 
-Scorer = Callable[[Candidates, Floats, Ints, Ints], Floats]
-"""From candidates, their lapse rates, and each job's person and candidate, each job's log L.
+Scorer = Callable[[Candidates, Floats, Ints], Floats]
+"""From candidates, their lapse rates and the part of the data that each is for, each one's log L.
 
-People are numbered as in `Choices`. The jobs of one person run fastest side by side, in eights.
+The candidates of one part run fastest side by side, in eights.
 """
 
 
@@ -303,10 +304,11 @@ class Model(ABC):
         """
         return None
 
-    def scorer(self, data: Any, scored: Bools) -> Scorer | None:
-        """A way to score any candidate on any person's `scored` responses, if the model has one.
+    def scorer(self, data: Any, scored: Bools, parts: Ragged) -> Scorer | None:
+        """A way to score any candidate on any part's `scored` responses, if the model has one.
 
-        It gives what `predict` would, but one call serves people whose candidates differ.
+        Row i of `parts` lists that part's people, as `Choices` numbers them. It gives what
+        `predict` would, but one call serves parts whose candidates differ.
         """
         return None
 

@@ -6,8 +6,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from cuelearn.core.arrays import Floats
+from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.jit import inline
+from cuelearn.core.labels import Ragged, ranges
 from cuelearn.core.lanes import n_lanes, with_lane
 from cuelearn.core.tasks import map_tasks, n_threads
 from cuelearn.engine.model import TrialModel
@@ -23,6 +24,17 @@ def lane_numbers(like: Any) -> Any:
     for k in range(n_lanes(like)):
         like = with_lane(like, k, k)
     return like
+
+
+def part_jobs(parts: Ragged, part: Ints) -> tuple[Ints, Ints]:
+    """Each job's member and candidate, where candidate i runs on every member of `part[i]`.
+
+    A member's jobs stand together, so that they can share a pack.
+    """
+    first = np.flatnonzero(np.diff(part, prepend=-1))
+    own = parts.take(part[first])
+    count = np.diff(first, append=len(part)).repeat(own.lengths)
+    return own.codes.astype(np.int64).repeat(count), ranges(first.repeat(own.lengths), count)
 
 
 def map_spans(

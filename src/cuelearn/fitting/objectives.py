@@ -176,7 +176,11 @@ class Likelihood(Objective):
         return with_lapses(mean_run(p), lapse[:, None], self.chance)
 
     def losses(self, p: Floats, lapse: Floats) -> Floats:
-        out, by_run = np.zeros(len(p)), np.empty(p.shape[1])
+        return self.people_losses(p, lapse).sum(axis=1)
+
+    def people_losses(self, p: Floats, lapse: Floats) -> Floats:
+        """Candidates × people."""
+        out, by_run = np.empty((len(p), len(self.starts) - 1)), np.empty(p.shape[1])
         chance = self.chance
         if self.n_responses != self.n_items:
             p, chance = p.compress(self.scored, axis=2), chance[self.scored]
@@ -188,10 +192,10 @@ class Likelihood(Objective):
         return self._with(scored=kept, starts=starts, n_responses=int(kept.sum()))
 
     def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:
-        given = np.empty(self.n_items)
-        for first, end in itertools.pairwise(self.choices.starts):
-            own = with_lapses(p[0, :, first:end], lapse[0], self.chance[first:end])
-            given[first:end] = _given_earlier(np.maximum(own, FLOOR))
+        runs = np.maximum(with_lapses(p[0], lapse[0], self.chance), FLOOR)
+        given = runs[0].copy()
+        for first, end in itertools.pairwise(self.choices.starts) if len(runs) > 1 else ():
+            given[first:end] = _given_earlier(runs[:, first:end])
         return {"correct": self.choices.correct, "p_response": given, "loss": -np.log(given)}
 
     def label(self, data: Data, columns: dict[str, Floats]) -> pd.DataFrame:
@@ -249,4 +253,4 @@ def _log_likelihood(
             mean = 0.0
             for run in range(len(by_run)):
                 mean += math.exp(by_run[run] - best) / len(by_run)
-            out[c] += best + math.log(mean)
+            out[c, person] = best + math.log(mean)

@@ -81,7 +81,7 @@ class Panel:
 
             map_tasks(score_part, None, list(map(slice, firsts, [*firsts[1:], None])))
             return out
-        size = max(_JOBS_AT_ONCE // int(self._engine[1].lengths.max()) // 8, 1) * 8
+        size = max(_JOBS_AT_ONCE // self._engine[1] // 8, 1) * 8
         for rows in (slice(first, first + size) for first in range(0, len(part), size)):
             check_stop()  # the engine looks only during long calls
             out[rows] = self._score({name: x[rows] for name, x in varied.items()}, part[rows])
@@ -89,32 +89,23 @@ class Panel:
         return out
 
     @functools.cached_property
-    def _engine(self) -> tuple[Scorer, Ragged] | None:
-        """The model's scorer and each part's people, if one call can serve them all."""
+    def _engine(self) -> tuple[Scorer, int] | None:
+        """The model's scorer and the most people in a part, if one call can serve them all."""
         whole, objective = self.whole, self.whole.objective
         if not isinstance(objective, Likelihood):
             return None
         everyone = np.arange(len(objective.choices.starts) - 1)
         units = whole.data.members(self.by) if any(r is not None for r in self.parts) else everyone
-        if units is None or not (scorer := whole.model.scorer(whole.data, objective.scored)):
+        if units is None:
             return None
         people = [everyone if rows is None else units.take(rows).codes for rows in self.parts]  # type: ignore[union-attr]
-        return scorer, Ragged.from_lengths(list(map(len, people)), np.concatenate(people))
+        parts = Ragged.from_lengths(list(map(len, people)), np.concatenate(people))
+        scorer = whole.model.scorer(whole.data, objective.scored, parts)
+        return scorer and (scorer, int(parts.lengths.max()))
 
     def _score(self, varied: Mapping[str, Floats], part: Ints) -> Floats:
         assert self._engine is not None
-        (scorer, people), n = self._engine, len(part)
-        varied = varied or {"": np.zeros(n)}  # something must say how many candidates there are
-        candidates, lapse = self.whole.model.candidates(varied), self.whole.lapses(varied)
-        if len(people.codes) == len(self):
-            return -scorer(candidates, lapse, people.codes[part].astype(np.int64), np.arange(n))
-        # Each person runs all the candidates of their part in a row.
-        first = np.flatnonzero(np.diff(part, prepend=-1))
-        own = people.take(part[first])
-        count = np.diff(first, append=n).repeat(own.lengths)
-        shift = first.repeat(own.lengths) - (count.cumsum() - count)
-        candidate = np.arange(count.sum()) + shift.repeat(count)
-        person = own.codes.astype(np.int64).repeat(count)
-        return np.asarray(
-            np.bincount(candidate, -scorer(candidates, lapse, person, candidate), n), float
+        varied = varied or {"": np.zeros(len(part))}  # something must say how many there are
+        return -self._engine[0](
+            self.whole.model.candidates(varied), self.whole.lapses(varied), part
         )

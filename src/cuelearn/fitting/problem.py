@@ -263,17 +263,24 @@ class Problem:
             columns = {"p_correct": with_lapses(p, self.lapse, objective.chance), **columns}
         return objective.label(self.data, columns)
 
-    def losses(self, varied: Mapping[str, Floats], label: str | None = None) -> Floats:
-        """The loss of each candidate: infinite for one that diverges or gives NaN."""
+    def losses(
+        self, varied: Mapping[str, Floats], label: str | None = None, each: bool = False
+    ) -> Floats:
+        """The loss of each candidate: infinite for one that diverges or gives NaN.
+
+        With `each`, a likelihood of responses has a column for each person.
+        """
+        objective: Any = self.objective
+        measure = objective.people_losses if each else objective.losses
         values = self.objective.n_items * (self.n_sim if self.model.stochastic else 1)
         # Whole vectors of 8 candidates, unless that alone would take gigabytes.
         size = 1 if values > 2**24 else min(max(_BLOCK_VALUES // values // 8, 1), 64) * 8
-        out = np.empty(count_candidates(varied))
 
-        def score(_: None, first: int) -> None:
+        def score(_: None, first: int) -> Floats:
             block = {name: column[first : first + size] for name, column in varied.items()}
-            out[first : first + size] = self.objective.losses(*self.predictions(block))
+            return measure(*self.predictions(block))
 
-        map_tasks(score, None, range(0, len(out), size), label=label)
+        blocks = map_tasks(score, None, range(0, count_candidates(varied), size), label=label)
+        out = np.concatenate(blocks or [np.zeros(0)])
         out[~np.isfinite(out)] = np.inf
         return out

@@ -1,5 +1,6 @@
 """The bootstrap: fits to people, or conditions, that are drawn with replacement."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.estimation import Estimate, Fitter, best_of
 from cuelearn.fitting.evolution import MARGIN
-from cuelearn.fitting.objectives import SquaredError
+from cuelearn.fitting.objectives import Likelihood, SquaredError
 from cuelearn.fitting.problem import Problem
 
 _PILOTS = 8  # samples that get a search of their own, to start the joint one
@@ -18,6 +19,9 @@ _PROPOSALS = 200  # in a generation
 _ROUND = 10  # generations between looks at the progress
 _SETTLED = 0.002  # a round's gain in loss, as a share of all the gain so far
 _DIVERGED = 1e200  # infinity times a count of 0 would be NaN
+
+UnitLosses = Callable[[dict[str, Floats]], Floats]
+"""From candidates, their losses as units × candidates."""
 
 
 def refit_samples(
@@ -27,19 +31,33 @@ def refit_samples(
     fitter, problem = estimate.task, estimate.task.problem
     rng = np.random.default_rng(derive_seed(problem.seed, 3))
     counts = rng.multinomial(len(units), np.full(len(units), 1 / len(units)), n)
+    by_unit = _unit_losses(estimate, units, by)
+    samples = [(i, units.repeat(row)) for i, row in enumerate(counts[: _PILOTS if by_unit else n])]
+    shared = (fitter, by, best_of(estimate.found).point)
+    points = np.array(map_tasks(_refit, shared, samples, executor=executor, label="bootstrap"))
+    if by_unit is not None:
+        ends = sorted(estimate.found, key=lambda found: found.loss)
+        start = np.vstack([*(found.point for found in ends), points])
+        points = _refit_jointly(fitter, by_unit, counts, start, rng)
+    return fitter.space.values(points.T)
+
+
+def _unit_losses(estimate: Estimate, units: Ints, by: str | None) -> UnitLosses | None:
+    """A way to score candidates on each unit, if a sample's loss is the sum of those."""
+    fitter, problem = estimate.task, estimate.task.problem
+    if isinstance(problem.objective, Likelihood) and (members := problem.data.members(by)):
+        # One run of the model serves all who did the same trials.
+        whole, (starts, people) = problem.at(estimate.params), members.take(units)
+        return lambda varied: np.add.reduceat(
+            whole.losses(varied, each=True).T[people], starts[:-1]
+        )
     alone = [
         fitter.on(problem.data.select(np.array([unit]), by), unit).problem.at(estimate.params)
         for unit in units.tolist()
     ]
-    adds_up = is_sum(problem, alone)
-    samples = [(i, units.repeat(row)) for i, row in enumerate(counts[: _PILOTS if adds_up else n])]
-    shared = (fitter, by, best_of(estimate.found).point)
-    points = np.array(map_tasks(_refit, shared, samples, executor=executor, label="bootstrap"))
-    if adds_up:
-        ends = sorted(estimate.found, key=lambda found: found.loss)
-        start = np.vstack([*(found.point for found in ends), points])
-        points = _refit_jointly(fitter, alone, counts, start, rng)
-    return fitter.space.values(points.T)
+    if not is_sum(problem, alone):
+        return None
+    return lambda varied: np.array(map_tasks(_summed_losses, varied, alone))
 
 
 def is_sum(whole: Problem, alone: list[Problem]) -> bool:
@@ -64,7 +82,7 @@ def _refit(
 
 
 def _refit_jointly(
-    fitter: Fitter, alone: list[Problem], counts: Ints, start: Floats, rng: np.random.Generator
+    fitter: Fitter, by_unit: UnitLosses, counts: Ints, start: Floats, rng: np.random.Generator
 ) -> Floats:
     """The best point for each sample, which is a row of `counts` of the units.
 
@@ -73,12 +91,11 @@ def _refit_jointly(
     differential evolution, which costs about as much as a fit.
     """
     n, size = len(counts), fitter.space.size
-    best, lowest = np.zeros((n, size)), np.full(n, np.inf)
+    best, lowest, weights = np.zeros((n, size)), np.full(n, np.inf), counts.astype(float)
 
     def offer(points: Floats) -> None:
         varied = fitter.space.values(points.T)
-        by_unit = np.minimum(map_tasks(_summed_losses, varied, alone), _DIVERGED)
-        losses = counts @ by_unit
+        losses = weights @ np.minimum(by_unit(varied), _DIVERGED)
         better = losses.min(axis=1) < lowest
         best[better], lowest[better] = (
             points[losses[better].argmin(axis=1)],

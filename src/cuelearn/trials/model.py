@@ -12,11 +12,13 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Target
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import Ragged
 from cuelearn.core.model import Candidates, Scorer
 from cuelearn.engine import state
 from cuelearn.engine.contents import Contents
 from cuelearn.engine.driver import Record
 from cuelearn.engine.model import TrialModel
+from cuelearn.engine.packs import part_jobs
 from cuelearn.engine.trial import Trial
 from cuelearn.trials.axes import find_axis
 from cuelearn.trials.drawing import as_answered, draw_responses
@@ -260,7 +262,7 @@ class CategoryModel(TrialModel):
             return None
         return follow(self, data, candidates, lapse, scored, n_sim, seed)
 
-    def scorer(self, data: Trials, scored: Bools) -> Scorer | None:
+    def scorer(self, data: Trials, scored: Bools, parts: Ragged) -> Scorer | None:
         """See `Model.scorer`. The driver sums each job's log likelihood as it goes."""
         if self.stochastic or not self.is_driven or self.written_as() != "respond" or data.rated:
             return None
@@ -268,10 +270,11 @@ class CategoryModel(TrialModel):
         wanted[np.flatnonzero(wanted >= 0)[~scored]] = -1
         answered = np.bincount(data.learner, wanted >= 0, data.n_learners) > 0
 
-        def score(candidates: Candidates, lapse: Floats, person: Ints, candidate: Ints) -> Floats:
-            record = Record(wanted, lapse=lapse)
+        def score(candidates: Candidates, lapse: Floats, part: Ints) -> Floats:
+            (person, candidate), record = part_jobs(parts, part), Record(wanted, lapse=lapse)
             outcome = plan.run(self, candidates, record, range(1), 0, candidate, learners=person)
-            return np.where(answered[person], outcome.values.ravel(), 0)  # even if they diverge
+            sums = np.where(answered[person], outcome.values.ravel(), 0)  # even if they diverge
+            return np.asarray(np.bincount(candidate, sums, len(part)), float)
 
         return score
 

@@ -104,9 +104,9 @@ class WordModel(TrialModel):
         asked, responses = data.ask_responses
         return evaluate(self, data.design, candidates, asked, n_sim, seed).p.take(responses, axis=2)
 
-    def scorer(self, data: Study, scored: Bools) -> Scorer | None:
+    def scorer(self, data: Study, scored: Bools, parts: Ragged) -> Scorer | None:
         is_exact = self.is_driven and not self.stochastic
-        return likelihood_scorer(self, data, scored) if is_exact else None
+        return likelihood_scorer(self, data, scored, parts) if is_exact else None
 
     def simulate(self, data: Study, seed: int, lapse: float = 0.0) -> Study:
         """Where a condition has no single responses to replace, `n_subj` people, or one, answer."""

@@ -15,13 +15,13 @@ COUNTS = [(2, 10), (5, 7), (1, 11), (9, 3), (6, 6), (12, 0)]
 
 @dataclass(frozen=True)
 class Coin(known.Coin):
-    def scorer(self, data, scored):
-        heads = np.bincount(data.learner, data.coded.response == 0, data.n_learners)
-        tails = np.bincount(data.learner, data.coded.response == 1, data.n_learners)
+    def scorer(self, data, scored, parts):
+        counts = (np.bincount(data.learner, data.coded.response == k) for k in (0, 1))
+        heads, tails = (np.add.reduceat(n[parts.codes], parts.starts[:-1]) for n in counts)
 
-        def score(candidates, lapse, person, candidate):
-            p = (candidates["p"] * (1 - lapse) + lapse / 2)[candidate]
-            return xlogy(heads[person], p) + xlogy(tails[person], 1 - p)
+        def score(candidates, lapse, part):
+            p = candidates["p"] * (1 - lapse) + lapse / 2
+            return xlogy(heads[part], p) + xlogy(tails[part], 1 - p)
 
         return score
 

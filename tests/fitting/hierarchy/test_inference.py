@@ -149,8 +149,8 @@ def test_priors_can_be_changed():
 def test_divergence_names_the_person():
     @dataclass(frozen=True)
     class Broken(Coin):
-        def scorer(self, data, scored):
-            return lambda candidates, lapse, person, candidate: np.where(person == 4, np.nan, 0)
+        def scorer(self, data, scored, parts):
+            return lambda candidates, lapse, part: np.where(part == 4, np.nan, 0)
 
     with pytest.raises(cl.DivergenceError, match="who 4"):
         cl.fit_hierarchical(Broken(), tossed(COUNTS), **QUICK)
@@ -213,12 +213,12 @@ def test_ctrl_c_stops_it():
 
     @dataclass(frozen=True)
     class Interrupted(Coin):
-        def scorer(self, data, scored):
+        def scorer(self, data, scored, parts):
             def score(*jobs):
                 calls.append(None)
                 if len(calls) == 100:
                     signal.raise_signal(signal.SIGINT)
-                return Coin().scorer(data, scored)(*jobs)
+                return Coin().scorer(data, scored, parts)(*jobs)
 
             return score
 
