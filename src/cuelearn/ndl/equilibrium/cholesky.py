@@ -17,7 +17,9 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.tasks import check_stop
 
 _BLOCK = 4096
-_SHARE = 0.01  # of the best pivot outside a block, below which one inside it must wait
+# The share of the best pivot outside a block, below which one inside it must wait. Much less gives
+# a worse basis, whose weights then need a costly refinement.
+_SHARE = 0.5
 
 
 def dense(matrix: Any) -> Floats:
