@@ -37,9 +37,10 @@ from cuelearn.engine.model import TrialModel
 from cuelearn.engine.packs import lane_numbers, map_spans
 from cuelearn.engine.state import Layout, OutOfRoom
 
-_WORK_PER_STOP = 20_000_000
+_WORK_PER_STOP = 20_000_000  # entries of the state, summed over the trials of packs
 _FIRST_ROOM = 2**15
 _TRIALS_PER_LOG = 24  # the product of so many probabilities at the floor is still a float
+_FEWER = "lower n_sim, or run fewer learners at once"
 _NONE = np.zeros(0, np.int64)
 
 
@@ -118,15 +119,16 @@ def drive(
     shape = (jobs.n_candidates, jobs.n_runs, n_columns, n_places)
     if len(record.lapse):
         shape = (jobs.n_candidates, jobs.n_runs, 1, len(jobs.order))
-    check_memory("the results", 8 * math.prod(shape), "lower n_sim, or run fewer learners at once")
+    check_memory("the results", 8 * math.prod(shape), _FEWER)
     out = np.empty(math.prod(shape) + 1)  # lanes whose learners have ended write to the last
     n_jobs = len(jobs.order) * shape[0] * shape[1]
     n_packs = -(-n_jobs // width)
     bases, lanes = np.zeros(n_packs, np.int64), (width,) * (width > 1)
-    typical = layout.n_fixed + layout.row_size * (int(given.cells[given.first].max(initial=0)) + 8)
+    mean_rows = int(given.cells[given.first].sum()) // max(len(given.first), 1)
+    typical = layout.n_fixed + layout.row_size * (mean_rows + 8)
     n_scratch = feed.values.shape[1] + n_options + jobs.columns.shape[1] + 8
     patience, drew = _WORK_PER_STOP * bool(model.compiled), np.zeros(n_packs, bool)
-    check_memory("the learners' states", 16 * typical * n_jobs * record.final, "lower n_sim")
+    check_memory("the learners' states", 16 * typical * n_jobs * record.final, _FEWER)
 
     def run_packs(packs: range) -> list[tuple[int, Floats]]:
         room = typical * (len(packs) + 4) if record.final else _FIRST_ROOM

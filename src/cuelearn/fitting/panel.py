@@ -105,7 +105,6 @@ class Panel:
 
     def _score(self, varied: Mapping[str, Floats], part: Ints) -> Floats:
         assert self._engine is not None
+        scorer, whole = self._engine[0], self.whole
         varied = varied or {"": np.zeros(len(part))}  # something must say how many there are
-        return -self._engine[0](
-            self.whole.model.candidates(varied), self.whole.lapses(varied), part
-        )
+        return -scorer(whole.model.candidates(varied), whole.lapses(varied), part)
