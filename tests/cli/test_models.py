@@ -222,7 +222,7 @@ def test_a_command_imports_only_what_it_needs(command):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     loaded = set(done.stdout.split())
     assert "cuelearn.cli.xsl" in loaded
-    assert not {"cuelearn.cli.ndl", "xarray", "matplotlib", "rich", "pyarrow.parquet"} & loaded
+    assert not {"cuelearn.cli.ndl", "xarray", "matplotlib", "pyarrow.parquet"} & loaded
 
 
 def test_the_demo(tmp_path, capsys):

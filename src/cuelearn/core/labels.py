@@ -96,6 +96,8 @@ def code_labels(values: Any) -> tuple[Ints, pd.Index]:
     except TypeError as error:
         raise InputError(f"a label must be a number or text ({error})") from None
     labels = pd.Index(found)
+    if isinstance(labels.dtype, pd.ArrowDtype):  # pandas 2.2 lists NA for a wholly empty column
+        labels = labels.dropna()
     if isinstance(labels.dtype, pd.StringDtype | pd.ArrowDtype) or labels.dtype == np.int64:
         order = labels.argsort()  # text by UTF-8 bytes, which is by code point
         labels = labels[order]
