@@ -8,6 +8,7 @@ import numpy as np
 
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import ranges
 from cuelearn.engine.state import Layout
 
 UNSET = math.inf
@@ -65,7 +66,7 @@ class Contents(NamedTuple):
     def _places(self, layout: Layout) -> tuple[Ints, Ints, Ints]:
         count = self.cells[self.first].astype(np.int64)
         owner = np.arange(len(count)).repeat(count)
-        row = np.arange(len(owner)) - (count.cumsum() - count)[owner]
+        row = ranges(np.zeros_like(count), count)
         in_rows = layout.n_fixed + row[:, None] * layout.row_size + np.arange(layout.row_size)
         at_fixed = self.first[:, None] + self.step * np.arange(layout.n_fixed)
         return at_fixed, self.first[owner, None] + self.step * in_rows, owner

@@ -13,6 +13,7 @@ from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Data, Target
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import kernel
+from cuelearn.core.labels import offsets
 from cuelearn.core.model import FLOOR, with_lapses
 
 LIKELIHOODS = ("likelihood", "binomial")
@@ -188,7 +189,7 @@ class Likelihood(Objective):
         return -out
 
     def only(self, kept: Bools) -> Self:
-        starts = np.append(0, kept.cumsum())[self.choices.starts]
+        starts = offsets(kept)[self.choices.starts]
         return self._with(scored=kept, starts=starts, n_responses=int(kept.sum()))
 
     def columns(self, p: Floats, lapse: Floats) -> dict[str, Floats]:

@@ -10,7 +10,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.labels import Ragged
 from cuelearn.core.model import Scorer
 from cuelearn.core.random import derive_seed
-from cuelearn.core.tasks import check_stop, map_tasks, n_workers
+from cuelearn.core.tasks import check_stop, map_tasks, n_workers, slices
 from cuelearn.fitting.objectives import Likelihood
 from cuelearn.fitting.problem import Problem
 
@@ -64,7 +64,7 @@ class Panel:
         """Some parts in groups to search together, of which every worker gets several."""
         is_quick = self._engine is not None and getattr(self.whole.model, "compiled", False)
         size = min(-(-len(parts) // (4 * n_workers(executor))), _PARTS_AT_ONCE) if is_quick else 1
-        return [parts[first : first + size] for first in range(0, len(parts), max(size, 1))]
+        return [parts[some] for some in slices(len(parts), max(size, 1))]
 
     def losses(self, varied: Mapping[str, Floats], part: Ints) -> Floats:
         """The loss of each candidate on its `part`: infinite for one that diverges or gives NaN.
@@ -82,7 +82,7 @@ class Panel:
             map_tasks(score_part, None, list(map(slice, firsts, [*firsts[1:], None])))
             return out
         size = max(_JOBS_AT_ONCE // self._engine[1] // 8, 1) * 8
-        for rows in (slice(first, first + size) for first in range(0, len(part), size)):
+        for rows in slices(len(part), size):
             check_stop()  # the engine looks only during long calls
             out[rows] = self._score({name: x[rows] for name, x in varied.items()}, part[rows])
         out[~np.isfinite(out)] = np.inf

@@ -16,7 +16,7 @@ from cuelearn.core.data import RATING_RULE, Data
 from cuelearn.core.errors import InputError
 from cuelearn.core.model import LAPSE, Model, Parameter, count_candidates, with_lapses
 from cuelearn.core.random import check_seed, derive_seed
-from cuelearn.core.tasks import map_tasks, n_threads
+from cuelearn.core.tasks import map_tasks, n_threads, slices
 from cuelearn.fitting.custom import Custom
 from cuelearn.fitting.objectives import (
     LIKELIHOODS,
@@ -276,11 +276,11 @@ class Problem:
         # Whole vectors of 8 candidates, unless that alone would take gigabytes.
         size = 1 if values > 2**24 else min(max(_BLOCK_VALUES // values // 8, 1), 64) * 8
 
-        def score(_: None, first: int) -> Floats:
-            block = {name: column[first : first + size] for name, column in varied.items()}
+        def score(_: None, rows: slice) -> Floats:
+            block = {name: column[rows] for name, column in varied.items()}
             return measure(*self.predictions(block))
 
-        blocks = map_tasks(score, None, range(0, count_candidates(varied), size), label=label)
+        blocks = map_tasks(score, None, slices(count_candidates(varied), size), label=label)
         out = np.concatenate(blocks or [np.zeros(0)])
         out[~np.isfinite(out)] = np.inf
         return out

@@ -11,6 +11,7 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.checks import check_number, check_option
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import offsets
 from cuelearn.core.tasks import map_tasks
 from cuelearn.fitting.comparison import Models, make_fitters
 from cuelearn.fitting.each import NOTHING, check_names, each_table, keys_beside
@@ -154,7 +155,7 @@ def compare_each(
             raise InputError(f"later trials are held out of each person's, so by cannot be {by}")
         people = np.flatnonzero(members.where(np.diff(starts)[members.codes] > 1).lengths)
     if members is not None:
-        n_fitted = np.diff(np.append(0, earlier.cumsum())[starts])[members.codes]
+        n_fitted = np.diff(offsets(earlier)[starts])[members.codes]
         n_fitted = np.add.reduceat(n_fitted, members.starts[:-1])[people]
         k = max(fitter.n_params for fitter in fitters.values())
         if problem.rated:  # an exact fit has no noise, and endless evidence

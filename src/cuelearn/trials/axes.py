@@ -9,6 +9,7 @@ import numpy as np
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import offsets
 from cuelearn.core.model import Candidates, count_candidates
 from cuelearn.core.spelling import spelling
 from cuelearn.engine.state import lay_out
@@ -46,7 +47,7 @@ def first_units(trials: Trials) -> Ints:
     """Where each feature's units start: it has one per value, or just one if it is continuous."""
     sizes = trials.coding.n_codes
     sizes[:-1] = np.maximum(sizes[:-1], 1)
-    return np.concatenate([[0], sizes.cumsum()])
+    return offsets(sizes)
 
 
 def table_axes(trials: Trials) -> dict[Any, Axis]:

@@ -12,11 +12,11 @@ import numpy as np
 
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.jit import kernel
-from cuelearn.core.labels import Ragged
+from cuelearn.core.labels import Ragged, ranges
 from cuelearn.core.lanes import maximum
 from cuelearn.core.model import FLOOR, Candidates
 from cuelearn.core.random import derive_seed
-from cuelearn.core.tasks import check_stop, map_tasks
+from cuelearn.core.tasks import check_stop, map_tasks, slices
 from cuelearn.engine.choice import with_lapses
 from cuelearn.engine.driver import Record
 from cuelearn.trials.plan import plan_for, read_only
@@ -35,7 +35,7 @@ def follow(
     seed: int,
 ) -> Floats | None:
     """See `Model.follow`."""
-    plan, answered = plan_for(model, trials), trials.coded.response >= 0
+    plan, answered = plan_for(model, trials), trials.coded.answered
     wanted = np.maximum(trials.coded.response, 0)
     if not plan.run(model, candidates, Record(wanted), range(1), seed).drew:
         return None  # copies would never part, so resampling could only lose runs
@@ -54,8 +54,7 @@ def follow(
             check_stop()
             lengths = np.minimum(end - begin - step, length)
             n = np.count_nonzero(lengths > 0)
-            stretch = begin[:n, None] + step + np.arange(length)
-            rows = Ragged.from_lengths(lengths[:n], stretch[stretch < end[:n, None]])
+            rows = Ragged.from_lengths(lengths[:n], ranges(begin[:n] + step, lengths[:n]))
             t, own_seed = rows.codes, derive_seed(seed, 7, int(learners[0]), step)
             p, states, _ = plan.fed(_part(plan.feed, learners[:n], rows)).run(
                 model,
@@ -69,7 +68,7 @@ def follow(
             states = states.take(_resample(weights[:n].reshape(-1, n_sim), own_seed / 2**63))
 
     size = max(_RUNS_AT_ONCE // n_sim, 1)
-    map_tasks(follow_some, None, np.split(plan.order, range(size, len(plan.order), size)))
+    map_tasks(follow_some, None, [plan.order[some] for some in slices(len(plan.order), size)])
     return out[:, None, answered]
 
 

@@ -128,6 +128,11 @@ class CategoryModel(TrialModel):
         written = (name for base in cls.__mro__ for name in _WAYS if name in vars(base))
         return next(written)
 
+    @property
+    def is_driven(self) -> bool:
+        """A model that is written in another way than `respond` does not run on the engine."""
+        return super().is_driven and self.written_as() == "respond"
+
     def prepare(self, data: Any, **options: Any) -> Trials:
         """`Trials` as they are, or a table with the arguments of `Trials.from_frame`."""
         if not isinstance(data, Trials) and options.keys() & {"dimensions", "cues"}:
@@ -258,13 +263,13 @@ class CategoryModel(TrialModel):
         n_sim: int,
         seed: int,
     ) -> Floats | None:
-        if not (self.stochastic and self.is_driven and self.written_as() == "respond"):
+        if not (self.stochastic and self.is_driven):
             return None
         return follow(self, data, candidates, lapse, scored, n_sim, seed)
 
     def scorer(self, data: Trials, scored: Bools, parts: Ragged) -> Scorer | None:
         """See `Model.scorer`. The driver sums each job's log likelihood as it goes."""
-        if self.stochastic or not self.is_driven or self.written_as() != "respond" or data.rated:
+        if self.stochastic or not self.is_driven or data.rated:
             return None
         plan, wanted = plan_for(self, data), np.array(data.coded.response, np.int64)
         wanted[np.flatnonzero(wanted >= 0)[~scored]] = -1

@@ -13,6 +13,7 @@ import pandas as pd
 from cuelearn.core.arrays import Bools, Floats, Ints
 from cuelearn.core.data import Accuracies, Choices, beside
 from cuelearn.core.errors import InputError
+from cuelearn.core.labels import offsets
 from cuelearn.core.model import fingerprint
 from cuelearn.trials.curves import counted_answers
 
@@ -70,7 +71,7 @@ def choices(trials: "Trials") -> Choices:
             "these trials have no responses; name their response column or rating, "
             'or fit people\'s means from with_curves or with_choices by "sse" or "binomial"'
         )
-    starts = np.concatenate([[0], given.cumsum()])[trials.starts]
+    starts = offsets(given)[trials.starts]
     scored = coded.answer >= 0
     item = np.where(scored, scored.cumsum() - 1, -1)[given]
     correct = np.where(scored, coded.response == coded.answer, np.nan)[given]
@@ -129,8 +130,8 @@ def with_responses(trials: "Trials", response: Ints) -> "Trials":
     code = response.copy()
     asked = (coded.query == len(trials.roles.dimensions)) & (response >= 0)
     code[asked] = coding.offered[coding.group[trials.learner[asked]], response[asked]]
-    offsets = np.cumsum([0, *map(len, coding.levels)])
-    code = np.where(response >= 0, code + offsets[coded.query], -1)
+    first_code = offsets(list(map(len, coding.levels)))
+    code = np.where(response >= 0, code + first_code[coded.query], -1)
     used, code[code >= 0] = np.unique(code[code >= 0], return_inverse=True)
     every = [level for levels in coding.levels for level in levels.tolist()]
     labels = pd.Series([every[i] for i in used]).reindex(trials.in_table_order(code))

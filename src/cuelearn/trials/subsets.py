@@ -11,7 +11,7 @@ import pandas as pd
 
 from cuelearn.core.arrays import Bools, Ints
 from cuelearn.core.errors import InputError
-from cuelearn.core.labels import Ragged, offsets
+from cuelearn.core.labels import Ragged, offsets, ranges
 from cuelearn.io.tables.keys import key_columns, number_units
 
 if TYPE_CHECKING:
@@ -37,8 +37,7 @@ def select(trials: "Trials", rows: Ints, by: "Columns | None" = None) -> "Trials
     learners, coding = chosen.codes.astype(np.int64), trials.coding
     copy = pd.Series(rows).groupby(np.asarray(rows)).cumcount().to_numpy()
     lengths = np.diff(trials.starts)[learners]
-    starts = offsets(lengths)
-    kept = np.arange(starts[-1]) + np.repeat(trials.starts[learners] - starts[:-1], lengths)
+    starts, kept = offsets(lengths), ranges(trials.starts[learners], lengths)
     keys = coding.learners.iloc[learners].reset_index(drop=True)
     coding = coding._replace(learners=keys, group=coding.group[learners])
     copy = copy.repeat(chosen.lengths).repeat(lengths)

@@ -14,7 +14,7 @@ from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.checks import check_memory
 from cuelearn.core.errors import InputError
 from cuelearn.core.jit import inline
-from cuelearn.core.labels import Ragged
+from cuelearn.core.labels import Ragged, offsets
 from cuelearn.core.lanes import (
     aligned_empty,
     any_lane,
@@ -229,7 +229,7 @@ def evaluate(
         raise InputError(f"{name} is a vector; a word model's parameters are numbers")
     unset = np.full(n, np.nan)
     table = np.array([candidates.get(name, unset) for name in (*model.parameters(), "phi")])
-    first_matrix = np.append(0, np.cumsum(cells * (np.maximum(steps, 1) if trajectory else 1)))
+    first_matrix = offsets(cells * (np.maximum(steps, 1) if trajectory else 1))
     shares, n_asked = np.tile([0, n, 0], (len(cells), 1)), len(asked.codes)
     if counts is not None:
         ends, first_asked = counts.cumsum(), asked.starts[design.first_item]
