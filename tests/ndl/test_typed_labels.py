@@ -1,6 +1,7 @@
 """Filters' lists and the classifier's table, as people type them."""
 
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import cuelearn as cl
@@ -40,3 +41,15 @@ def test_filters_name_labels_that_miss(caplog):
 def test_slips_in_the_classifiers_table_are_refused(x, y, message):
     with pytest.raises(cl.InputError, match=message):
         Columns("y", ["x"], [], None, None).data(pd.DataFrame({"x": x, "y": y}))
+
+
+@pytest.mark.parametrize("dtype", [object, "string", pd.ArrowDtype(pa.string())], ids=str)
+def test_text_is_text_in_every_dtype(dtype):
+    counts = pd.Series([3, 2], pd.Index(["a", "b"], dtype=dtype))
+    events = [("a_b", "x"), ("3", "y")]
+    assert ndl.filter_events(events, keep_cues=counts).cue_labels.tolist() == ["a", "b"]
+    with pytest.raises(cl.InputError, match="expected a list of labels"):
+        ndl.learn([(counts, "x")])
+    table = pd.DataFrame({"x": pd.Series(list("1234?"), dtype=dtype), "y": list("ababa")})
+    with pytest.raises(cl.InputError, match="among its numbers"):
+        Columns("y", ["x"], [], None, None).data(table)

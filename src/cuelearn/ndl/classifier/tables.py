@@ -9,7 +9,7 @@ from sklearn.model_selection import GroupKFold, KFold
 from cuelearn.core.checks import check_count
 from cuelearn.core.errors import InputError
 from cuelearn.core.random import check_seed
-from cuelearn.core.spelling import code_people, refuse_twins, tidy_column
+from cuelearn.core.spelling import TEXT, code_people, refuse_twins, tidy_column
 from cuelearn.io.folders import is_several
 from cuelearn.io.tables import read_table
 from cuelearn.io.tables.cells import is_number, text_series
@@ -61,7 +61,7 @@ class Columns(NamedTuple):
 
 def _refuse_slips(column: pd.Series) -> None:
     """Refuse a note that would turn amounts into names, and one level in two spellings."""
-    if column.dtype.kind != "O" or isinstance(column.dtype, pd.CategoricalDtype):
+    if column.dtype.kind not in TEXT or isinstance(column.dtype, pd.CategoricalDtype):
         return
     levels = column.dropna().unique().tolist()
     text = [level for level in levels if not is_number(str(level))]

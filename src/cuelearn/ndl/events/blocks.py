@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from cuelearn.core.arrays import Floats, Ints
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged
+from cuelearn.core.spelling import TEXT
 from cuelearn.core.tasks import check_stop, map_tasks, n_threads, progress, slices
 from cuelearn.io.folders import is_several, source_name
 from cuelearn.io.tables import describe_place, read_blocks, read_table
@@ -180,7 +181,7 @@ def _join(cell: Any, where: _Place, row: int) -> str | None:
 
 def _has_values(cell: Any) -> bool:
     if isinstance(cell, pd.Series):  # a row of a table with a column for each label
-        return cell.index.dtype.kind == "O" and not all(isinstance(x, str) for x in cell)
+        return cell.index.dtype.kind in TEXT and not all(isinstance(x, str) for x in cell)
     return isinstance(cell, Mapping)
 
 

@@ -11,7 +11,7 @@ from cuelearn.core.checks import check_count, check_number
 from cuelearn.core.errors import InputError
 from cuelearn.core.labels import Ragged, code_labels
 from cuelearn.core.random import check_seed
-from cuelearn.core.spelling import composed, folded
+from cuelearn.core.spelling import TEXT, composed, folded
 from cuelearn.io.matrices.labels import label_index, label_text, some, table_labels
 from cuelearn.ndl.events.coded import SEPARATOR, Events, Side
 from cuelearn.ndl.events.reading import EventSource, read_events
@@ -118,7 +118,11 @@ def _own(name: str, given: Any, labels: pd.Index) -> list[str]:
 def _labels(name: str, given: Any) -> list[str]:
     if isinstance(given, pd.DataFrame) or not isinstance(given, Iterable):
         raise InputError(f"{name} must be a list of labels, not {type(given).__name__}")
-    if isinstance(given, pd.Series) and given.index.dtype.kind == "O" and given.dtype.kind != "O":
+    if (
+        isinstance(given, pd.Series)
+        and given.index.dtype.kind in TEXT
+        and given.dtype.kind not in TEXT
+    ):
         given = given.index[given] if given.dtype == bool else given.index
     return [given] if isinstance(given, str) else [label_text(label) for label in given]
 
